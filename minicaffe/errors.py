@@ -1,0 +1,52 @@
+"""The exceptions that minicaffe raises, and the wording that their messages share."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+
+
+class MinicaffeError(RuntimeError):
+    """Base of all our errors. It is a RuntimeError because pycaffe scripts catch those."""
+
+
+class FileError(MinicaffeError):
+    """A file is missing, damaged, of the wrong kind, or cannot be written."""
+
+
+class DefinitionError(MinicaffeError):
+    """A net or solver definition is invalid."""
+
+
+class ShapeError(MinicaffeError, ValueError):
+    """Blobs, weights or arrays have shapes that do not fit together."""
+
+
+class DataError(MinicaffeError, ValueError):
+    """A value in the data is invalid, such as a label out of range."""
+
+
+class UsageError(MinicaffeError, ValueError):
+    """A function or command was given an argument that it cannot use."""
+
+
+class TrainingError(MinicaffeError):
+    """Training cannot go on, for instance because the loss is no longer finite."""
+
+
+class DeviceError(MinicaffeError):
+    """No OpenCL device works, or the device refused a request."""
+
+
+class MissingExtraError(MinicaffeError, ImportError):
+    """An optional package is needed and is not installed."""
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """Return ' Did you mean "x"?' for the choice closest to `word`, or '' if none is close."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    close = difflib.get_close_matches(word.lower(), by_lower_case, n=1)
+    return f' Did you mean "{by_lower_case[close[0]]}"?' if close else ""
+
+
+def shape_text(shape: Sequence[int]) -> str:
+    """Return a shape as messages print it: '2 x 3', or 'a scalar'."""
+    return " x ".join(map(str, shape)) or "a scalar"

@@ -1,0 +1,39 @@
+"""The `minicaffe` logger. It writes glog's line form to stderr, which people's scripts parse."""
+
+import logging
+import os
+import sys
+import threading
+from datetime import datetime
+
+_GLOG_LEVELS = {"1": logging.WARNING, "2": logging.ERROR, "3": logging.CRITICAL}
+
+
+class GlogFormatter(logging.Formatter):
+    """Formats `I1225 16:44:06.190914 15328 solver.py:218] message`, one line for each record."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        letter = "F" if record.levelno >= logging.CRITICAL else record.levelname[0]
+        time = datetime.fromtimestamp(record.created).strftime("%m%d %H:%M:%S.%f")
+        # Names come from users' files: a line break in one must not start a log line of its own.
+        message = "".join(
+            character if character.isprintable() or character == "\t" else ascii(character)[1:-1]
+            for character in record.getMessage()
+        )
+        thread = threading.get_native_id()
+        return f"{letter}{time} {thread} {record.filename}:{record.lineno}] {message}"
+
+
+class _StderrHandler(logging.Handler):
+    """Looks sys.stderr up for each line, so that redirection and progress bars work."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(self.format(record), file=sys.stderr, flush=True)
+
+
+logger = logging.getLogger("minicaffe")
+logger.setLevel(_GLOG_LEVELS.get(os.environ.get("GLOG_minloglevel", ""), logging.INFO))  # noqa: SIM112
+logger.propagate = False
+_handler = _StderrHandler()
+_handler.setFormatter(GlogFormatter())
+logger.addHandler(_handler)
