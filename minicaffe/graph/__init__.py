@@ -1,0 +1,1 @@
+"""Passes over a list of layer definitions. None of them knows what a layer computes."""

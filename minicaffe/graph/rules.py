@@ -1,0 +1,41 @@
+"""Which layers belong to a net in a given phase, level and set of stages."""
+
+from copy import deepcopy
+from dataclasses import replace
+
+from minicaffe.errors import DefinitionError
+from minicaffe.proto.caffe_pb2 import NetState, NetStateRule
+from minicaffe.proto.definition import LayerDefinition, NetDefinition
+
+
+def select_layers(net: NetDefinition, state: NetState) -> list[LayerDefinition]:
+    """Return copies of the layers that `state` includes, each with its phase set."""
+    selected = []
+    for layer in net.layers:
+        if is_included(layer, state):
+            param = deepcopy(layer.param)
+            if not param.HasField("phase"):
+                param.phase = state.phase
+            selected.append(replace(layer, param=param))
+    return selected
+
+
+def is_included(layer: LayerDefinition, state: NetState) -> bool:
+    include, exclude = layer.param.include, layer.param.exclude
+    if include and exclude:
+        raise DefinitionError(
+            f"{layer.describe()}: has both include and exclude rules; give one kind only"
+        )
+    if include:
+        return any(_meets(state, rule) for rule in include)
+    return not any(_meets(state, rule) for rule in exclude)
+
+
+def _meets(state: NetState, rule: NetStateRule) -> bool:
+    return (
+        (not rule.HasField("phase") or state.phase == rule.phase)
+        and (not rule.HasField("min_level") or state.level >= rule.min_level)
+        and (not rule.HasField("max_level") or state.level <= rule.max_level)
+        and all(stage in state.stage for stage in rule.stage)
+        and not any(stage in state.stage for stage in rule.not_stage)
+    )

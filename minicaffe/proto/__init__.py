@@ -1,0 +1,1 @@
+"""Classes generated from `protos/`, and the definitions that wrap them."""
