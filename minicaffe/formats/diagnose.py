@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from google.protobuf import text_format
-from google.protobuf.descriptor import Descriptor, FieldDescriptor
+from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 
 from minicaffe.errors import did_you_mean
@@ -106,7 +106,7 @@ def _parses(text: str, message: Message) -> bool:
     return True
 
 
-def _unknown(name: str, message: Descriptor, scope: Scope) -> str:
+def _unknown(name: str, message: Any, scope: Scope) -> str:
     problem = f"unknown field {quoted(name)} in {scope.name}."
     if message.name == "LayerParameter" and name in ("blobs_lr", "weight_decay"):
         return f"{problem}{_OLD_SYNTAX} Here, write param {{ lr_mult: 1 decay_mult: 1 }}."

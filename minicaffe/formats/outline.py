@@ -19,6 +19,7 @@ _WORD = re.compile(r"[\w.+-]")
 _CLOSERS = {"{": "}", "<": ">"}
 _MISTAKES = {
     "/": 'Comments start with "#".',
+    "}": "Is there one closing brace too many, or a missing value?",
     "=": 'Write "name: value".',
     **dict.fromkeys(
         "\"'", "This quote is not closed on its line; is there a backslash before one?"
@@ -81,7 +82,7 @@ class Outline:
         name = self._advance()
         if not self._skip(":") and self._token not in ("{", "<", "["):
             raise self._unexpected(f'":" or "{{" after {quoted(name)}')
-        values = []
+        values: list[str | Block] = []
         if self._skip("["):
             while not self._skip("]"):
                 if values and not self._skip(","):

@@ -139,7 +139,7 @@ def _v0_to_v1(layer: V1LayerParameter, where: str) -> None:
     if type_name not in v1_types:
         hint = did_you_mean(v0.type, [*_V0_TYPES, *map(str.lower, v1_types)])
         raise DefinitionError(f'{where}: unknown V0 layer type "{v0.type}".{hint}')
-    layer.type = V1LayerParameter.LayerType.Value(type_name)
+    _assign(layer, "type", V1LayerParameter.LayerType.Value(type_name))
     own_block = getattr(layer, f"{type_name.lower()}_param", None)
     for field, value in v0.ListFields():
         name = _V0_FIELDS.get(field.name, field.name.removeprefix("det_"))
