@@ -77,6 +77,8 @@ def merge_fields(fields: list[Field], message: Message, scope: Scope) -> Iterato
             continue
         target = getattr(message, field.name)
         repeated = hasattr(target, "extend")
+        if not repeated and not field.values:
+            yield scope.problem(field, f'"{field.name}" takes one value, found an empty list')
         for value in field.values:
             if not repeated and message.HasField(field.name):
                 yield scope.problem(field, f'"{field.name}" is given twice in {scope.name}')

@@ -146,11 +146,12 @@ def _parse(
     text = scope.outline.text
     starts = [0, *(field.end for field in set_aside)]
     ends = [*(field.start for field in set_aside), len(text)]
-    mangled = list(mangled_paths(fields, scope)) if "\\" in text else []
+    mangled = dict.fromkeys(mangled_paths(fields, scope) if "\\" in text else ())
     yield from mangled
     try:
         text_format.Parse(" ".join(text[start:end] for start, end in zip(starts, ends)), message)
     except (text_format.ParseError, ValueError):
+        # Field by field, the parse can go on past a fault, and knows which layer it is in.
         message.Clear()
         yield from (bad for bad in merge_fields(fields, message, scope) if bad not in mangled)
 

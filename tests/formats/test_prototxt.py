@@ -80,6 +80,7 @@ def test_files_as_people_save_them_give_the_clean_result(write, saved):
         ("relu_param { negative_slope: - 1 }", "must be a decimal number, found - 1"),
         ("pooling_param { global_pooling: TRUE }", "true or false, found TRUE"),
         ("pooling_param: 3", "a block in braces"),
+        ("type: []", "takes one value"),
         ("top { }", "text in quotes, found a block"),
         ("relu_param {} relu_param {}", '"relu_param" is given twice'),
         ("num_output: 2", "It belongs inside convolution_param or"),
