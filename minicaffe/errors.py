@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 class MinicaffeError(RuntimeError):
     """Base of all our errors. It is a RuntimeError because pycaffe scripts catch those."""
 
+    located = False  # whether the message already says which layer it is about
+
 
 class FileError(MinicaffeError):
     """A file is missing, damaged, of the wrong kind, or cannot be written."""
@@ -34,6 +36,10 @@ class TrainingError(MinicaffeError):
 
 class DeviceError(MinicaffeError):
     """No OpenCL device works, or the device refused a request."""
+
+
+class OutOfMemoryError(DeviceError):
+    """The device or the host has no room for a blob."""
 
 
 class MissingExtraError(MinicaffeError, ImportError):

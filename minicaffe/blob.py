@@ -1,0 +1,148 @@
+"""A blob: one shape over two memories, the values and their gradients."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Iterable
+from typing import Any, SupportsIndex
+
+import numpy as np
+
+from minicaffe.device import Memory, View
+from minicaffe.device.calls import turn
+from minicaffe.errors import ShapeError, UsageError, shape_text
+
+MAX_AXES = 32
+MAX_COUNT = 2**31 - 2**20  # kernels index with 32 bits, and round their ranges up
+
+
+class Blob:
+    """An N-dimensional float32 array that lives on the device, with its gradient.
+
+    Scripts use `data` and `diff`, which are NumPy arrays. Layers pass `values` and `grads`, which
+    are views of device memory, to ops and kernels.
+    """
+
+    def __init__(self, *shape: SupportsIndex | Iterable[SupportsIndex]) -> None:
+        self.values = View(Memory(), (0,))
+        self.grads = View(Memory(), (0,))
+        self.dropped: str | None = None  # why the values cannot be read, if they cannot
+        if shape:
+            self.reshape(*shape)
+
+    def __repr__(self) -> str:
+        return f"<Blob {shape_text(self.shape)}>"
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.values.shape
+
+    @property
+    def count(self) -> int:
+        return self.values.count
+
+    @property
+    def data(self) -> np.ndarray:
+        """The values. The array stays live, both ways, for as long as it is held."""
+        if self.dropped:
+            raise UsageError(self.dropped)
+        return self._lease(self.values)
+
+    @data.setter
+    def data(self, array: np.ndarray) -> None:
+        self._refuse_assignment("data", array)
+
+    @property
+    def diff(self) -> np.ndarray:
+        """The gradient, live like `data`."""
+        return self._lease(self.grads)
+
+    @diff.setter
+    def diff(self, array: np.ndarray) -> None:
+        self._refuse_assignment("diff", array)
+
+    def _lease(self, view: View) -> np.ndarray:
+        with turn():
+            return view.memory.lease()[: view.count].reshape(view.shape)
+
+    def _refuse_assignment(self, name: str, array: np.ndarray) -> None:
+        """Let `blob.data += 1` through: it assigns the very array that it has just changed."""
+        own = getattr(self, name).__array_interface__
+        if getattr(array, "__array_interface__", None) != own:
+            raise AttributeError(f"cannot replace a blob's array; write blob.{name}[...] = values")
+
+    def reshape(self, *shape: Any) -> None:
+        """Set the shape, given as numbers or as one sequence.
+
+        Up to the largest size so far the flat contents stay; beyond it the blob is zeroed.
+        """
+        if len(shape) == 1 and np.iterable(shape[0]):
+            shape = tuple(shape[0])
+        try:
+            shape = tuple(map(operator.index, shape))
+        except TypeError:
+            raise ShapeError(f"a blob's sizes must be integers, but are {shape}") from None
+        if shape == self.shape:
+            return
+        if len(shape) > MAX_AXES:
+            raise ShapeError(f"a blob may have {MAX_AXES} axes, but this one has {len(shape)}")
+        if any(size < 0 for size in shape):
+            raise ShapeError(f"a blob cannot have the negative size in {shape_text(shape)}")
+        if math.prod(size or 1 for size in shape) > MAX_COUNT:
+            raise ShapeError(f"a blob may hold {MAX_COUNT} values; {shape_text(shape)} is more")
+        self.values = View(self.values.memory, shape)
+        self.grads = View(self.grads.memory, shape)
+        with turn():
+            self.values.memory.reserve(self.count)
+            self.grads.memory.reserve(self.count)
+
+    def share_data(self, other: Blob) -> None:
+        """Use the memory of another blob's values from now on."""
+        other.values.memory.reserve(self.count)
+        self.values = View(other.values.memory, self.shape)
+
+    def share_diff(self, other: Blob) -> None:
+        """Use the memory of another blob's gradient from now on."""
+        other.grads.memory.reserve(self.count)
+        self.grads = View(other.grads.memory, self.shape)
+
+    def axis(self, index: int) -> int:
+        """Return an axis counted from the front; a negative one counts from the end."""
+        if not -len(self.shape) <= index < len(self.shape):
+            raise ShapeError(f"a blob of shape {shape_text(self.shape)} has no axis {index}")
+        return index % len(self.shape)
+
+    def around(self, start: int, stop: int | None = None) -> tuple[int, int, int]:
+        """Return the counts before, within and after axis `start`, or the axes up to `stop`."""
+        stop = start + 1 if stop is None else stop
+        shape = self.shape
+        return math.prod(shape[:start]), math.prod(shape[start:stop]), math.prod(shape[stop:])
+
+    def _size(self, axis: int) -> int:
+        return self.shape[axis] if axis < len(self.shape) else 1
+
+    @property
+    def num(self) -> int:
+        return self._size(0)
+
+    @property
+    def channels(self) -> int:
+        return self._size(1)
+
+    @property
+    def height(self) -> int:
+        return self._size(2)
+
+    @property
+    def width(self) -> int:
+        return self._size(3)
+
+
+class BlobVec(list[Blob]):
+    """A layer's parameters."""
+
+    def add_blob(self, *shape: int) -> None:
+        blob = Blob()
+        blob.reshape(*shape)
+        self.append(blob)

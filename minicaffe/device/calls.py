@@ -1,0 +1,74 @@
+"""The border between scripts and the device. Threads take turns, and held arrays stay current."""
+
+import contextlib
+import os
+import threading
+from collections.abc import Iterator
+
+from minicaffe.device import choice
+from minicaffe.device.memory import renew_leases
+
+_turn = threading.RLock()
+_depth = 0  # of nested public calls in the thread whose turn it is
+
+
+@contextlib.contextmanager
+def public_call() -> Iterator[None]:
+    """Wrap all that a script can call and that uses the device. Calls may nest.
+
+    At the end of the outermost, a fault that a kernel recorded is raised and held arrays are
+    brought up to date.
+    """
+    global _depth
+    with _turn:
+        _depth += 1
+        try:
+            yield
+        except BaseException:
+            if _depth == 1:
+                with contextlib.suppress(Exception):  # the first error is the one to report
+                    _hand_over()
+            raise
+        else:
+            if _depth == 1:
+                _hand_over()
+        finally:
+            _depth -= 1
+
+
+@contextlib.contextmanager
+def user_code() -> Iterator[None]:
+    """Wrap a call back into a script, such as a hook or a Python layer, within a public call."""
+    global _depth
+    with _turn:
+        _hand_over()
+        depth, _depth = _depth, 0
+    for _ in range(depth):
+        _turn.release()
+    try:
+        yield
+    finally:
+        for _ in range(depth):
+            _turn.acquire()
+        if depth:
+            _depth = depth
+
+
+def turn() -> contextlib.AbstractContextManager[bool]:
+    """Keep other threads off the device, for an access that launches no kernel."""
+    return _turn
+
+
+def _hand_over() -> None:
+    renew_leases()
+    for device in choice.opened():
+        device.raise_fault()
+
+
+def _after_fork() -> None:
+    global _turn, _depth
+    _turn, _depth = threading.RLock(), 0  # the thread that held the turn may not exist here
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

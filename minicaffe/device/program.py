@@ -1,0 +1,185 @@
+"""Builds .cl files and launches their kernels."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+import struct
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from minicaffe.device.choice import current
+from minicaffe.errors import DeviceError, OutOfMemoryError
+from minicaffe.resources import KERNELS
+
+if TYPE_CHECKING:
+    from minicaffe.device.runtime import Device
+
+DEFAULT_GROUP = 64
+BUILD_OPTIONS = ["-cl-std=CL1.2", "-cl-kernel-arg-info", "-cl-denorms-are-zero"]
+_INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
+_SCALARS = {"int": np.int32, "uint": np.uint32, "float": np.float32}
+_BYTES = np.dtype("V1")  # tells pyopencl to pass an argument's bytes as they are
+
+# How an argument of `launch` reaches the kernel.
+_READ, _WRITE, _SCALAR, _INTS, _FAULT = range(5)
+
+
+class Program:
+    """An OpenCL source file, built on first use. Keywords become `#define`s.
+
+    A plain file name is one of minicaffe's own; so is an `#include` that is not beside the file.
+    `LANES` is always defined: the vector width on a CPU, and 1 on a GPU.
+    """
+
+    def __init__(self, file: str | os.PathLike[str], **defines: object) -> None:
+        self.path = Path(file) if Path(file).parent.parts else KERNELS / file
+        self.defines = defines
+        self._key = (self.path, *defines.items())
+        self._kernels: dict[tuple[Device, str], _Kernel] = {}
+
+    @functools.cache  # noqa: B019 (programs live as long as the process)
+    def specialised(self, **defines: object) -> Program:
+        """Return this program with more `#define`s. Each variant costs a build, so keep to few."""
+        return Program(self.path, **{**self.defines, **defines})
+
+    def source(self, lanes: int) -> str:
+        defines = {"LANES": lanes, **self.defines}
+        lines = [f"#define {name} {_literal(value)}\n" for name, value in defines.items()]
+        return "".join(lines) + _with_includes(self.path, set())
+
+    def launch(
+        self,
+        name: str,
+        items: int | Sequence[int],
+        *arguments: Any,
+        group: int | Sequence[int] = DEFAULT_GROUP,
+    ) -> None:
+        """Queue kernel `name` on `items` work-items, rounded up to whole groups.
+
+        The kernel's declaration says what each argument is:
+
+        - A pointer takes a View or None. A `const` one is read; any other is written. If the next
+          parameter is `int <name>_offset`, it receives the view's offset and takes no argument.
+        - `int`, `uint` and `float` take numbers.
+        - An integer vector or a struct of ints takes a tuple.
+        - `FAULT` takes a Fault.
+        """
+        device = current()
+        kernel = self._kernels.get((device, name)) or self._kernel(device, name)
+        if isinstance(items, int):
+            assert isinstance(group, int)
+            items, group = (items,), (group,)
+        assert not isinstance(group, int)
+        if 0 not in items:
+            sizes = tuple([-(-count // size) * size for count, size in zip(items, group)])
+            kernel.enqueue(device, sizes, tuple(group), arguments)
+
+    def largest_group(self, name: str) -> int:
+        """Return the most work-items that a group of this kernel may have on the device."""
+        return self._kernel(current(), name).largest_group
+
+    def _kernel(self, device: Device, name: str) -> _Kernel:
+        if self._key not in device.cache:
+            device.cache[self._key] = self._build(device)
+        if (device, name) not in self._kernels:
+            self._kernels[device, name] = _Kernel(device, device.cache[self._key], name)
+        return self._kernels[device, name]
+
+    def _build(self, device: Device) -> Any:
+        device.counts["builds"] += 1
+        program = device.cl.Program(device.context, self.source(device.lanes))
+        try:
+            with warnings.catch_warnings():  # some drivers have a remark on every build
+                warnings.simplefilter("ignore", device.cl.CompilerWarning)
+                return program.build(BUILD_OPTIONS, cache_dir=False)
+        except device.cl.Error as error:
+            raise DeviceError(f"{self.path} does not build on {device.name}: {error}") from error
+
+
+def _literal(value: object) -> str:
+    return str(int(value) if isinstance(value, bool) else value).replace("\n", " ")
+
+
+def _with_includes(path: Path, seen: set[Path]) -> str:
+    """Paste each included file in once. Drivers disagree on `-I`, and on spaces in its paths."""
+    if path in seen:
+        return ""
+    seen.add(path)
+
+    def included(match: re.Match[str]) -> str:
+        beside = path.parent / match[1]
+        return _with_includes(beside if beside.exists() else KERNELS / match[1], seen)
+
+    return _INCLUDE.sub(included, path.read_text(encoding="utf-8-sig"))
+
+
+@functools.lru_cache(maxsize=4096)
+def _packed_ints(values: tuple[int, ...]) -> bytes:
+    return struct.pack(f"{len(values)}i", *values)
+
+
+class _Kernel:
+    """A kernel with typed arguments, which makes a launch ten times cheaper."""
+
+    def __init__(self, device: Device, program: Any, name: str) -> None:
+        cl = device.cl
+        self.kernel = kernel = cl.Kernel(program, name)
+        self.name = name
+        self.largest_group: int = kernel.get_work_group_info(
+            cl.kernel_work_group_info.WORK_GROUP_SIZE, device.handle
+        )
+        info = cl.kernel_arg_info
+        names = [kernel.get_arg_info(i, info.NAME) for i in range(kernel.num_args)]
+        self.roles: list[tuple[int, bool]] = []  # and whether an offset follows
+        types: list[Any] = []
+        while (i := len(types)) < len(names):
+            type_name = kernel.get_arg_info(i, info.TYPE_NAME).rstrip("\0")
+            if names[i] == "fault_record":
+                self.roles.append((_FAULT, False))
+                types += [None, np.int32]
+            elif type_name.endswith("*"):
+                qualifiers = kernel.get_arg_info(i, info.TYPE_QUALIFIER)
+                role = _READ if qualifiers & cl.kernel_arg_type_qualifier.CONST else _WRITE
+                has_offset = names[i + 1 : i + 2] == [f"{names[i]}_offset"]
+                self.roles.append((role, has_offset))
+                types += [None, np.int32] if has_offset else [None]
+            else:
+                self.roles.append((_SCALAR if type_name in _SCALARS else _INTS, False))
+                types.append(_SCALARS.get(type_name, _BYTES))
+        kernel.set_scalar_arg_dtypes(types)
+
+    def enqueue(
+        self, device: Device, sizes: Sequence[int], group: Sequence[int], arguments: Sequence[Any]
+    ) -> None:
+        values = []
+        for (role, has_offset), argument in zip(self.roles, arguments, strict=True):
+            if role == _SCALAR:
+                values.append(argument)
+            elif role == _INTS:
+                values.append(_packed_ints(argument))
+            elif role == _FAULT:
+                values += (device.fault_record, argument.site)
+                device.may_have_fault = True
+            elif argument is None:
+                values += (None, 0) if has_offset else (None,)
+            else:
+                values.append(argument.memory.buffer(device, role == _WRITE))
+                if has_offset:
+                    values.append(argument.offset)
+                elif argument.offset:
+                    raise ValueError(f"kernel {self.name} takes no view with an offset")
+        try:
+            event = self.kernel(device.queue, sizes, group, *values)
+        except device.cl.MemoryError as error:
+            raise OutOfMemoryError(f"{device.name} has no room to run {self.name}.") from error
+        except device.cl.Error as error:
+            raise DeviceError(f"{device.name} cannot run kernel {self.name}: {error}") from error
+        device.busy = True
+        if device.events is not None:
+            device.events.append(event)

@@ -1,0 +1,153 @@
+"""One open device: its in-order queue, and the facts that kernels are shaped by."""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from minicaffe.device import drivers, faults
+from minicaffe.errors import DeviceError, OutOfMemoryError
+
+if TYPE_CHECKING:
+    import pyopencl as cl
+
+# LLVM's names for processors with AVX-512. PoCL reports a vector width of 16 on Zen 4 while
+# compiling for AVX2, so its word for the target counts, not the width that it reports.
+_AVX512_TARGETS = ("avx512", "cascadelake", "cooperlake", "cannonlake", "icelake", "tigerlake")
+_AVX512_TARGETS += ("rocketlake", "rapids", "znver4", "znver5")
+
+
+def _switch(name: str, default: str, *allowed: str) -> str:
+    value = os.environ.get(name, "").strip().lower() or default
+    if value not in allowed:
+        raise DeviceError(f'{name} is "{value}", but must be {" or ".join(allowed)}')
+    return value
+
+
+def _vector_width(handle: cl.Device) -> int:
+    if "PoCL" in handle.platform.version:
+        return 16 if any(target in handle.version for target in _AVX512_TARGETS) else 8
+    return 16 if handle.native_vector_width_float >= 16 else 8
+
+
+class Device:
+    def __init__(self, handle: cl.Device) -> None:
+        self.cl = drivers.opencl()
+        self.handle = handle
+        self.name = drivers.describe(handle)
+        self.compute_units: int = handle.max_compute_units
+        is_cpu = drivers.is_cpu(handle)
+        family = _switch("MINICAFFE_KERNELS", "cpu" if is_cpu else "gpu", "cpu", "gpu")
+        self.cpu_kernels = family == "cpu"  # long vector loops in few work-items
+        self.shares_memory = _switch("MINICAFFE_SHARED_MEMORY", "1", "0", "1") == "1" and is_cpu
+        width = _switch("MINICAFFE_VECTOR_WIDTH", str(_vector_width(handle)), "8", "16")
+        self.lanes = int(width) if self.cpu_kernels else 1
+
+        with drivers.signals_shielded():
+            self.context = self.cl.Context([handle])
+            self.queue = self.cl.CommandQueue(self.context)
+        self.busy = False  # whether the queue may hold unfinished work
+        self.counts: collections.Counter[str] = collections.Counter()  # builds, transfers, waits
+        self.cache: dict[Any, Any] = {}  # programs, kernels and workspaces
+        self.events: list[cl.Event] | None = None  # collected while `timed`
+        self._uploads: collections.deque[cl.Event] = collections.deque()
+        self.fault_record = self.allocate(faults.RECORD_SIZE)
+        self.fill(self.fault_record)
+        self.may_have_fault = False
+
+    def allocate(self, count: int, host: np.ndarray | None = None) -> cl.Buffer:
+        """Make a buffer of `count` floats, which lives in `host` if that is given."""
+        flags = self.cl.mem_flags
+        if 4 * count > self.handle.max_mem_alloc_size:
+            raise self.out_of_memory(count)
+        try:
+            if host is not None:
+                return self.cl.Buffer(self.context, flags.USE_HOST_PTR, hostbuf=host)
+            # Without this flag a CPU runtime allocates on first use, and aborts if it cannot.
+            eager = flags.ALLOC_HOST_PTR if drivers.is_cpu(self.handle) else 0
+            return self.cl.Buffer(self.context, flags.READ_WRITE | eager, 4 * count)
+        except self.cl.Error as error:
+            raise self.out_of_memory(count) from error
+
+    def out_of_memory(self, count: int) -> OutOfMemoryError:
+        return OutOfMemoryError(
+            f"{self.name} has no room for {4 * count / 2**20:.1f} MB. It has "
+            f"{self.handle.global_mem_size / 2**20:.0f} MB, and at most "
+            f"{self.handle.max_mem_alloc_size / 2**20:.0f} MB in one piece."
+        )
+
+    def fill(self, buffer: cl.Buffer) -> None:
+        """Zero a buffer. GPU drivers allocate on first use, so this is where they run out."""
+        try:
+            self.cl.enqueue_fill_buffer(self.queue, buffer, np.float32(0), 0, buffer.size)
+        except self.cl.MemoryError as error:
+            raise self.out_of_memory(buffer.size // 4) from error
+        self.busy = True
+
+    def upload(self, buffer: cl.Buffer, values: np.ndarray, offset: int = 0) -> None:
+        """Start a copy to the device. `values` must not change until the queue has passed it."""
+        # An event keeps its array alive, and dropping an unfinished one would wait for it.
+        while self._uploads and self._uploads[0].command_execution_status <= 0:
+            self._uploads.popleft()
+        try:
+            event = self.cl.enqueue_copy(
+                self.queue, buffer, values, dst_offset=4 * offset, is_blocking=False
+            )
+        except self.cl.MemoryError as error:
+            raise self.out_of_memory(buffer.size // 4) from error
+        self._uploads.append(event)
+        self.busy = True
+        self.counts.update(uploads=1, uploaded_bytes=values.nbytes)
+
+    def download(self, buffer: cl.Buffer, values: np.ndarray) -> None:
+        """Copy to the host, which waits for all queued work."""
+        self.cl.enqueue_copy(self.queue, values, buffer)
+        self.counts.update(downloads=1, downloaded_bytes=values.nbytes)
+        self.finish()
+
+    def finish(self) -> None:
+        """Wait until the queue is empty."""
+        if self.busy:
+            self.busy = False
+            self.queue.finish()
+            self.counts["waits"] += 1
+
+    def fence(self) -> cl.Event:
+        """Return an event whose `wait()` returns when the work queued so far is done."""
+        event = self.cl.enqueue_marker(self.queue)
+        self.queue.flush()
+        return event
+
+    def raise_fault(self) -> None:
+        """Raise the error that a kernel recorded, if one did, and clear the record."""
+        if not self.may_have_fault:
+            return
+        record = np.empty(faults.RECORD_SIZE, np.int32)
+        self.download(self.fault_record, record)
+        self.may_have_fault = False
+        if record[0]:
+            self.fill(self.fault_record)
+            raise faults.error_for(record)
+
+    @contextlib.contextmanager
+    def timed(self) -> Iterator[list[cl.Event]]:
+        """Collect an event with profiling times for each kernel that is launched meanwhile."""
+        self.finish()
+        ordinary = self.queue
+        profiling = self.cl.command_queue_properties.PROFILING_ENABLE
+        self.queue = self.cl.CommandQueue(self.context, properties=profiling)
+        self.events = []
+        try:
+            yield self.events
+        finally:
+            self.finish()
+            self.queue, self.events = ordinary, None
+
+    def abandon(self) -> None:
+        """Never wait again: in a forked child the driver's threads are gone."""
+        self.busy = self.may_have_fault = False
