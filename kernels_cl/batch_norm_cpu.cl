@@ -1,0 +1,63 @@
+// BatchNorm on a batch's own statistics, for images x channels x inner values.
+//
+// A work-item takes one channel through all the passes, so only the first reads main memory.
+#include "epilogue.cl"
+
+// Visits the work-item's channel a vector at a time. `left` counts the values left in the plane.
+#define EACH_VECTOR                                                                      \
+    for (int image = 0; image < images; ++image)                                         \
+        for (int at = (image * channels + channel) * inner, left = inner; left > 0;      \
+             at += LANES, left -= LANES)
+
+// Writes the normalised values to `kept`, unless that is null, and their epilogue to y.
+kernel void normalise(global float *y, global float *kept, global float *means,
+                      global float *variances, global const float *x, int images, int channels,
+                      int inner, float epsilon, EPILOGUE) {
+    const int channel = get_global_id(0);
+    const float share = 1.0f / ((float)images * inner), guess = x[channel * inner];
+    vec sums = 0, squares = 0;
+    EACH_VECTOR sums += first_lanes(load(x + at) - guess, left, 0);
+    const float mean = guess + lane_sum(sums) * share;
+    EACH_VECTOR {
+        const vec deviation = first_lanes(load(x + at) - mean, left, 0);
+        squares += deviation * deviation;
+    }
+    const float variance = lane_sum(squares) * share, factor = 1 / sqrt(variance + epsilon);
+    means[channel] = mean;
+    variances[channel] = variance;
+
+    const Finish finish = finish_for_channel(PASS_EPILOGUE, channel);
+    EACH_VECTOR {
+        const vec normal = (load(x + at) - mean) * factor;
+        if (kept) store_first(kept + at, normal, left);
+        store_first(y + at, finished(normal, finish), left);
+    }
+}
+
+// Takes dy back through the epilogue, in place, and then through the normalisation into dx.
+kernel void normalise_gradient(global float *dx, global float *dy, global float *scale_grads,
+                               global float *shift_grads, global const float *kept,
+                               global const float *variances, int images, int channels, int inner,
+                               float epsilon, EPILOGUE) {
+    const int channel = get_global_id(0);
+    const Finish finish = finish_for_channel(PASS_EPILOGUE, channel);
+    vec sums = 0, products = 0;
+    EACH_VECTOR {
+        const vec normal = first_lanes(load(kept + at), left, 0);
+        vec gradient = first_lanes(load(dy + at), left, 0);
+        gradient = normal * finish.scale + finish.shift > 0.0f ? gradient : gradient * finish.slope;
+        sums += gradient;
+        products += gradient * normal;
+        store_first(dy + at, gradient * finish.scale, left);
+    }
+    const float sum = lane_sum(sums), product = lane_sum(products);
+    if (scale_grads) scale_grads[channel] += product;
+    if (shift_grads) shift_grads[channel] += sum;
+
+    const vec share = finish.scale / ((float)images * inner);
+    const float factor = 1 / sqrt(variances[channel] + epsilon);
+    EACH_VECTOR {
+        const vec centred = load(dy + at) - share * (sum + product * load(kept + at));
+        store_first(dx + at, centred * factor, left);
+    }
+}

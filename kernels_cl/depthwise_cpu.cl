@@ -1,0 +1,73 @@
+// Convolutions in which each output channel sees one input channel. Lanes run along the rows, and
+// taps that fall into the padding are masked.
+#include "epilogue.cl"
+#include "rows.cl"
+
+#define PLANES (g.images * g.groups)
+#define TAPS (g.kernel_h * kernel_width(g))
+
+// Visits the taps of the outputs at (y, x), giving each `tap` and its input `values`.
+#define EACH_TAP(in_plane, y, x_, action)                                                         \
+    for (int ky = 0; ky < g.kernel_h; ++ky) {                                                     \
+        const int row = (y) * g.stride_h - g.pad_h + ky * g.dilation_h;                           \
+        if (!inside(row, g.height)) continue;                                                     \
+        for (int kx = 0; kx < kernel_width(g); ++kx) {                                            \
+            const int tap = ky * kernel_width(g) + kx;                                            \
+            const int left = (x_) * stride_width(g) - g.pad_w + kx * g.dilation_w;                \
+            const int at = ((in_plane) * g.height + row) * g.width + left;                        \
+            const vec loaded = load_strided(x, PLANES * g.height * g.width, at, stride_width(g)); \
+            const vec values = inside(left + LANE_NUMBERS * stride_width(g), g.width) ? loaded : 0.0f; \
+            action;                                                                               \
+        }                                                                                         \
+    }
+
+kernel void depthwise(int span, Geometry g, global float *y, global const float *x,
+                      global const float *weights, EPILOGUE) {
+    WALK(w, span, PLANES, g.out_height, g.out_width) {
+        const int channel = w.plane % g.groups;
+        vec sum = 0;
+        EACH_TAP(w.plane, w.y, w.x, sum += weights[channel * TAPS + tap] * values)
+        store_first(y + (w.plane * g.out_height + w.y) * g.out_width + w.x,
+                    finished(sum, finish_for_channel(PASS_EPILOGUE, channel)), g.out_width - w.x);
+    }
+}
+
+// Sums, for each input, what the outputs that saw it send back. With weights, those are dy's planes.
+// Without, dy holds a plane for each tap, already weighted: this is then col2im.
+kernel void gather_taps(int span, Geometry g, global float *dx, int dx_offset,
+                        global const float *dy, global const float *weights) {
+    const int out_pixels = g.out_height * g.out_width;
+    const int count = PLANES * out_pixels * (weights ? 1 : TAPS);
+    WALK(w, span, PLANES, g.height, g.width) {
+        vec sum = 0;
+        for (int ky = 0; ky < g.kernel_h; ++ky) {
+            const int down = w.y + g.pad_h - ky * g.dilation_h, row = down / g.stride_h;
+            if (down < 0 || row * g.stride_h != down || row >= g.out_height) continue;
+            for (int kx = 0; kx < kernel_width(g); ++kx) {
+                const int tap = ky * kernel_width(g) + kx;
+                const ivec across = w.x + g.pad_w - kx * g.dilation_w + LANE_NUMBERS;
+                const ivec columns = across / stride_width(g);
+                const int start = (weights ? w.plane : w.plane * TAPS + tap) * out_pixels + row * g.out_width;
+                const vec values = load_repeated(dy, count, start, columns, stride_width(g));
+                const ivec seen = columns * stride_width(g) == across && inside(columns, g.out_width);
+                sum += (weights ? weights[w.plane % g.groups * TAPS + tap] : 1.0f) * (seen ? values : 0.0f);
+            }
+        }
+        store_first(dx + dx_offset + (w.plane * g.height + w.y) * g.width + w.x, sum, g.width - w.x);
+    }
+}
+
+kernel void depthwise_weight_gradient(Geometry g, global float *dw, global const float *dy,
+                                      global const float *x) {
+    const int channel = get_global_id(0);
+    vec sums[MOST_TAPS];
+    for (int tap = 0; tap < TAPS; ++tap) sums[tap] = 0;
+    for (int plane = channel; plane < PLANES; plane += g.groups)
+        for (int y = 0; y < g.out_height; ++y)
+            for (int column = 0; column < g.out_width; column += LANES) {
+                const int out = (plane * g.out_height + y) * g.out_width + column;
+                const vec gradient = first_lanes(load(dy + out), g.out_width - column, 0);
+                EACH_TAP(plane, y, column, sums[tap] += gradient * values)
+            }
+    for (int tap = 0; tap < TAPS; ++tap) dw[channel * TAPS + tap] += lane_sum(sums[tap]);
+}

@@ -1,0 +1,150 @@
+// The register tile that all CPU matrix kernels share.
+//
+// Lanes run over output channels. A *panel* is PANEL channels, two vectors, and a *tile* is a panel
+// by TILE columns, which are pixels in a convolution. Each step loads the panel's two vectors,
+// broadcasts one value for each column, and does 2 x TILE multiply-adds. Because columns are only
+// ever broadcast, they may lie anywhere: any stride, dilation or row length costs the same. The
+// price is a transposition on the way out, as blobs keep a channel's pixels together.
+#include "vector.cl"
+
+#define PANEL (2 * LANES)
+#define TILE (LANES == 8 ? 6 : 8)  // 12 of AVX2's 16 registers; 16 of AVX-512's 32
+
+typedef struct {
+    vec low, high;
+} Column;
+
+// Adds `panel`, a Column, times `value` to each column j of a tile.
+#define TILE_STEP(tile, panel, value)           \
+    {                                           \
+        const vec low = (panel).low, high = (panel).high; \
+        UNROLL for (int j = 0; j < TILE; ++j) { \
+            const vec factor = (value);         \
+            tile[j].low += low * factor;        \
+            tile[j].high += high * factor;      \
+        }                                       \
+    }
+
+// Asks for a cache line early. OpenCL's own `prefetch` does nothing on PoCL.
+#if defined(__x86_64__) || defined(__aarch64__)
+#define FETCH(p) __builtin_prefetch((const void *)(size_t)(p), 0, 2)
+#else
+#define FETCH(p)
+#endif
+
+#define load_private(p) (*(const loose_vec *)(p))
+#define store_private(p, v) (*(loose_vec *)(p) = (v))
+
+// Transposes LANES vectors in registers.
+INLINE void transpose(vec *v) {
+#if LANES == 8
+    vec a[8], b[8];
+    UNROLL for (int i = 0; i < 8; i += 2) {
+        a[i] = __builtin_shufflevector(v[i], v[i + 1], 0, 8, 1, 9, 4, 12, 5, 13);
+        a[i + 1] = __builtin_shufflevector(v[i], v[i + 1], 2, 10, 3, 11, 6, 14, 7, 15);
+    }
+    UNROLL for (int i = 0; i < 4; ++i) {
+        const int from = i / 2 * 4 + i % 2;
+        b[2 * i] = __builtin_shufflevector(a[from], a[from + 2], 0, 1, 8, 9, 4, 5, 12, 13);
+        b[2 * i + 1] = __builtin_shufflevector(a[from], a[from + 2], 2, 3, 10, 11, 6, 7, 14, 15);
+    }
+    UNROLL for (int i = 0; i < 4; ++i) {
+        v[i] = (vec)(b[i].lo, b[i + 4].lo);
+        v[i + 4] = (vec)(b[i].hi, b[i + 4].hi);
+    }
+#else
+    UNROLL for (int round = 0; round < 4; ++round) {
+        vec next[LANES];
+        UNROLL for (int i = 0; i < LANES / 2; ++i) {
+            next[i] = (vec)(v[2 * i].even, v[2 * i + 1].even);
+            next[i + LANES / 2] = (vec)(v[2 * i].odd, v[2 * i + 1].odd);
+        }
+        UNROLL for (int i = 0; i < LANES; ++i) v[i] = next[i];
+    }
+#endif
+}
+
+// Loads LANES values from each of LANES rows, so that v[i] holds value i of every row. Rows from
+// `rows` on repeat the last one.
+INLINE void load_transposed(vec *v, global const float *from, int pitch, int rows) {
+    UNROLL for (int i = 0; i < LANES; ++i) v[i] = load(from + least(i, rows - 1) * pitch);
+    transpose(v);
+}
+
+// The reverse, for the first `rows` rows and `count` values of each. With `add` it accumulates.
+INLINE void store_transposed(global float *to, int pitch, int rows, int count, vec *v, bool add) {
+    transpose(v);
+    if (rows >= LANES && count >= LANES) {
+        UNROLL for (int i = 0; i < LANES; ++i)
+            store(to + i * pitch, add ? v[i] + load(to + i * pitch) : v[i]);
+        return;
+    }
+    vec spilled[LANES];
+    UNROLL for (int i = 0; i < LANES; ++i) spilled[i] = v[i];
+    for (int i = 0; i < least(rows, LANES); ++i, to += pitch)
+        store_first(to, add ? spilled[i] + load(to) : spilled[i], count);
+}
+
+// Copies `count` floats. The rest of the last vector becomes zeros, so copy in rising order.
+INLINE void copy_row(float *to, global const float *from, int count) {
+    int i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        store_private(to + i, load(from + i));
+        __asm__("");  // or the compiler calls memcpy, which is slow for short rows
+    }
+    if (i < count) store_private(to + i, first_lanes(load(from + i), count - i, 0));
+}
+
+// sums[j] (+)= the sum over k of panel[k] * patch[starts[j] + steps[k]], for whole tiles of columns.
+// Meanwhile it fetches `depth` columns from `ahead`, and the lines of PANEL rows from `out`.
+#define DEFINE_MULTIPLY(name, SPACE)                                                               \
+    INLINE void name(Column *sums, bool first, SPACE const Column *panel, const float *patch,      \
+                     const int *starts, const int *steps, int columns, int depth,                  \
+                     global const char *ahead, global const float *out, int out_pitch) {           \
+        const int pace = ceil_div(sizeof(Column) * TILE, columns);                                 \
+        for (int column = 0; column < columns; column += TILE, sums += TILE) {                     \
+            Column tile[TILE];                                                                     \
+            const float *from[TILE];                                                               \
+            UNROLL for (int j = 0; j < TILE; ++j) {                                                \
+                from[j] = patch + starts[column + j];                                              \
+                tile[j].low = first ? 0 : sums[j].low;                                             \
+                tile[j].high = first ? 0 : sums[j].high;                                           \
+            }                                                                                      \
+            if (out && column % 16 < TILE)                                                         \
+                for (int row = 0; row < PANEL; ++row) FETCH(out + row * out_pitch + column);       \
+            _Pragma("unroll 2") for (int k = 0; k < depth; ++k, ahead += pace) {                   \
+                FETCH(ahead);                                                                      \
+                TILE_STEP(tile, panel[k], from[j][steps[k]])                                       \
+            }                                                                                      \
+            UNROLL for (int j = 0; j < TILE; ++j) sums[j] = tile[j];                               \
+        }                                                                                          \
+    }
+DEFINE_MULTIPLY(multiply_packed, global)
+DEFINE_MULTIPLY(multiply_private, private)
+
+// Rearranges a matrix into panels: packed[group][panel][k] is a Column of PANEL rows, padded with
+// zeros. Its columns k are `taps` for each of some channels; a negative tap stride flips a filter.
+typedef struct {
+    int groups, rows, channels, taps, group_stride, row_stride, channel_stride, tap_stride;
+} Matrix;
+
+kernel void pack_panels(global float *packed, global const float *source, int source_offset,
+                        int first, Matrix m) {
+    const int panels = ceil_div(m.rows, PANEL), item = get_global_id(0);
+    const int row = item % panels * PANEL, rows = least(PANEL, m.rows - row);
+    source += source_offset + first + item / panels * m.group_stride + row * m.row_stride;
+    packed += (size_t)item * m.channels * m.taps * PANEL;
+    for (int channel = 0; channel < m.channels; ++channel) {
+        for (int tap = 0; tap < m.taps; ++tap, packed += PANEL) {
+            global const float *from = source + channel * m.channel_stride + tap * m.tap_stride;
+            if (rows == PANEL && m.row_stride == 1) {
+                store(packed, load(from));
+                store(packed + LANES, load(from + LANES));
+            } else if (rows == PANEL) {
+                UNROLL for (int i = 0; i < PANEL; ++i) packed[i] = from[i * m.row_stride];
+            } else {
+                for (int i = 0; i < PANEL; ++i) packed[i] = i < rows ? from[i * m.row_stride] : 0;
+            }
+        }
+    }
+}

@@ -1,0 +1,52 @@
+"""Two-dimensional convolution and its gradients: the choice of algorithm, by geometry and device.
+
+All views are dense and have no offset. Weights are outputs x channels x kernel_h x kernel_w.
+"""
+
+from types import ModuleType
+
+from minicaffe.device import View, current
+from minicaffe.ops import conv_cpu, conv_gpu, depthwise_cpu
+from minicaffe.ops.epilogue import Epilogue
+from minicaffe.ops.gemm import gemm
+from minicaffe.ops.geometry import Geometry
+
+
+def forward(y: View, x: View, weights: View, g: Geometry, epilogue: Epilogue) -> None:
+    if _is_product(g):
+        gemm(_rows(y, g), _rows(x, g), weights.reshape(g.outputs, -1).T, epilogue=epilogue)
+    elif y.count:
+        _algorithm(g).forward(y, x, weights, g, epilogue)
+
+
+def data_gradient(dx: View, dy: View, weights: View, g: Geometry) -> None:
+    if _is_product(g):
+        gemm(_rows(dx, g), _rows(dy, g), weights.reshape(g.outputs, -1))
+    elif dx.count:
+        _algorithm(g).data_gradient(dx, dy, weights, g)
+
+
+def weight_gradient(dw: View, dy: View, x: View, g: Geometry) -> None:
+    """Add to dw."""
+    if _is_product(g):
+        gemm(dw.reshape(g.outputs, -1), _rows(dy, g).T, _rows(x, g), accumulate=True)
+    elif dy.count:
+        _algorithm(g).weight_gradient(dw, dy, x, g)
+
+
+def _is_product(g: Geometry) -> bool:
+    """Say whether the one window is the whole image, as in an InnerProduct."""
+    covers = (g.kernel_h, g.kernel_w, g.pad_h, g.pad_w) == (g.height, g.width, 0, 0)
+    return covers and g.groups == 1 and g.images > 0
+
+
+def _rows(view: View, g: Geometry) -> View:
+    return view.reshape(g.images, -1)
+
+
+def _algorithm(g: Geometry) -> ModuleType:
+    if not current().cpu_kernels:
+        return conv_gpu
+    if depthwise_cpu.suits(g):
+        return depthwise_cpu
+    return conv_cpu if conv_cpu.suits(g) else conv_gpu

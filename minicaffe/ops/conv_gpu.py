@@ -1,0 +1,1 @@
+"""Launches kernels_cl/conv_gpu.cl."""

@@ -1,0 +1,29 @@
+"""Launches kernels_cl/depthwise_cpu.cl."""
+
+from minicaffe.device import Program, View
+from minicaffe.ops import rows
+from minicaffe.ops.epilogue import Epilogue
+from minicaffe.ops.geometry import Geometry
+
+_MOST_TAPS = 4096
+_PROGRAM = Program("depthwise_cpu.cl", MOST_TAPS=_MOST_TAPS)
+
+
+def suits(g: Geometry) -> bool:
+    return g.channels == g.outputs == 1 and g.taps <= _MOST_TAPS
+
+
+def forward(y: View, x: View, weights: View, g: Geometry, epilogue: Epilogue) -> None:
+    planes = (g.images * g.groups, g.out_height, g.out_width)
+    rows.walk(_PROGRAM, "depthwise", g, planes, y, x, weights, *epilogue)
+
+
+def data_gradient(dx: View, dy: View, weights: View | None, g: Geometry) -> None:
+    """Without weights, dy has a plane for each tap of each channel."""
+    planes = (g.images * g.groups, g.height, g.width)
+    rows.walk(_PROGRAM, "gather_taps", g, planes, dx, dy, weights)
+
+
+def weight_gradient(dw: View, dy: View, x: View, g: Geometry) -> None:
+    program = rows.for_window(_PROGRAM, g)
+    program.launch("depthwise_weight_gradient", g.groups, g, dw, dy, x, group=1)

@@ -1,0 +1,40 @@
+"""Launches kernels_cl/gemm_cpu.cl."""
+
+import functools
+
+from minicaffe.device import Program, View, current, workspace
+from minicaffe.ops.epilogue import Epilogue
+from minicaffe.ops.strided import spread
+from minicaffe.ops.tile_cpu import Matrix, Tiling, ceil_div, even_share, panels_per_item, round_up
+
+_BLOCK, _DEPTH, _SUMS = 48, 256, 768
+_FEW_ROWS = 4
+_STREAMS = 8
+_PROGRAM = Program("gemm_cpu.cl", BLOCK=_BLOCK, DEPTH=_DEPTH, SUMS=_SUMS, STREAMS=_STREAMS)
+
+
+def gemm(c: View, a: View, b: View, accumulate: bool, epilogue: Epilogue) -> None:
+    (rows, depth), columns = a.shape, b.shape[1]
+    b_strides = (1 if depth == 1 else b.strides[0], 1 if columns == 1 else b.strides[1])
+    sizes = (rows, columns, depth, c.strides[0], *b_strides)
+    if rows <= _FEW_ROWS and a.strides[1] == b_strides[0] == 1:
+        span, items, _ = spread(ceil_div(columns, _STREAMS), ceil_div(4096, depth))
+        arguments = (c, a, a.strides[0], b, sizes, span, accumulate, *epilogue)
+        _PROGRAM.launch("multiply_few_rows", items, *arguments, group=1)
+        return
+    tiling = Tiling(current().lanes, current().compute_units)
+    matrix = Matrix(1, rows, depth, 1, 0, *a.strides, 0)
+    panels = workspace("packed", *matrix.packed_shape(tiling))
+    matrix.pack(_PROGRAM, panels, a)
+    block, run, items = _plan(rows, columns, tiling)
+    arguments = (c, panels, b, sizes, block, run, accumulate, *epilogue)
+    _PROGRAM.launch("multiply", items, *arguments, group=1)
+
+
+@functools.lru_cache(maxsize=1024)
+def _plan(rows: int, columns: int, tiling: Tiling) -> tuple[int, int, int]:
+    """Return the columns and the panels that a work-item takes, and the number of work-items."""
+    block = even_share(columns, _BLOCK, tiling.tile)
+    blocks, panels = ceil_div(columns, block), ceil_div(rows, tiling.panel)
+    run = panels_per_item(panels, _SUMS // round_up(block, tiling.tile), blocks, tiling.cores)
+    return block, run, blocks * ceil_div(panels, run)

@@ -1,0 +1,1 @@
+"""Launches kernels_cl/gemm_gpu.cl."""

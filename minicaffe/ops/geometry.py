@@ -1,0 +1,40 @@
+"""The sizes of a two-dimensional convolution or pooling."""
+
+from typing import NamedTuple
+
+
+class Geometry(NamedTuple):
+    """A window sliding over planes. Kernels get it as the struct in kernels_cl/geometry.cl."""
+
+    images: int
+    groups: int
+    channels: int  # of the input, per group
+    height: int
+    width: int
+    outputs: int  # channels of the output, per group
+    out_height: int
+    out_width: int
+    kernel_h: int
+    kernel_w: int
+    stride_h: int = 1
+    stride_w: int = 1
+    pad_h: int = 0
+    pad_w: int = 0
+    dilation_h: int = 1
+    dilation_w: int = 1
+
+    @property
+    def taps(self) -> int:
+        return self.kernel_h * self.kernel_w
+
+    @property
+    def pixels(self) -> int:
+        return self.height * self.width
+
+    @property
+    def out_pixels(self) -> int:
+        return self.out_height * self.out_width
+
+    @property
+    def is_strided(self) -> bool:
+        return self.stride_h > 1 or self.stride_w > 1

@@ -1,0 +1,101 @@
+"""Sums and maxima of an OpenCL expression over some axes of broadcast, strided views."""
+
+import functools
+import math
+from typing import Any, NamedTuple
+
+from minicaffe.device import View, current, workspace
+from minicaffe.device.view import Shape, dense_strides
+from minicaffe.ops.strided import Layout, broadcast, layouts_of, merge, program_for, spread
+
+_TERMS_PER_PART = 16384  # fewer are not worth a work-item of their own on a CPU
+
+
+class _Plan(NamedTuple):
+    outputs: int
+    output_shape: Shape
+    output_strides: list[Shape]  # the result's, then each operand's
+    terms: int
+    term_shape: Shape
+    term_strides: list[Shape]
+    along: bool  # whether the innermost axis is one that is reduced
+
+
+class Reduce:
+    """The sum, or maximum, of an expression such as `a * b`, written as for a Map.
+
+    The operands broadcast together with `out`; the axes on which `out` has size 1 are reduced.
+    """
+
+    def __init__(self, term: str, maximum: bool = False) -> None:
+        self.term = term
+        self.maximum = maximum
+
+    def __call__(
+        self, out: View, /, *, scale: Any = 1, accumulate: Any = False, **operands: View | float
+    ) -> None:
+        """Set `out` to the number `scale` times the result, or with `accumulate` add that to it."""
+        plan = _plan(layouts_of([out, *operands.values()]))
+        parts = self._parts(plan)
+        if parts == 1:
+            self._launch(plan, 1, out, scale, accumulate, operands)
+            return
+        partial = workspace("partial results", parts, *out.shape)
+        dense = (out.shape, dense_strides(out.shape))
+        plan = _plan((dense, *layouts_of(operands.values())))
+        self._launch(plan, parts, partial, 1, False, operands)
+        last = maximum if self.maximum else total
+        last._launch(_plan(layouts_of([out, partial])), 1, out, scale, accumulate, {"x": partial})
+
+    @staticmethod
+    def _parts(plan: _Plan) -> int:
+        device = current()
+        jobs, terms = (8, _TERMS_PER_PART) if device.cpu_kernels else (2048, 64)
+        wanted = jobs * device.compute_units // max(plan.outputs, 1)
+        return max(min(wanted, plan.terms // terms), 1)
+
+    def _launch(
+        self,
+        plan: _Plan,
+        parts: int,
+        out: View,
+        scale: float,
+        accumulate: bool,
+        operands: dict[str, View | float],
+    ) -> None:
+        roles, strides = [], zip(plan.output_strides[1:], plan.term_strides[1:])
+        arguments: list[Any] = [out, plan.output_strides[0]]
+        for name, operand in operands.items():
+            roles.append(("READ" if isinstance(operand, View) else "NUMBER", name))
+            arguments += (operand, *next(strides)) if isinstance(operand, View) else (operand,)
+        on_cpu = current().cpu_kernels
+        program = program_for(
+            "reduce.cl", tuple(roles), on_cpu=on_cpu, TERM=self.term, MAXIMUM=self.maximum
+        )
+        jobs, along = plan.outputs, plan.along and on_cpu
+        if on_cpu and not along and jobs:
+            jobs = jobs // plan.output_shape[0] * -(-plan.output_shape[0] // 8)
+        span, items, group = spread(jobs * parts, max(2048 * parts // max(plan.terms, 1), 1))
+        sizes = (plan.outputs, plan.output_shape, plan.terms, plan.term_shape, parts)
+        kernel = "reduce_along" if along else "reduce_across"
+        program.launch(kernel, items, span, *sizes, scale, accumulate, *arguments, group=group)
+
+
+@functools.lru_cache(maxsize=4096)
+def _plan(layouts: tuple[Layout, ...]) -> _Plan:
+    shape, strides = broadcast(layouts)
+    out_shape = (1,) * (len(shape) - len(layouts[0][0])) + layouts[0][0]
+    kept = [axis for axis, size in enumerate(out_shape) if size != 1]
+    reduced = [axis for axis, size in enumerate(out_shape) if size == 1 and shape[axis] != 1]
+    return _Plan(
+        math.prod(out_shape),
+        *merge(shape, strides, kept),
+        math.prod(shape[axis] for axis in reduced),
+        *merge(shape, strides, reduced),
+        along=max(reduced, default=-1) >= max(kept, default=-1),
+    )
+
+
+total = Reduce("x")
+maximum = Reduce("x", maximum=True)
+dot = Reduce("x * y")

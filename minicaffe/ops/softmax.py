@@ -1,0 +1,36 @@
+"""Softmax over the middle axis of outer x classes x inner views."""
+
+from minicaffe.device import Program, View, current, workspace
+from minicaffe.ops.map import Map
+from minicaffe.ops.reduce import Reduce, dot, maximum
+from minicaffe.ops.strided import spread
+
+_STRIP = 512
+_CPU = Program("softmax_cpu.cl", STRIP=_STRIP)
+_SUM_OF_POWERS = Reduce("vexp(x - peak)")
+_SHARE = Map("y = vexp(x - peak) / sum")
+_GRADIENT = Map("dx = y * (dy - mean)")
+
+
+def softmax(y: View, x: View) -> None:
+    outer, classes, inner = x.shape
+    if not x.count:
+        return
+    if not current().cpu_kernels:
+        peak, total = (workspace(name, outer, 1, inner) for name in ("peaks", "sums"))
+        maximum(peak, x=x)
+        _SUM_OF_POWERS(total, x=x, peak=peak)
+        _SHARE(y=y, x=x, peak=peak, sum=total)
+    elif inner == 1:
+        span, items, _ = spread(outer, max(4096 // classes, 1))
+        _CPU.launch("softmax_rows", items, y, x, outer, span, classes, group=1)
+    else:
+        jobs = outer * -(-inner // _STRIP)
+        span, items, _ = spread(jobs, 1)
+        _CPU.launch("softmax_strips", items, y, x, jobs, span, classes, inner, group=1)
+
+
+def softmax_gradient(dx: View, dy: View, y: View) -> None:
+    mean = workspace("sums", y.shape[0], 1, y.shape[2])
+    dot(mean, x=dy, y=y)
+    _GRADIENT(dx=dx, y=y, dy=dy, mean=mean)

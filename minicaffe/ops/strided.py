@@ -1,0 +1,71 @@
+"""Lays out broadcast, strided operands for the map and reduce kernels."""
+
+import functools
+from collections.abc import Iterable, Sequence
+
+from minicaffe.device import Program, View, current
+from minicaffe.device.view import Shape
+from minicaffe.errors import ShapeError
+
+MAX_RANK = 7  # after merging; an int8 holds the sizes and their number
+MAX_ITEMS = 4096  # of a CPU launch. More gain nothing, and PoCL compiles again for large ranges.
+Layout = tuple[Shape, Shape]  # an operand's shape and strides
+
+
+def broadcast(layouts: Sequence[Layout]) -> tuple[Shape, list[Shape]]:
+    """Return the common shape by NumPy's rule, and each operand's strides along it."""
+    rank = max(len(shape) for shape, _ in layouts)
+    shapes = [(1,) * (rank - len(shape)) + shape for shape, _ in layouts]
+    common = tuple(next((size for size in sizes if size != 1), 1) for sizes in zip(*shapes))
+    if any(size not in (1, full) for shape in shapes for size, full in zip(shape, common)):
+        raise ShapeError(f"the shapes {shapes} do not fit together")
+    padded = [(0,) * (rank - len(strides)) + strides for _, strides in layouts]
+    return common, [
+        tuple(0 if size == 1 else stride for size, stride in zip(shape, strides))
+        for shape, strides in zip(shapes, padded)
+    ]
+
+
+def merge(shape: Shape, strides: Sequence[Shape], axes: Iterable[int]) -> tuple[Shape, list[Shape]]:
+    """Join those of `axes` that every operand walks as one. Returns int8s, as strided.cl wants."""
+    sizes: list[int] = []
+    steps: list[list[int]] = []
+    for axis in sorted(axes, reverse=True):
+        step = [operand[axis] for operand in strides]
+        if shape[axis] == 1:
+            continue
+        if sizes and step == [inner * sizes[-1] for inner in steps[-1]]:
+            sizes[-1] *= shape[axis]
+        else:
+            sizes.append(shape[axis])
+            steps.append(step)
+    if len(sizes) > MAX_RANK:
+        raise ShapeError(f"at most {MAX_RANK} axes can be walked apart, but {shape} has more")
+    padding = [1] * (MAX_RANK - len(sizes))
+    return (*sizes, *padding, len(sizes)), [
+        (*(step[i] for step in steps), *[0] * (8 - len(steps))) for i in range(len(strides))
+    ]
+
+
+@functools.cache
+def program_for(file: str, roles: tuple[tuple[str, str], ...], **defines: object) -> Program:
+    """Specialise map.cl or reduce.cl for operands, given as pairs such as ("READ", "x")."""
+    operands = " ".join(f"{role}({name})" for role, name in roles)
+    # Eight lanes fill the memory bus, and PoCL's built-in functions are safe at that width.
+    lanes = {"LANES": 8} if defines.pop("on_cpu") else {}
+    return Program(file, **{"OPERANDS(READ, WRITE, NUMBER)": operands}, **lanes, **defines)
+
+
+def spread(jobs: int, least: int) -> tuple[int, int, int]:
+    """Return the span, the work-items and the group size for `jobs` equal jobs.
+
+    On a CPU a work-item takes at least `least` of them, or the launch would cost more than they do.
+    """
+    if not current().cpu_kernels:
+        return 1, jobs, 64
+    span = max(-(-jobs // (MAX_ITEMS * least)), 1) * least
+    return span, -(-jobs // span), 1
+
+
+def layouts_of(operands: Iterable[View | float]) -> tuple[Layout, ...]:
+    return tuple([(view.shape, view.strides) for view in operands if isinstance(view, View)])

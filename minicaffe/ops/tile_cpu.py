@@ -1,0 +1,65 @@
+"""The host's side of kernels_cl/tile_cpu.cl: the tile's sizes, packing, and sharing work out."""
+
+from typing import NamedTuple
+
+from minicaffe.device import Program, View
+
+
+class Tiling(NamedTuple):
+    lanes: int
+    cores: int
+
+    @property
+    def panel(self) -> int:
+        return 2 * self.lanes
+
+    @property
+    def tile(self) -> int:
+        return 6 if self.lanes == 8 else 8
+
+
+class Matrix(NamedTuple):
+    """Rows to pack, for each of some groups. The columns are `taps` for each of `channels`."""
+
+    groups: int
+    rows: int
+    channels: int
+    taps: int
+    group_stride: int
+    row_stride: int
+    channel_stride: int
+    tap_stride: int
+
+    def packed_shape(self, tiling: Tiling) -> tuple[int, ...]:
+        panels = self.groups * ceil_div(self.rows, tiling.panel)
+        return panels, self.channels * self.taps, tiling.panel
+
+    def pack(self, program: Program, target: View, source: View) -> None:
+        first = self.taps - 1 if self.tap_stride < 0 else 0
+        program.launch("pack_panels", target.shape[0], target, source, first, self, group=1)
+
+
+def ceil_div(a: int, b: int) -> int:
+    return -(-a // b)
+
+
+def round_up(a: int, b: int) -> int:
+    return ceil_div(a, b) * b
+
+
+def even_share(count: int, most: int, multiple: int = 1) -> int:
+    """Return the size of the fewest near-equal pieces of `count` that are at most `most` each."""
+    most = max(most // multiple, 1) * multiple
+    return round_up(ceil_div(count, ceil_div(count, most)), multiple)
+
+
+def panels_per_item(panels: int, most: int, jobs: int, cores: int) -> int:
+    """Choose how many panels a work-item takes of one job, so that the cores finish together.
+
+    An item pays about a third of a panel's time to copy its input, so fewer and larger is better.
+    """
+
+    def time_with(run: int) -> float:
+        return ceil_div(jobs * ceil_div(panels, run), cores) * (run + 0.3)
+
+    return min(range(1, min(panels, max(most, 1)) + 1), key=time_with)
