@@ -1,0 +1,131 @@
+"""Layers that copy parts of blobs: Concat, Slice and Crop."""
+
+import itertools
+from collections.abc import Iterator
+
+from minicaffe.blob import Blob
+from minicaffe.device import View
+from minicaffe.errors import shape_text
+from minicaffe.layers.base import BaseLayer, Blobs, Flags
+from minicaffe.layers.registry import register
+from minicaffe.ops.map import assign
+
+
+def _pieces(whole: View, axis: int, parts: Blobs) -> Iterator[View]:
+    """Cut a view along an axis into pieces shaped like `parts`."""
+    ends = itertools.accumulate((part.shape[axis] for part in parts), initial=0)
+    for start, stop in itertools.pairwise(ends):
+        yield whole[(*[slice(None)] * axis, slice(start, stop))]
+
+
+def _with_size(blob: Blob, axis: int, size: int) -> tuple[int, ...]:
+    return (*blob.shape[:axis], size, *blob.shape[axis + 1 :])
+
+
+@register("Concat")
+class Concat(BaseLayer):
+    """Joins its bottoms along `axis`."""
+
+    bottoms = (1, None)
+    option_blocks = ("concat_param",)
+    backward_reads = ()
+
+    def reshape(self, bottom: Blobs, top: Blobs) -> None:
+        options = self.param.concat_param
+        legacy = options.HasField("concat_dim")
+        self.require(
+            not (legacy and options.HasField("axis")), "takes axis or concat_dim, not both"
+        )
+        self.axis = axis = bottom[0].axis(options.concat_dim if legacy else options.axis)
+        for blob in bottom[1:]:
+            fits = len(blob.shape) == len(bottom[0].shape)
+            fits = fits and _with_size(blob, axis, 0) == _with_size(bottom[0], axis, 0)
+            self.require_shape(fits, f"shapes that differ on axis {axis} alone", bottom[0], blob)
+        top[0].reshape(_with_size(bottom[0], axis, sum(blob.shape[axis] for blob in bottom)))
+
+    def forward(self, bottom: Blobs, top: Blobs) -> None:
+        for blob, piece in zip(bottom, _pieces(top[0].values, self.axis, bottom)):
+            assign(piece, blob.values)
+
+    def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
+        pieces = _pieces(top[0].grads, self.axis, bottom)
+        for blob, piece in itertools.compress(zip(bottom, pieces), propagate_down):
+            assign(blob.grads, piece)
+
+
+@register("Slice")
+class Slice(BaseLayer):
+    """Cuts its bottom along `axis`, at each `slice_point` or into equal parts."""
+
+    tops = (1, None)
+    option_blocks = ("slice_param",)
+    backward_reads = ()
+
+    def reshape(self, bottom: Blobs, top: Blobs) -> None:
+        options = self.param.slice_param
+        legacy = options.HasField("slice_dim")
+        self.require(not (legacy and options.HasField("axis")), "takes axis or slice_dim, not both")
+        self.axis = axis = bottom[0].axis(options.slice_dim if legacy else options.axis)
+        size, points = bottom[0].shape[axis], list(options.slice_point)
+        if points:
+            self.require(
+                len(points) == len(top) - 1,
+                f"has {len(top)} tops, which need {len(top) - 1} slice_point(s), not {len(points)}",
+            )
+            sizes = [stop - start for start, stop in itertools.pairwise([0, *points, size])]
+            wanted = f"slice points that rise within axis {axis}, which {points} do not"
+            self.require_shape(min(sizes[:-1]) > 0 and sizes[-1] >= 0, wanted, bottom[0])
+        else:
+            wanted = f"an axis {axis} that divides into {len(top)} equal parts"
+            self.require_shape(size % len(top) == 0, wanted, bottom[0])
+            sizes = [size // len(top)] * len(top)
+        for blob, part in zip(top, sizes):
+            blob.reshape(_with_size(bottom[0], axis, part))
+
+    def forward(self, bottom: Blobs, top: Blobs) -> None:
+        for blob, piece in zip(top, _pieces(bottom[0].values, self.axis, top)):
+            assign(blob.values, piece)
+
+    def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
+        if propagate_down[0]:
+            for blob, piece in zip(top, _pieces(bottom[0].grads, self.axis, top)):
+                assign(piece, blob.grads)
+
+
+@register("Crop")
+class Crop(BaseLayer):
+    """Cuts the first bottom to the second's sizes from `axis` on, starting at `offset`."""
+
+    bottoms = (2, 2)
+    option_blocks = ("crop_param",)
+    backward_reads = ()
+
+    def reshape(self, bottom: Blobs, top: Blobs) -> None:
+        self.window = self.find_window(bottom)
+        top[0].reshape(bottom[0].values[self.window].shape)
+
+    def find_window(self, bottom: Blobs) -> tuple[slice, ...]:
+        source, model = bottom
+        self.require_shape(len(source.shape) == len(model.shape), "equally many axes", *bottom)
+        axis = source.axis(self.param.crop_param.axis)
+        sizes, offsets = model.shape[axis:], list(self.param.crop_param.offset) or [0]
+        offsets *= len(sizes) if len(offsets) == 1 else 1
+        self.require(
+            len(offsets) == len(sizes), f"needs 1 or {len(sizes)} offsets, but has {len(offsets)}"
+        )
+        window = [slice(offset, offset + size) for offset, size in zip(offsets, sizes)]
+        self.require_shape(
+            all(part.stop <= size for part, size in zip(window, source.shape[axis:])),
+            f"room for {shape_text(sizes)} at the offsets {offsets}",
+            source,
+        )
+        return (*[slice(None)] * axis, *window)
+
+    def forward(self, bottom: Blobs, top: Blobs) -> None:
+        assign(top[0].values, bottom[0].values[self.window])
+
+    def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
+        for blob in itertools.compress(bottom, propagate_down):
+            assign(blob.grads, 0)
+        if propagate_down[0]:
+            assign(bottom[0].grads[self.window], top[0].grads)

@@ -1,0 +1,136 @@
+"""Convolution and Deconvolution."""
+
+import math
+from typing import TypeVar
+
+from minicaffe.device import View
+from minicaffe.errors import shape_text
+from minicaffe.layers.base import Blobs, Flags
+from minicaffe.layers.linear import Linear
+from minicaffe.layers.registry import register
+from minicaffe.layers.window import Sizes, Window
+from minicaffe.ops import conv
+from minicaffe.ops.epilogue import Epilogue
+from minicaffe.ops.geometry import Geometry
+
+T = TypeVar("T")
+
+
+@register("Convolution")
+class Convolution(Linear):
+    """Slides `num_output` learned filters over the axes after `axis`, with groups and dilation.
+
+    Several bottoms of one shape each get a top, from the same filters.
+    """
+
+    bottoms, tops = (1, None), (1, None)
+    option_blocks = ("convolution_param",)
+
+    def setup(self, bottom: Blobs, top: Blobs) -> None:
+        options = self.param.convolution_param
+        self.require(len(top) == len(bottom), "needs as many tops as bottoms")
+        self.require(options.num_output > 0, "needs a num_output above 0")
+        self.axis = bottom[0].axis(options.axis)
+        self.window = Window.read(options, len(bottom[0].shape) - self.axis - 1)
+        self.channels, self.outputs = bottom[0].shape[self.axis], options.num_output
+        self.groups = self.group_count()
+        self.require(
+            self.groups and self.channels % self.groups == self.outputs % self.groups == 0,
+            f"group {self.groups} must divide both the {self.channels} input channels "
+            f"and num_output {self.outputs}",
+        )
+        self.require_shape(self.channels, "at least one channel", bottom[0])
+        wide, narrow = self.as_convolution(self.channels, self.outputs)
+        self.add_param((narrow, wide // self.groups, *self.window.kernel), options.weight_filler)
+        self.add_bias(options)
+        self.takes_epilogue = self.axis == 1
+
+    def group_count(self) -> int:
+        return self.param.convolution_param.group
+
+    def reshape(self, bottom: Blobs, top: Blobs) -> None:
+        shape, axis, kernel = bottom[0].shape, self.axis, self.window.kernel
+        for blob in bottom[1:]:
+            self.require_shape(blob.shape == shape, "bottoms of one shape", bottom[0], blob)
+        self.require_shape(
+            len(shape) == axis + 1 + len(kernel) and shape[axis] == self.channels,
+            f"{axis + 1 + len(kernel)} axes, with {self.channels} channels on axis {axis}",
+            bottom[0],
+        )
+        sizes = shape[axis + 1 :]
+        out_sizes = self.out_sizes(sizes)
+        fits = min((*sizes, *out_sizes), default=1) > 0
+        self.require_shape(fits, f"room for a kernel of {shape_text(kernel)}", bottom[0])
+        for blob in top:
+            blob.reshape(*shape[:axis], self.outputs, *out_sizes)
+        (channels, sizes), (outputs, out_sizes) = self.as_convolution(
+            (self.channels // self.groups, sizes), (self.outputs // self.groups, out_sizes)
+        )
+        window = [
+            size for sizes, one in zip(self.window, (1, 1, 0, 1)) for size in _two(sizes, one)
+        ]
+        self.geometry = Geometry(
+            math.prod(shape[:axis]),
+            self.groups,
+            channels,
+            *_two(sizes),
+            outputs,
+            *_two(out_sizes),
+            *window,
+        )
+
+    def out_sizes(self, sizes: Sizes) -> Sizes:
+        return self.window.shrink(sizes)
+
+    @staticmethod
+    def as_convolution(of_bottom: T, of_top: T) -> tuple[T, T]:
+        """Order two things as the input's and the output's of the convolution that is run."""
+        return of_bottom, of_top
+
+    def forward_fused(self, bottom: Blobs, top: Blobs, epilogue: Epilogue) -> None:
+        for x, y in zip(bottom, top):
+            self.to_top(y.values, x.values, self.with_bias(epilogue))
+
+    def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
+        for x, y, wanted in zip(bottom, top, propagate_down):
+            self.add_bias_gradient(y, self.axis)
+            if grads := self.param_grads(0):
+                inputs, outputs = self.as_convolution(x.values, y.grads)
+                conv.weight_gradient(grads, outputs, inputs, self.geometry)
+            if wanted:
+                self.to_bottom(x.grads, y.grads)
+
+    def to_top(self, y: View, x: View, epilogue: Epilogue) -> None:
+        conv.forward(y, x, self.blobs[0].values, self.geometry, epilogue)
+
+    def to_bottom(self, dx: View, dy: View) -> None:
+        conv.data_gradient(dx, dy, self.blobs[0].values, self.geometry)
+
+    def flops(self, bottom: Blobs, top: Blobs) -> int:
+        _, narrow = self.as_convolution(bottom[0], top[0])
+        return 2 * len(top) * narrow.count * self.blobs[0].around(0)[2]
+
+
+@register("Deconvolution")
+class Deconvolution(Convolution):
+    """A Convolution run the other way: each input adds a scaled filter into a larger output."""
+
+    def out_sizes(self, sizes: Sizes) -> Sizes:
+        return self.window.grow(sizes)
+
+    @staticmethod
+    def as_convolution(of_bottom: T, of_top: T) -> tuple[T, T]:
+        return of_top, of_bottom
+
+    def to_top(self, y: View, x: View, epilogue: Epilogue) -> None:
+        conv.data_gradient(y, x, self.blobs[0].values, self.geometry)
+        planes = y.reshape(self.geometry.images, self.outputs, -1)
+        epilogue.apply(planes, planes)
+
+    def to_bottom(self, dx: View, dy: View) -> None:
+        conv.forward(dx, dy, self.blobs[0].values, self.geometry, Epilogue())
+
+
+def _two(sizes: Sizes, missing: int = 1) -> Sizes:
+    """Treat fewer than two axes as a plane of one row."""
+    return (missing,) * (2 - len(sizes)) + sizes

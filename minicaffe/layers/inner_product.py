@@ -1,0 +1,61 @@
+"""InnerProduct."""
+
+from minicaffe.device import View
+from minicaffe.layers.base import Blobs, Flags
+from minicaffe.layers.linear import Linear
+from minicaffe.layers.registry import register
+from minicaffe.ops.epilogue import Epilogue
+from minicaffe.ops.gemm import gemm
+
+
+@register("InnerProduct")
+class InnerProduct(Linear):
+    """A fully connected layer on all the values from `axis` on.
+
+    The weights are outputs x inputs, or inputs x outputs with `transpose`.
+    """
+
+    option_blocks = ("inner_product_param",)
+
+    def setup(self, bottom: Blobs, top: Blobs) -> None:
+        options = self.param.inner_product_param
+        self.require(options.num_output > 0, "needs a num_output above 0")
+        self.axis, self.transposed = bottom[0].axis(options.axis), options.transpose
+        self.outputs = options.num_output
+        self.inputs = bottom[0].around(self.axis, len(bottom[0].shape))[1]
+        shape = (self.outputs, self.inputs)
+        self.add_param(shape[::-1] if self.transposed else shape, options.weight_filler)
+        self.add_bias(options)
+        self.takes_epilogue = self.axis == 1
+
+    def reshape(self, bottom: Blobs, top: Blobs) -> None:
+        self.rows, inputs, _ = bottom[0].around(self.axis, len(bottom[0].shape))
+        self.require_shape(
+            inputs == self.inputs and self.axis < len(bottom[0].shape),
+            f"the {self.inputs} values from axis {self.axis} on that the weights are for, "
+            f"not {inputs}",
+            bottom[0],
+        )
+        top[0].reshape(*bottom[0].shape[: self.axis], self.outputs)
+
+    def forward_fused(self, bottom: Blobs, top: Blobs, epilogue: Epilogue) -> None:
+        y, x = top[0].values.reshape(self.rows, self.outputs), self._samples(bottom[0].values)
+        gemm(y, x, self._matrix(self.blobs[0].values).T, epilogue=self.with_bias(epilogue))
+
+    def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
+        dy, x = top[0].grads.reshape(self.rows, self.outputs), self._samples(bottom[0].values)
+        self.add_bias_gradient(top[0], self.axis)
+        if grads := self.param_grads(0):
+            gemm(grads, *((x.T, dy) if self.transposed else (dy.T, x)), accumulate=True)
+        if propagate_down[0]:
+            gemm(self._samples(bottom[0].grads), dy, self._matrix(self.blobs[0].values))
+
+    def _samples(self, view: View) -> View:
+        return view.reshape(self.rows, self.inputs)
+
+    def _matrix(self, weights: View) -> View:
+        """Return the weights as outputs x inputs."""
+        return weights.T if self.transposed else weights
+
+    def flops(self, bottom: Blobs, top: Blobs) -> int:
+        return 2 * top[0].count * self.inputs

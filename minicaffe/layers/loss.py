@@ -1,0 +1,118 @@
+"""What the loss layers share: their weight, their labels, and the divisor of their sum."""
+
+from minicaffe.blob import Blob
+from minicaffe.device import View
+from minicaffe.layers import registry
+from minicaffe.layers.base import BaseLayer, Blobs
+from minicaffe.ops.labels import Labels
+from minicaffe.ops.map import Map
+from minicaffe.ops.reduce import Reduce
+from minicaffe.proto.caffe_pb2 import LayerParameter, LossParameter
+
+_COUNT_OTHERS = Reduce("label != ignored ? 1.0f : 0.0f")
+_INVERT = Map("x = 1.0f / vmax(x, 1.0f)")
+
+
+class Loss(BaseLayer):
+    """A layer whose first top is a scalar with weight 1, unless the definition gives weights.
+
+    `backward` finds the weight in that top's gradient, and leaves it on the device.
+    """
+
+    bottoms = (2, 2)
+    makes_missing_tops = True
+
+    def setup(self, bottom: Blobs, top: Blobs) -> None:
+        if not self.param.loss_weight:
+            self.param.loss_weight.extend([1] + [0] * (len(top) - 1))
+
+    def reshape(self, bottom: Blobs, top: Blobs) -> None:
+        same = bottom[0].shape and bottom[0].shape[:1] == bottom[1].shape[:1]
+        self.require_shape(same, "bottoms with the same batch size", *bottom[:2])
+        top[0].reshape()
+
+    def has_gradient(self, bottom_index: int) -> bool:
+        return bottom_index == 0
+
+
+def labels_for(
+    layer: BaseLayer, bottom: Blobs, axes: tuple[int, int], ignored: int | None
+) -> Labels:
+    """Check that the second bottom has a label for each position of the first.
+
+    The classes lie along the axes from `axes[0]` up to `axes[1]`.
+    """
+    outer, classes, inner = shape = bottom[0].around(*axes)
+    layer.require_shape(
+        bottom[1].count == outer * inner,
+        f"{outer * inner} labels, one class number for each position of the scores",
+        *bottom[:2],
+    )
+    layer.require_shape(classes, "at least one class", bottom[0])
+    return Labels(shape, ignored, layer.index_fault("label"))
+
+
+class Normaliser:
+    """Reads `loss_param`, and keeps 1 / Z on the device as `share`."""
+
+    def __init__(self, options: LossParameter, default: int = LossParameter.VALID) -> None:
+        self.ignored = options.ignore_label if options.HasField("ignore_label") else None
+        self.mode = options.normalization if options.HasField("normalization") else default
+        if options.HasField("normalize") and not options.HasField("normalization"):
+            self.mode = LossParameter.VALID if options.normalize else LossParameter.BATCH_SIZE
+        self.share = View.zeros()
+
+    def reshape(self, outer: int, inner: int) -> None:
+        divisors = {LossParameter.BATCH_SIZE: outer, LossParameter.NONE: 1}
+        self.share.write(1 / max(divisors.get(self.mode, outer * inner), 1))
+
+    def count(self, labels: View) -> None:
+        """Follow the number of labels that are not ignored, if that is the divisor."""
+        if self.mode == LossParameter.VALID and self.ignored is not None:
+            _COUNT_OTHERS(self.share, label=labels, ignored=self.ignored)
+            _INVERT(x=self.share)
+
+
+class LossOnSoftmax(Loss):
+    """A loss on raw scores. It makes a Softmax layer through the registry, and runs that first."""
+
+    tops = (1, 2)
+    backward_reads = ()
+
+    def set_up_softmax(self, scores: Blob, axis: int) -> None:
+        param = LayerParameter()
+        param.CopyFrom(self.param)
+        param.softmax_param.axis = self.axis = axis
+        param.type = "Softmax"
+        param.loss_weight[:] = [1]
+        self.softmax = registry.create_inner(self, param)
+        self.probabilities = Blob()
+        self.softmax.set_up([scores], [self.probabilities])
+
+    def setup(self, bottom: Blobs, top: Blobs) -> None:
+        super().setup(bottom, top)
+        self.normaliser = Normaliser(self.param.loss_param)
+        if len(top) == 2:
+            self.backward_reads = ("top",)
+
+    def reshape(self, bottom: Blobs, top: Blobs) -> None:
+        super().reshape(bottom, top)
+        self.softmax.reshape(bottom[:1], [self.probabilities])
+        axis = bottom[0].axis(self.axis)
+        self.labels = labels_for(self, bottom, (axis, axis + 1), self.normaliser.ignored)
+        self.normaliser.reshape(self.labels.outer, self.labels.inner)
+        for blob in top[1:]:
+            blob.reshape(bottom[0].shape)
+            blob.share_data(self.probabilities)
+
+    def run_softmax(self, bottom: Blobs) -> View:
+        """Check and count the labels, and return the probabilities as outer x classes x inner."""
+        self.softmax.forward(bottom[:1], [self.probabilities])
+        self.labels.check(bottom[1].values)
+        self.normaliser.count(bottom[1].values)
+        return self.probabilities.values.reshape(*self.labels.shape)
+
+    def kept_probabilities(self, top: Blobs) -> View:
+        """Return them for `backward`. The net guards the second top from in-place layers."""
+        blob = top[1] if len(top) == 2 else self.probabilities
+        return blob.values.reshape(*self.labels.shape)

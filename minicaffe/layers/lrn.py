@@ -1,0 +1,69 @@
+"""LRN: local response normalisation."""
+
+from minicaffe.device import View, workspace
+from minicaffe.layers.base import BaseLayer, Blobs, Flags
+from minicaffe.layers.registry import register
+from minicaffe.layers.window import LARGEST_WINDOW
+from minicaffe.ops.geometry import Geometry
+from minicaffe.ops.map import Map
+from minicaffe.ops.pooling import average_pool
+from minicaffe.proto.caffe_pb2 import LRNParameter
+
+
+def _statements(power_of_s: str) -> tuple[Map, Map]:
+    start = f"const vec s = k + alpha * y; const vec factor = {power_of_s};"
+    return Map(f"{start} y = x * factor"), Map(f"{start} dx = dy * factor; y = dx * x / s")
+
+
+_ANY_BETA = _statements("vexp(-beta * vlog(s))")
+_USUAL_BETA = _statements("1.0f / vsqrt(s * vsqrt(s))")  # 0.75
+_THROUGH_WINDOW = Map("dx -= factor * x * mean")
+
+
+@register("LRN")
+class LRN(BaseLayer):
+    """x / (`k` + `alpha` m)^`beta`, where m is the mean square over a window of `local_size`.
+
+    The window runs ACROSS_CHANNELS, or is a square WITHIN_CHANNEL, where k is always 1.
+    """
+
+    option_blocks = ("lrn_param",)
+
+    def setup(self, bottom: Blobs, top: Blobs) -> None:
+        options = self.param.lrn_param
+        self.size = options.local_size
+        self.require(self.size % 2, f"local_size must be odd, not {self.size}")
+        self.require(self.size <= LARGEST_WINDOW, f"local_size is above {LARGEST_WINDOW}")
+        self.across = options.norm_region == LRNParameter.ACROSS_CHANNELS
+        if not self.across and options.k != 1:
+            self.warn("lrn_param.k has no effect WITHIN_CHANNEL")
+        self.k, self.alpha, self.beta = options.k if self.across else 1, options.alpha, options.beta
+        self.function, self.gradient = _USUAL_BETA if self.beta == 0.75 else _ANY_BETA
+
+    def reshape(self, bottom: Blobs, top: Blobs) -> None:
+        self.require_shape(len(bottom[0].shape) == 4, "four axes: N x C x H x W", bottom[0])
+        images, planes, height, width = bottom[0].shape
+        window = (self.size, self.size)
+        if self.across:  # an image is one plane, with a channel to a row
+            planes, height, width, window = 1, planes, height * width, (self.size, 1)
+        sizes = (images, planes, 1, height, width, 1, height, width, *window)
+        self.geometry = Geometry(*sizes, pad_h=window[0] // 2, pad_w=window[1] // 2)
+        top[0].reshape(bottom[0].shape)
+
+    def forward(self, bottom: Blobs, top: Blobs) -> None:
+        self._from_mean_squares(self.function, y=top[0].values, x=bottom[0].values)
+
+    def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
+        if propagate_down[0]:
+            x, dx = bottom[0].values, bottom[0].grads
+            ratios, mean = (workspace(name, *x.shape) for name in ("sums", "products"))
+            self._from_mean_squares(self.gradient, y=ratios, x=x, dx=dx, dy=top[0].grads)
+            average_pool(mean, ratios, self.geometry)
+            _THROUGH_WINDOW(dx=dx, factor=2 * self.alpha * self.beta, x=x, mean=mean)
+
+    def _from_mean_squares(self, statement: Map, y: View, x: View, **others: View) -> None:
+        average_pool(y, x, self.geometry, squares=True)
+        statement(y=y, x=x, k=self.k, alpha=self.alpha, beta=self.beta, **others)
+
+    def flops(self, bottom: Blobs, top: Blobs) -> int:
+        return top[0].count * (2 * self.geometry.taps + 4)

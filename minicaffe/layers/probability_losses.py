@@ -1,0 +1,119 @@
+"""Cross-entropies: SoftmaxWithLoss, MultinomialLogisticLoss and SigmoidCrossEntropyLoss."""
+
+import math
+
+import numpy as np
+
+from minicaffe.device import View
+from minicaffe.layers.base import Blobs, Flags
+from minicaffe.layers.loss import Loss, LossOnSoftmax, Normaliser, labels_for
+from minicaffe.layers.registry import register
+from minicaffe.ops.map import Map
+from minicaffe.ops.reduce import Reduce
+from minicaffe.proto.caffe_pb2 import LossParameter
+
+# The floor keeps a probability of zero from giving an infinite loss.
+_NEGATIVE_LOG = Reduce("-share * vlog(vmax(p, lowest))")
+
+
+@register("SoftmaxWithLoss")
+class SoftmaxWithLoss(LossOnSoftmax):
+    """-1/Z times the sum of log softmax(scores)[label]. A second top gets the probabilities."""
+
+    option_blocks = ("softmax_param", "loss_param")
+    _LOWEST = float(np.finfo(np.float32).tiny)
+    _GRADIENT = Map("dx = label < 0.0f ? 0.0f : weight * share * (k == label ? p - 1.0f : p)")
+
+    def setup(self, bottom: Blobs, top: Blobs) -> None:
+        super().setup(bottom, top)
+        self.set_up_softmax(bottom[0], self.param.softmax_param.axis)
+
+    def reshape(self, bottom: Blobs, top: Blobs) -> None:
+        super().reshape(bottom, top)
+        self.picked = View.zeros(*self.labels.values.shape)
+
+    def forward(self, bottom: Blobs, top: Blobs) -> None:
+        self.labels.pick(self.picked, self.run_softmax(bottom), otherwise=1)
+        _NEGATIVE_LOG(
+            top[0].values, share=self.normaliser.share, p=self.picked, lowest=self._LOWEST
+        )
+
+    def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
+        if propagate_down[0]:
+            self._GRADIENT(
+                dx=bottom[0].grads.reshape(*self.labels.shape),
+                label=self.labels.values,
+                k=self.labels.numbers,
+                weight=top[0].grads,
+                share=self.normaliser.share,
+                p=self.kept_probabilities(top),
+            )
+
+
+@register("MultinomialLogisticLoss")
+class MultinomialLogisticLoss(Loss):
+    """The mean of -log p[label] over rows of probabilities."""
+
+    backward_reads = ()
+    _LOWEST = 1e-20
+    _GRADIENT = Map("dx = k == label ? -weight * share / vmax(p, lowest) : 0.0f")
+
+    def reshape(self, bottom: Blobs, top: Blobs) -> None:
+        super().reshape(bottom, top)
+        self.labels = labels_for(self, bottom, (1, len(bottom[0].shape)), None)
+        self.picked = View.zeros(*self.labels.values.shape)
+        self.operands = {"p": self.picked, "share": View.of(1 / max(bottom[0].num, 1))}
+
+    def forward(self, bottom: Blobs, top: Blobs) -> None:
+        self.labels.check(bottom[1].values)
+        self.labels.pick(self.picked, bottom[0].values, otherwise=1)
+        _NEGATIVE_LOG(top[0].values, **self.operands, lowest=self._LOWEST)
+
+    def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
+        if propagate_down[0]:
+            self._GRADIENT(
+                dx=bottom[0].grads.reshape(*self.labels.shape),
+                label=self.labels.values,
+                k=self.labels.numbers,
+                weight=top[0].grads,
+                lowest=self._LOWEST,
+                **self.operands,
+            )
+
+
+@register("SigmoidCrossEntropyLoss")
+class SigmoidCrossEntropyLoss(Loss):
+    """The cross-entropy between sigmoid(scores) and targets from 0 to 1. Z is the batch size."""
+
+    option_blocks = ("loss_param",)
+    _LOSS = Reduce(
+        "t == ignored ? 0.0f : share * (vmax(x, 0.0f) - x * t + vlog(1.0f + vexp(-vabs(x))))"
+    )
+    _GRADIENT = Map("dx = t == ignored ? 0.0f : weight * share * (1.0f / (1.0f + vexp(-x)) - t)")
+
+    def setup(self, bottom: Blobs, top: Blobs) -> None:
+        super().setup(bottom, top)
+        self.normaliser = Normaliser(self.param.loss_param, LossParameter.BATCH_SIZE)
+
+    def reshape(self, bottom: Blobs, top: Blobs) -> None:
+        super().reshape(bottom, top)
+        self.require_shape(bottom[0].count == bottom[1].count, "a target for each score", *bottom)
+        self.normaliser.reshape(*bottom[0].around(0)[1:])
+
+    def forward(self, bottom: Blobs, top: Blobs) -> None:
+        self.normaliser.count(bottom[1].values)
+        self._LOSS(top[0].values, **self._operands(bottom))
+
+    def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
+        if propagate_down[0]:
+            dx = bottom[0].grads.reshape(-1)
+            self._GRADIENT(dx=dx, weight=top[0].grads, **self._operands(bottom))
+
+    def _operands(self, bottom: Blobs) -> dict[str, View | float]:
+        ignored = self.normaliser.ignored
+        return {
+            "x": bottom[0].values.reshape(-1),
+            "t": bottom[1].values.reshape(-1),
+            "share": self.normaliser.share,
+            "ignored": math.nan if ignored is None else ignored,  # nothing equals a NaN
+        }
