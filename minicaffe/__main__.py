@@ -1,0 +1,5 @@
+import sys
+
+from minicaffe.cli import main
+
+sys.exit(main())

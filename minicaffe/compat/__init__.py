@@ -1,0 +1,1 @@
+"""The parts of pycaffe that are not `Net`, `Blob` or a solver."""

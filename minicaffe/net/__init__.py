@@ -1,0 +1,1 @@
+"""Wires layers to blobs, groups them into steps, and runs ranges of them."""

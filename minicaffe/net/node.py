@@ -1,0 +1,130 @@
+"""A layer in its place in a net: its blobs, and what must happen around its four methods."""
+
+from __future__ import annotations
+
+from minicaffe.blob import Blob
+from minicaffe.errors import ShapeError, UsageError, shape_text
+from minicaffe.layers.base import BaseLayer
+from minicaffe.ops.map import assign
+
+
+class Node:
+    def __init__(self, layer: BaseLayer, bottom: list[Blob], top: list[Blob]) -> None:
+        self.layer = layer
+        self.bottom = bottom
+        self.top = top
+        self.loss_weights = [0.0] * len(top)
+        self.propagate_down = [False] * len(bottom)
+        # The blobs that the layer is given. They differ from the net's where those would be
+        # overwritten: by the layer itself while it reads them, or by any layer before `backward`.
+        self.forward_bottom = [
+            Blob(blob.shape) if blob in top and not _safe(layer, top, blob, index) else blob
+            for index, blob in enumerate(bottom)
+        ]
+        self.backward_bottom = list(self.forward_bottom)
+        self.backward_top = list(top)
+        self._weighted_shapes: dict[int, tuple[int, ...]] = {}
+        self._shapes: list[tuple[int, ...]] = []
+
+    @property
+    def runs_backward(self) -> bool:
+        return self.layer.runs_backward
+
+    def set_up(self) -> None:
+        self.layer.set_up(self.forward_bottom, self.top)
+        self._param_shapes = [blob.shape for blob in self.layer.blobs]
+        self._watched = [*self.bottom, *self.top, *self.layer.blobs]
+        self._check_in_place_shapes()
+        weights = self.layer.param.loss_weight  # a loss gives itself one in `setup`
+        self.layer.require(
+            len(weights) in (0, len(self.top)),
+            f"has {len(weights)} loss_weight(s), but needs none or one for each of its "
+            f"{len(self.top)} top(s)",
+        )
+        self.loss_weights = list(weights) or self.loss_weights
+        self._settle()
+
+    def reshape(self) -> None:
+        if not self.layer.always_reshapes:
+            for index, (blob, shape) in enumerate(zip(self.layer.blobs, self._param_shapes)):
+                if blob.shape != shape:
+                    raise ShapeError(
+                        f"parameter {index} was reshaped to {shape_text(blob.shape)}, but the "
+                        f"definition makes it {shape_text(shape)}"
+                    )
+        for given, blob in zip(self.forward_bottom, self.bottom):
+            given.reshape(blob.shape)
+        self.layer.reshape(self.forward_bottom, self.top)
+        self._check_in_place_shapes()
+        self._settle()
+
+    def follow_shapes(self) -> None:
+        """Reshape if the layer's blobs are not as it left them."""
+        if self.layer.always_reshapes or self._current_shapes() != self._shapes:
+            self.reshape()
+
+    def forward(self) -> None:
+        self.follow_shapes()
+        if self.backward_bottom != self.bottom:
+            for blob, given, kept in zip(self.bottom, self.forward_bottom, self.backward_bottom):
+                _copy_values(given, blob)
+                if kept is not given:
+                    _copy_values(kept, blob)
+        self.layer.forward(self.forward_bottom, self.top)
+        self.after_forward()
+
+    def after_forward(self) -> None:
+        if self.layer.always_reshapes:  # it may have found its real shape only now
+            self._settle()
+        if self.backward_top != self.top:
+            for blob, kept in zip(self.top, self.backward_top):
+                _copy_values(kept, blob)
+        for index in self._weighted_shapes:
+            grads = self.top[index].grads
+            if any(grads.memory is blob.grads.memory for blob in self.bottom):
+                assign(grads, self.loss_weights[index])  # the last backward pass overwrote it
+
+    def require_forward(self) -> None:
+        if self._current_shapes() != self._shapes:
+            raise UsageError("a blob was reshaped after the forward pass; run forward again first")
+
+    def backward(self) -> None:
+        self.require_forward()
+        self.layer.backward(self.backward_top, self.propagate_down, self.backward_bottom)
+        if self.forward_bottom != self.bottom:
+            for blob, given, wanted in zip(self.bottom, self.forward_bottom, self.propagate_down):
+                if wanted and given is not blob:
+                    assign(blob.grads, given.grads)
+
+    def _current_shapes(self) -> list[tuple[int, ...]]:
+        return [blob.values.shape for blob in self._watched]
+
+    def _check_in_place_shapes(self) -> None:
+        for given, blob in zip(self.forward_bottom, self.bottom):
+            if given.shape != blob.shape:
+                found = blob.shape
+                blob.reshape(given.shape)
+                raise ShapeError(
+                    f"cannot run in place, because it turns {shape_text(given.shape)} into "
+                    f"{shape_text(found)}. Give its top a name of its own."
+                )
+
+    def _settle(self) -> None:
+        """Note the shapes, and give the kept copies and the loss weights theirs."""
+        self._shapes = self._current_shapes()
+        for kept, blob in zip(self.backward_bottom + self.backward_top, self.bottom + self.top):
+            kept.reshape(blob.shape)
+        for index, (blob, weight) in enumerate(zip(self.top, self.loss_weights)):
+            if weight and self._weighted_shapes.get(index) != blob.shape:
+                blob.grads.write(weight)  # not on every pass: a script may write its own there
+                self._weighted_shapes[index] = blob.shape
+
+
+def _copy_values(target: Blob, source: Blob) -> None:
+    if target is not source:
+        assign(target.values, source.values)
+
+
+def _safe(layer: BaseLayer, top: list[Blob], blob: Blob, index: int) -> bool:
+    """Say whether the layer may write to `blob` while it reads it as bottom number `index`."""
+    return layer.works_in_place and top.index(blob) == index
