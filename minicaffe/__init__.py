@@ -6,12 +6,15 @@ from minicaffe.compat import io
 from minicaffe.compat.modes import set_mode_cpu, set_mode_gpu
 from minicaffe.device import set_device
 from minicaffe.errors import MinicaffeError
+from minicaffe.export import *  # noqa: F403
 from minicaffe.layers.base import BaseLayer
 from minicaffe.layers.registry import layer_type_list, register
+from minicaffe.net.gradient_check import check_gradients
 from minicaffe.net.net import Net
 from minicaffe.proto.caffe_pb2 import TEST, TRAIN
 from minicaffe.ranks import set_solver_count, set_solver_rank, solver_count, solver_rank
 from minicaffe.seeding import set_random_seed
+from minicaffe.solvers import *  # noqa: F403
 
 __version__ = "1.0.0"
 
@@ -22,6 +25,7 @@ __all__ = [
     "Blob",
     "MinicaffeError",
     "Net",
+    "check_gradients",
     "errors",
     "io",
     "layer_type_list",

@@ -34,6 +34,10 @@ class TrainingError(MinicaffeError):
     """Training cannot go on, for instance because the loss is no longer finite."""
 
 
+class GradientError(MinicaffeError, AssertionError):
+    """`check_gradients` found a backward pass that disagrees with its forward pass."""
+
+
 class DeviceError(MinicaffeError):
     """No OpenCL device works, or the device refused a request."""
 

@@ -12,9 +12,28 @@ from minicaffe.errors import MinicaffeError, UsageError, did_you_mean
 # flags, calls `parse()`, and may return an exit status.
 COMMANDS: dict[str, tuple[str, str]] = {
     "run": ("run", "run a net on arrays or images"),
+    "train": ("train", "train or fine-tune from a solver prototxt"),
+    "test": ("test", "score a trained net"),
+    "plot": ("plot", "draw loss and accuracy curves from a metrics file"),
     "time": ("time", "time each layer, forward and backward"),
     "summary": ("summary", "list layers, shapes, parameters, FLOPs and memory"),
+    "draw": ("draw", "draw a net as SVG or PNG"),
+    "check": ("check", "list all that keeps a net or solver from running"),
+    "deploy": ("deploy", "make a deploy prototxt from a train_val one"),
+    "export": ("export", "write a net as ONNX, or its weights in another format"),
+    "python": ("python", "run a script that says `import caffe`"),
+    "extract_features": ("extract_features", "store the values of blobs in a database"),
+    "convert_imageset": ("convert", "make a database from a list of images"),
+    "convert_mnist_data": ("convert", "make a database from idx files"),
+    "convert_npz": ("convert", "make a database from an .npz file"),
+    "compute_image_mean": ("compute_image_mean", "average the images of a database"),
+    "infogain_matrix": ("infogain_matrix", "make InfogainLoss's matrix from counts or costs"),
+    "upgrade_net_proto_text": ("upgrade", "rewrite an old net prototxt"),
+    "upgrade_net_proto_binary": ("upgrade", "rewrite an old caffemodel"),
+    "upgrade_solver_proto_text": ("upgrade", "rewrite an old solver prototxt"),
     "device_query": ("device_query", "list the OpenCL devices"),
+    "selftest": ("selftest", "check the kernels on this device"),
+    "tune": ("tune", "find the fastest tiles for a net on this device"),
 }
 
 

@@ -18,7 +18,8 @@ from minicaffe.formats.weights import read_weights
 from minicaffe.layers import registry
 from minicaffe.layers.input import MemoryData
 from minicaffe.log import logger
-from minicaffe.net import batches, weights as net_weights
+from minicaffe.net import batches
+from minicaffe.net import weights as net_weights
 from minicaffe.net.node import Node
 from minicaffe.net.passes import Hook, Passes
 from minicaffe.net.reuse import reuse_activations

@@ -20,7 +20,7 @@ def for_window(program: Program, g: Geometry) -> Program:
 def walk(
     program: Program, name: str, g: Geometry, planes: tuple[int, int, int], *arguments: Any
 ) -> None:
-    """Run a kernel over `planes`: their count, height and width. It takes the span and `g` first."""
+    """Run a kernel over `planes` (count, height, width). It takes the span and `g` first."""
     count, height, width = planes
     per_row = -(-width // CPU_LANES) if current().cpu_kernels else width
     span, items, group = spread(count * height * per_row, 256)

@@ -1,0 +1,3 @@
+"""Export to ONNX."""
+
+__all__: list[str] = []

@@ -1,0 +1,1 @@
+"""The layers that read and write data sets."""

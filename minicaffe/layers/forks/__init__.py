@@ -1,0 +1,1 @@
+"""The layer types of forks of Caffe."""

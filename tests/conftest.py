@@ -1,0 +1,17 @@
+import pytest
+
+import minicaffe
+from minicaffe.log import logger
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    minicaffe.set_random_seed(1)
+
+
+@pytest.fixture
+def log(caplog):
+    """pytest's `caplog`, listening to minicaffe's logger."""
+    logger.addHandler(caplog.handler)
+    yield caplog
+    logger.removeHandler(caplog.handler)
