@@ -1,6 +1,7 @@
 """Caffe's nets on any OpenCL device. `import minicaffe as caffe` runs pycaffe scripts."""
 
 from minicaffe import errors, layers, proto
+from minicaffe.alias import install_as_caffe
 from minicaffe.blob import Blob
 from minicaffe.compat import io
 from minicaffe.compat.modes import set_mode_cpu, set_mode_gpu
@@ -8,6 +9,7 @@ from minicaffe.device import set_device
 from minicaffe.errors import MinicaffeError
 from minicaffe.export import *  # noqa: F403
 from minicaffe.layers.base import BaseLayer
+from minicaffe.layers.python import Layer
 from minicaffe.layers.registry import layer_type_list, register
 from minicaffe.net.gradient_check import check_gradients
 from minicaffe.net.net import Net
@@ -23,10 +25,12 @@ __all__ = [
     "TRAIN",
     "BaseLayer",
     "Blob",
+    "Layer",
     "MinicaffeError",
     "Net",
     "check_gradients",
     "errors",
+    "install_as_caffe",
     "io",
     "layer_type_list",
     "layers",
