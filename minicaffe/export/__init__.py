@@ -1,3 +1,3 @@
-"""Export to ONNX."""
+"""Export to ONNX: a table of converters keyed by layer type, a family to a module."""
 
 __all__: list[str] = []

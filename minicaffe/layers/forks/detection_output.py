@@ -1,0 +1,111 @@
+"""DetectionOutput: SSD's last step, which runs on the host."""
+
+import numpy as np
+
+from minicaffe.layers.base import BaseLayer, Blobs
+from minicaffe.layers.forks import boxes
+from minicaffe.layers.registry import register
+from minicaffe.proto.forks_pb2 import PriorBoxParameter
+
+
+@register("DetectionOutput")
+class DetectionOutput(BaseLayer):
+    """Turns offsets, scores and priors into rows of (image, label, score, x1, y1, x2, y2).
+
+    The top is 1 x 1 x K x 7, and K changes with each pass. A batch with no detection gets one row
+    for each image: its number, then -1s.
+    """
+
+    bottoms = (3, 4)  # the fourth is an image, which SSD would draw on
+    option_blocks = ("detection_output_param",)
+    backward_reads = ()
+    always_reshapes = True
+
+    def setup(self, bottom: Blobs, top: Blobs) -> None:
+        options = self.param.detection_output_param
+        nms = options.nms_param
+        self.classes, self.background = options.num_classes, options.background_label_id
+        self.require(self.classes, "needs a num_classes above 0")
+        self.shares_location, self.code_type = options.share_location, options.code_type
+        self.uses_variances = not options.variance_encoded_in_target
+        self.nms_threshold, self.eta = nms.nms_threshold, nms.eta
+        self.require(self.nms_threshold >= 0, "nms_threshold cannot be negative")
+        self.require(0 < self.eta <= 1, f"eta must be in (0, 1], not {self.eta:g}")
+        # None is no limit.
+        self.top_k = nms.top_k if nms.HasField("top_k") and nms.top_k >= 0 else None
+        self.keep_top_k = options.keep_top_k if options.keep_top_k >= 0 else None
+        has_threshold = options.HasField("confidence_threshold")
+        self.confidence_threshold = options.confidence_threshold if has_threshold else -np.inf
+
+    def reshape(self, bottom: Blobs, top: Blobs) -> None:
+        offsets, scores, priors = bottom[:3]
+        has_rows = priors.num and priors.channels >= 1 + self.uses_variances
+        self.require_shape(
+            has_rows and len(priors.shape) >= 3 and priors.around(1)[2] % 4 == 0,
+            "priors of 1 x 2 x 4 boxes",
+            priors,
+        )
+        self.prior_count = count = priors.around(1)[2] // 4
+        self.require_shape(offsets.num == scores.num, "equal batch sizes", offsets, scores)
+        for blob, each, noun in (
+            (offsets, 4 if self.shares_location else 4 * self.classes, "offsets"),
+            (scores, self.classes, "scores (num_classes)"),
+        ):
+            wanted = f"{count * each} values an image, {each} {noun} for each of {count} priors"
+            self.require_shape(blob.count == blob.num * count * each, wanted, blob)
+        top[0].reshape(1, 1, 1, 7)
+
+    def forward(self, bottom: Blobs, top: Blobs) -> None:
+        images, count = bottom[0].num, self.prior_count
+        offsets, scores, priors = (blob.values.read() for blob in bottom[:3])
+        offsets = offsets.reshape(images, count, 1 if self.shares_location else self.classes, 4)
+        scores = scores.reshape(images, count, self.classes)
+        priors = priors[0].reshape(bottom[2].channels, count, 4)
+        with np.errstate(all="ignore"):  # an untrained net's boxes may overflow
+            found = [self._detect(n, offsets[n], scores[n], priors) for n in range(images)]
+        if any(map(len, found)):
+            rows = np.concatenate(found)
+        else:
+            rows = np.column_stack([np.arange(images), np.full((images, 6), -1)])
+        top[0].reshape(1, 1, *rows.shape)
+        top[0].values.write(rows)
+
+    def _detect(
+        self, image: int, offsets: np.ndarray, scores: np.ndarray, priors: np.ndarray
+    ) -> np.ndarray:
+        labels, places = self._candidates(scores)
+        limit = len(places)
+        if self.keep_top_k is not None and self.keep_top_k < limit:
+            # With the best of all classes first, suppression can stop as soon as it has enough.
+            order, limit = boxes.best(scores[places, labels], limit), self.keep_top_k
+            labels, places = labels[order], places[order]
+        chosen = offsets[places, 0 if self.shares_location else labels]
+        corners = self._decode(chosen, priors.take(places, axis=1))
+        kept = boxes.suppress(corners, labels, self.nms_threshold, limit, self.eta)
+        kept = kept[np.argsort(labels[kept], kind="stable")]
+        labels, places = labels[kept], places[kept]
+        images = np.full(len(kept), image)
+        return np.column_stack([images, labels, scores[places, labels], corners[kept]])
+
+    def _candidates(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the labels and prior numbers to consider, by label and then by falling score."""
+        passes = np.ascontiguousarray((scores > np.float32(self.confidence_threshold)).T)
+        if 0 <= self.background < self.classes:
+            passes[self.background] = False
+        labels, chosen = np.flatnonzero(passes.any(axis=1)), []
+        for label in labels:
+            places = np.flatnonzero(passes[label])
+            count = len(places) if self.top_k is None else self.top_k
+            chosen.append(places[boxes.best(scores[places, label], count)])
+        counts = np.array([len(places) for places in chosen], np.intp)
+        return labels.repeat(counts), np.concatenate([np.empty(0, np.intp), *chosen])
+
+    def _decode(self, offsets: np.ndarray, priors: np.ndarray) -> np.ndarray:
+        corners = priors[0]
+        offsets = offsets * priors[1] if self.uses_variances else offsets
+        sizes = corners[:, 2:] - corners[:, :2]
+        if self.code_type == PriorBoxParameter.CENTER_SIZE:
+            return boxes.moved((corners[:, :2] + corners[:, 2:]) / 2, sizes, offsets)
+        if self.code_type == PriorBoxParameter.CORNER_SIZE:
+            return corners + offsets * np.tile(sizes, 2)
+        return corners + offsets

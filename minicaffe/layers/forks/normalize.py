@@ -1,0 +1,59 @@
+"""Normalize: SSD's L2 normalisation."""
+
+from minicaffe.blob import Blob
+from minicaffe.device import View, workspace
+from minicaffe.layers.base import BaseLayer, Blobs, Flags
+from minicaffe.layers.registry import register
+from minicaffe.ops.map import Map
+from minicaffe.ops.reduce import Reduce, dot
+
+_INVERSE_ROOT = Map("x = 1.0f / vsqrt(x + epsilon)")
+_NORMALISE = Map("y = x * inverse * scale")
+_WEIGHTED_DOT = Reduce("dy * x * weight")
+_GRADIENT = Map("dx = inverse * (dy * scale - (x * inverse) * (along * inverse))")
+
+
+@register("Normalize")
+class Normalize(BaseLayer):
+    """Divides by the L2 norm over channels, or whole images if `across_spatial`, then scales.
+
+    The scale is learned: one for each channel, or one if `channel_shared`.
+    """
+
+    option_blocks = ("norm_param",)
+    works_in_place = True
+
+    def setup(self, bottom: Blobs, top: Blobs) -> None:
+        options = self.param.norm_param
+        self.across_spatial, self.shared = options.across_spatial, options.channel_shared
+        self.epsilon = options.eps
+        self.require(self.epsilon >= 0, f"eps cannot be negative, but is {self.epsilon:g}")
+        filler = options.scale_filler if options.HasField("scale_filler") else 1.0
+        self.add_param(() if self.shared else (bottom[0].channels,), filler)
+        self.inverse_norms = Blob()
+
+    def reshape(self, bottom: Blobs, top: Blobs) -> None:
+        self.shape = images, channels, inner = bottom[0].around(bottom[0].axis(1))
+        scales = self.blobs[0].count
+        self.require_shape(self.shared or channels == scales, f"{scales} channels", bottom[0])
+        self.inverse_norms.reshape(images, 1, 1 if self.across_spatial else inner)
+        top[0].reshape(bottom[0].shape)
+
+    def forward(self, bottom: Blobs, top: Blobs) -> None:
+        (y, x), inverse = self._planes(top[0].values, bottom[0].values), self.inverse_norms.values
+        dot(inverse, x=x, y=x)
+        _INVERSE_ROOT(x=inverse, epsilon=self.epsilon)
+        _NORMALISE(y=y, x=x, inverse=inverse, scale=self.blobs[0].values.reshape(-1, 1))
+
+    def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
+        x, dx, dy = self._planes(bottom[0].values, bottom[0].grads, top[0].grads)
+        inverse, scale = self.inverse_norms.values, self.blobs[0].values.reshape(-1, 1)
+        if grads := self.param_grads(0):
+            _WEIGHTED_DOT(grads.reshape(-1, 1), accumulate=True, dy=dy, x=x, weight=inverse)
+        if propagate_down[0]:
+            along = workspace("sums", *inverse.shape)
+            _WEIGHTED_DOT(along, dy=dy, x=x, weight=scale)
+            _GRADIENT(dx=dx, dy=dy, x=x, inverse=inverse, scale=scale, along=along)
+
+    def _planes(self, *views: View) -> list[View]:
+        return [view.reshape(*self.shape) for view in views]

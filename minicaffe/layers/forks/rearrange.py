@@ -1,0 +1,90 @@
+"""Layers that only move values: Permute, ShuffleChannel and CropCenter."""
+
+from minicaffe.device import View, current
+from minicaffe.layers.base import BaseLayer, Blobs, Flags
+from minicaffe.layers.registry import register
+from minicaffe.ops.map import assign
+
+
+class Rearrangement(BaseLayer):
+    """A layer that copies from one view to another, and its gradient the other way."""
+
+    backward_reads = ()
+
+    def pair(self, of_top: View, of_bottom: View) -> tuple[View, View]:
+        """View both in one shape, so that equal indices hold equal values."""
+        raise NotImplementedError
+
+    def forward(self, bottom: Blobs, top: Blobs) -> None:
+        assign(*self.pair(top[0].values, bottom[0].values))
+
+    def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
+        if propagate_down[0]:
+            if top[0].count < bottom[0].count:
+                assign(bottom[0].grads, 0)
+            dy, dx = self.pair(top[0].grads, bottom[0].grads)
+            assign(dx, dy)
+
+
+@register("Permute")
+class Permute(Rearrangement):
+    """Output axis i is input axis `order[i]`. Axes that are not listed follow in rising order."""
+
+    option_blocks = ("permute_param",)
+
+    def reshape(self, bottom: Blobs, top: Blobs) -> None:
+        listed, shape = list(self.param.permute_param.order), bottom[0].shape
+        self.require(len(set(listed)) == len(listed), f"the order {listed} names an axis twice")
+        last = max(listed, default=-1)
+        self.require_shape(last < len(shape), f"an axis {last}", bottom[0])
+        self.order = (*listed, *(axis for axis in range(len(shape)) if axis not in listed))
+        self._inverse = tuple(self.order.index(axis) for axis in range(len(shape)))
+        top[0].reshape([shape[axis] for axis in self.order])
+
+    def pair(self, of_top: View, of_bottom: View) -> tuple[View, View]:
+        # A CPU pays for each row that it starts, so it walks the side whose rows are longer.
+        if current().cpu_kernels and of_top.shape[-1:] < of_bottom.shape[-1:]:
+            return of_top.transpose(self._inverse), of_bottom
+        return of_top, of_bottom.transpose(self.order)
+
+
+@register("ShuffleChannel")
+class ShuffleChannel(Rearrangement):
+    """Deals out the channels of `group` equal groups in turn, one from each."""
+
+    option_blocks = ("shuffle_channel_param",)
+
+    def setup(self, bottom: Blobs, top: Blobs) -> None:
+        self.groups = self.param.shuffle_channel_param.group
+        self.require(self.groups, "needs a group above 0")
+
+    def reshape(self, bottom: Blobs, top: Blobs) -> None:
+        self.shape = bottom[0].around(bottom[0].axis(1))
+        wanted = f"channels that divide into {self.groups} groups"
+        self.require_shape(self.shape[1] % self.groups == 0, wanted, bottom[0])
+        top[0].reshape(bottom[0].shape)
+
+    def pair(self, of_top: View, of_bottom: View) -> tuple[View, View]:
+        images, channels, inner = self.shape
+        size = channels // self.groups
+        grouped = of_bottom.reshape(images, self.groups, size, inner)
+        return of_top.reshape(images, size, self.groups, inner), grouped.transpose((0, 2, 1, 3))
+
+
+@register("CropCenter")
+class CropCenter(Rearrangement):
+    """Takes each axis's `crop_size` off both of its ends."""
+
+    option_blocks = ("crop_center_param",)
+
+    def reshape(self, bottom: Blobs, top: Blobs) -> None:
+        margins, shape = list(self.param.crop_center_param.crop_size), bottom[0].shape
+        wanted = f"{len(margins)} axes, one for each crop_size"
+        self.require_shape(len(margins) == len(shape), wanted, bottom[0])
+        fits = all(2 * margin < size or not margin for margin, size in zip(margins, shape))
+        self.require_shape(fits, f"something left once {margins} is cut from each end", bottom[0])
+        self.window = tuple(slice(margin, size - margin) for margin, size in zip(margins, shape))
+        top[0].reshape(bottom[0].values[self.window].shape)
+
+    def pair(self, of_top: View, of_bottom: View) -> tuple[View, View]:
+        return of_top, of_bottom[self.window]
