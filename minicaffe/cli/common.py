@@ -1,0 +1,101 @@
+"""The flags that several commands share, and the nets that they describe."""
+
+from argparse import Namespace
+from pathlib import Path
+
+import numpy as np
+
+from minicaffe import device, seeding
+from minicaffe.cli.parser import Parser
+from minicaffe.errors import UsageError
+from minicaffe.formats.prototxt import read_net
+from minicaffe.layers import registry
+from minicaffe.layers.input import MemoryData
+from minicaffe.net.net import Net
+from minicaffe.net.wiring import Wiring, wire
+from minicaffe.proto.caffe_pb2 import NetState, Phase
+from minicaffe.proto.definition import NetDefinition
+
+
+def comma_list(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def file_list(text: str) -> list[str]:
+    """Split at commas, unless they are part of one file's name."""
+    return [text] if Path(text).is_file() else comma_list(text)
+
+
+def add_model_flags(parser: Parser, phase: str | None = "TEST") -> None:
+    """Declare --model, --stage, --level and, unless its default is None, --phase."""
+    parser.flag("model", "a net's prototxt, or the name of a bundled one", required=True)
+    if phase:
+        choices = ["TRAIN", "TEST"]
+        parser.flag("phase", f"default: {phase}", default=phase, type=str.upper, choices=choices)
+    add_state_flags(parser)
+
+
+def add_state_flags(parser: Parser) -> None:
+    parser.flag("stage", "the net's stages, with commas between", type=comma_list, default=[])
+    parser.flag("level", "the net's level (default: 0)", type=int, default=0)
+
+
+def add_weights_flag(parser: Parser, required: bool = False) -> None:
+    text = "weight files, with commas between, loaded in that order"
+    parser.flag("weights", text, type=file_list, default=[], required=required)
+
+
+def add_device_flag(parser: Parser) -> None:
+    parser.flag("gpu", "the number of a device, as device_query lists them")
+
+
+def choose_device(number: str | None) -> None:
+    """Obey --gpu. Of a list the first serves, as in Caffe; "all" leaves the choice to us."""
+    first = next(iter(comma_list(number or "")), "all")
+    if first == "all":
+        return
+    if not first.isdecimal():
+        raise UsageError(f'--gpu must be the number of a device, but is "{number}"')
+    device.set_device(int(first))
+
+
+def read_model(flags: Namespace) -> NetDefinition:
+    return read_net(flags.model, registry.declared_blocks())
+
+
+def wire_model(flags: Namespace, definition: NetDefinition | None = None) -> Wiring:
+    """Work out the layers and shapes of --model. No weights are made and no device is opened."""
+    definition = definition or read_model(flags)
+    stages = [*definition.param.state.stage, *flags.stage]
+    return wire(definition, NetState(phase=_phase(flags), level=flags.level, stage=stages))
+
+
+def load_model(flags: Namespace, definition: NetDefinition | None = None) -> Net:
+    """Make the net of --model. --weights and --gpu are obeyed if the command has them."""
+    choose_device(getattr(flags, "gpu", None))
+    first, *more = getattr(flags, "weights", None) or [None]
+    net = Net(definition or read_model(flags), _phase(flags), flags.level, flags.stage, first)
+    for path in more:
+        net.copy_from(path)
+    return net
+
+
+def feed_random_inputs(net: Net) -> None:
+    """Give inputs values from 0 to 1, and labels the class 0, which every net has."""
+    random = seeding.generator()
+    labels = {  # by memory, which a blob shares with the tops of its Split
+        blob.values.memory
+        for node in net._wiring.nodes
+        for blob in node.bottom[1:2]
+        if not node.layer.has_gradient(1)
+    }
+    for blob in (net.blobs[name] for name in net.inputs):
+        is_label = blob.values.memory in labels
+        blob.data[...] = 0 if is_label else random.random(blob.shape, np.float32)
+    for layer in net.layers:
+        if isinstance(layer, MemoryData):
+            layer.set_arrays(random.random(layer.shape, np.float32), np.zeros(layer.shape[0]))
+
+
+def _phase(flags: Namespace) -> Phase:
+    return Phase.Value(getattr(flags, "phase", "TEST"))
