@@ -97,5 +97,10 @@ def feed_random_inputs(net: Net) -> None:
             layer.set_arrays(random.random(layer.shape, np.float32), np.zeros(layer.shape[0]))
 
 
+def printable(name: str) -> str:
+    """Spell out the characters of a user's name that a terminal would obey or refuse."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in name)
+
+
 def _phase(flags: Namespace) -> Phase:
     return Phase.Value(getattr(flags, "phase", "TEST"))

@@ -1,0 +1,135 @@
+"""Turns the files given to `minicaffe run` into the values of a net's inputs."""
+
+import io
+import zipfile
+import zlib
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+from tokenize import TokenError
+
+import numpy as np
+
+from minicaffe import optional
+from minicaffe.cli.common import comma_list
+from minicaffe.errors import FileError, ShapeError, UsageError, did_you_mean, shape_text
+from minicaffe.formats import files
+from minicaffe.formats.blobs import as_float32, read_binaryproto
+from minicaffe.net.net import Net
+
+_DAMAGE = (EOFError, ValueError, SyntaxError, TokenError, zipfile.BadZipFile, zlib.error)
+
+
+def feed(net: Net, arguments: Sequence[str], flags: Namespace) -> list[str]:
+    """Set every input from arguments of the form [NAME=]FILE, and return the images among them."""
+    if not net.inputs:
+        raise UsageError("this net has no Input layer, so it takes no files")
+    arrays: list[tuple[str | None, np.ndarray]] = []
+    images: dict[str, list[str]] = {}
+    for name, path in map(_split, arguments):
+        _require_input(net, name)
+        if _holds_arrays(path):
+            arrays += _read_arrays(path, name)
+        else:
+            images.setdefault(name or net.inputs[0], []).append(path)
+    if not images and (flags.mean or flags.scale != 1 or flags.channel_order != "BGR"):
+        raise UsageError("--mean, --scale and --channel_order are for images, and none was given")
+    arrays += [
+        (name, _batch(paths, net.blobs[name].shape, flags)) for name, paths in images.items()
+    ]
+
+    for name, values in _by_input(net, arrays).items():
+        blob = net.blobs[name]
+        is_one_sample = values.ndim == len(blob.shape) - 1 and (
+            values.ndim == 3 or values.shape == blob.shape[1:]
+        )
+        blob.reshape((1, *values.shape) if is_one_sample else values.shape)
+        blob.data[...] = values
+    return [path for paths in images.values() for path in paths]
+
+
+def _split(argument: str) -> tuple[str | None, str]:
+    name, equals, path = argument.partition("=")
+    return (name, path) if equals and not Path(argument).exists() else (None, argument)
+
+
+def _require_input(net: Net, name: str | None) -> None:
+    if name is not None and name not in net.inputs:
+        hint = did_you_mean(name, net.inputs) or f" Its inputs are: {', '.join(net.inputs)}."
+        raise UsageError(f'the net has no input "{name}".{hint}')
+
+
+def _by_input(net: Net, arrays: Sequence[tuple[str | None, np.ndarray]]) -> dict[str, np.ndarray]:
+    """Give the arrays that have no name to the remaining inputs, in order."""
+    named = {name for name, _ in arrays}
+    remaining = (name for name in net.inputs if name not in named)
+    values: dict[str, np.ndarray] = {}
+    for name, array in arrays:
+        _require_input(net, name)
+        name = name or next(remaining, None)
+        if name is None or name in values:
+            raise UsageError(f"got more than one array for an input of: {', '.join(net.inputs)}")
+        values[name] = array
+    if missing := next(remaining, None):
+        raise UsageError(f'the input "{missing}" got no values; add {missing}=FILE.npy')
+    return values
+
+
+def _holds_arrays(path: str) -> bool:
+    return path.lower().endswith((".npy", ".npz"))
+
+
+def _read_arrays(path: str, name: str | None) -> list[tuple[str | None, np.ndarray]]:
+    """Read an .npy file's array or an .npz file's, whose keys name inputs if there are several."""
+    contents = files.read_bytes(path, "array file")
+    try:
+        loaded = np.load(io.BytesIO(contents))
+        found = {name: loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
+    except (*_DAMAGE, MemoryError) as error:
+        raise FileError(f"{path}: the file is cut off, or is no array of numbers") from error
+    if len(found) == 1 and (name or "arr_0" in found):
+        found = {name: next(iter(found.values()))}
+    elif name:
+        found = {name: found.get(name)}
+    for array in found.values():
+        if not isinstance(array, np.ndarray) or array.dtype.kind not in "biuf":
+            raise FileError(f"{path}: expected an array of real numbers for each input")
+    return [(key, as_float32(array)) for key, array in found.items()]
+
+
+def _batch(paths: Sequence[str], shape: tuple[int, ...], flags: Namespace) -> np.ndarray:
+    """Resize images to an input of `shape`, and return (pixel - mean) x scale for them."""
+    if len(shape) != 4 or shape[1] not in (1, 3) or 0 in shape[2:]:
+        problem = f"images need an input of N x 1 or 3 x H x W, but this one is {shape_text(shape)}"
+        raise ShapeError(f"{paths[0]}: {problem}. Arrays must end in .npy or .npz.")
+    batch = np.array([_read_image(path, *shape[1:]) for path in paths], np.float32)
+    if flags.channel_order == "RGB":
+        batch = batch[:, ::-1]
+    return (batch - _mean(flags.mean or "0", shape[1:])) * flags.scale
+
+
+def _read_image(path: str, channels: int, height: int, width: int) -> np.ndarray:
+    cv2 = optional.require("cv2", "images", "reading images")
+    mode = cv2.IMREAD_COLOR if channels == 3 else cv2.IMREAD_GRAYSCALE
+    image = cv2.imdecode(np.frombuffer(files.read_bytes(path, "image"), np.uint8), mode)
+    if image is None:
+        raise FileError(f"{path}: this is no image. Arrays must end in .npy or .npz.")
+    return np.atleast_3d(cv2.resize(image, (width, height))).transpose(2, 0, 1)
+
+
+def _mean(given: str, shape: tuple[int, ...]) -> np.ndarray:
+    """Read --mean. A mean image of another size serves with the average of each channel."""
+    try:
+        mean = np.array(comma_list(given), np.float32)
+    except ValueError:
+        is_array = _holds_arrays(given)
+        mean = _read_arrays(given, "mean")[0][1] if is_array else read_binaryproto(given, "mean")
+    mean = mean[0] if mean.ndim == 4 and len(mean) == 1 else mean
+    if mean.shape == shape:
+        return mean
+    if mean.ndim not in (1, 3) or len(mean) not in (1, shape[0]):
+        raise ShapeError(
+            f"--mean must be a number, {shape[0]} of them, or an image of {shape[0]} x H x W, "
+            f"but is {shape_text(mean.shape)}"
+        )
+    return mean.reshape(len(mean), -1).mean(1)[:, None, None]
