@@ -63,6 +63,33 @@ kernel void reduce_along(int span_, PARAMETERS) {
     }
 }
 
+#else
+
+#include "group.cl"
+#define LOAD_TERM(x) const vec x = *x##_row;
+
+// For terms that lie next to each other. A work-group takes one part, and its items take turns.
+kernel void reduce_along(int span_, PARAMETERS) {
+    local float shared_[LARGEST_GROUP];
+    OPERANDS(NOTHING, NOTHING, NUMBER_VALUE)
+    const int part_ = get_group_id(0) / outputs_, share_ = ceil_div(terms_, parts_);
+    const int8 output_ = unravel(get_group_id(0) % outputs_, output_shape_);
+    OPERANDS(FIND_OUTPUT, NOTHING, NOTHING)
+    float total_ = NEUTRAL;
+    const int end_ = least(terms_, (part_ + 1) * share_);
+    for (int at_ = part_ * share_ + get_local_id(0); at_ < end_; at_ += get_local_size(0)) {
+        const int8 term_ = unravel(at_, term_shape_);
+        OPERANDS(FIND_TERM, NOTHING, NOTHING)
+        OPERANDS(LOAD_TERM, NOTHING, NOTHING)
+        total_ = COMBINE(total_, (vec)(TERM));
+    }
+    total_ = combine_group(shared_, total_);
+    if (get_local_id(0) == 0) {
+        global float *out_ = OUTPUT_PLACE + part_ * outputs_;
+        *out_ = scale_ * total_ + (accumulate_ ? *out_ : 0.0f);
+    }
+}
+
 #endif
 
 #define LOAD_ACROSS(x) \

@@ -74,7 +74,7 @@ class Program:
         kernel = self._kernels.get((device, name)) or self._kernel(device, name)
         if isinstance(items, int):
             assert isinstance(group, int)
-            items, group = (items,), (group,)
+            items, group = (items,), (min(group, kernel.largest_group),)
         assert not isinstance(group, int)
         if 0 not in items:
             sizes = tuple([-(-count // size) * size for count, size in zip(items, group)])

@@ -6,7 +6,7 @@ All views are dense and have no offset. Weights are outputs x channels x kernel_
 from types import ModuleType
 
 from minicaffe.device import View, current
-from minicaffe.ops import conv_cpu, conv_gpu, depthwise_cpu
+from minicaffe.ops import conv_cpu, conv_gpu, depthwise
 from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.gemm import gemm
 from minicaffe.ops.geometry import Geometry
@@ -45,8 +45,6 @@ def _rows(view: View, g: Geometry) -> View:
 
 
 def _algorithm(g: Geometry) -> ModuleType:
-    if not current().cpu_kernels:
-        return conv_gpu
-    if depthwise_cpu.suits(g):
-        return depthwise_cpu
-    return conv_cpu if conv_cpu.suits(g) else conv_gpu
+    if depthwise.suits(g):
+        return depthwise
+    return conv_cpu if current().cpu_kernels and conv_cpu.suits(g) else conv_gpu

@@ -4,12 +4,13 @@ import functools
 from typing import NamedTuple
 
 from minicaffe.device import Program, View, current, packed, workspace
-from minicaffe.ops import depthwise_cpu
+from minicaffe.ops import depthwise
 from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.map import assign
 from minicaffe.ops.reduce import total
-from minicaffe.ops.tile_cpu import Matrix, Tiling, ceil_div, even_share, panels_per_item, round_up
+from minicaffe.ops.sizes import ceil_div, even_share, round_up
+from minicaffe.ops.tile_cpu import Matrix, Tiling, panels_per_item
 
 # The sizes of a work-item's private arrays. Together they stay well inside a core's L2 cache.
 _PATCH = 24576  # floats
@@ -63,7 +64,7 @@ def data_gradient(dx: View, dy: View, weights: View, g: Geometry) -> None:
         )
         _convolve(columns, dy[start:], spread, panels, Epilogue())
         planes = g._replace(images=images, groups=g.groups * g.channels, channels=1, outputs=1)
-        depthwise_cpu.data_gradient(dx[start:], columns, None, planes)
+        depthwise.data_gradient(dx[start:], columns, None, planes)
 
 
 def weight_gradient(dw: View, dy: View, x: View, g: Geometry) -> None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from minicaffe.device import View, current, workspace
 from minicaffe.device.view import Shape, dense_strides
-from minicaffe.ops.strided import Layout, broadcast, layouts_of, merge, program_for, spread
+from minicaffe.ops.strided import Layout, broadcast, group_for, layouts_of, merge, program_for, spread
 
 _TERMS_PER_PART = 16384  # fewer are not worth a work-item of their own on a CPU
 
@@ -50,7 +50,10 @@ class Reduce:
     @staticmethod
     def _parts(plan: _Plan) -> int:
         device = current()
-        jobs, terms = (8, _TERMS_PER_PART) if device.cpu_kernels else (2048, 64)
+        if device.cpu_kernels:
+            jobs, terms = 8, _TERMS_PER_PART
+        else:  # a job is a work-group, or else a work-item
+            jobs, terms = (16, 2048) if _suits_group(plan) else (2048, 64)
         wanted = jobs * device.compute_units // max(plan.outputs, 1)
         return max(min(wanted, plan.terms // terms), 1)
 
@@ -72,13 +75,20 @@ class Reduce:
         program = program_for(
             "reduce.cl", tuple(roles), on_cpu=on_cpu, TERM=self.term, MAXIMUM=self.maximum
         )
-        jobs, along = plan.outputs, plan.along and on_cpu
+        jobs, along = plan.outputs, plan.along if on_cpu else _suits_group(plan)
         if on_cpu and not along and jobs:
             jobs = jobs // plan.output_shape[0] * -(-plan.output_shape[0] // 8)
         span, items, group = spread(jobs * parts, max(2048 * parts // max(plan.terms, 1), 1))
+        if along and not on_cpu:
+            group = group_for(program, "reduce_along", plan.terms // parts)
+            items *= group
         sizes = (plan.outputs, plan.output_shape, plan.terms, plan.term_shape, parts)
         kernel = "reduce_along" if along else "reduce_across"
         program.launch(kernel, items, span, *sizes, scale, accumulate, *arguments, group=group)
+
+
+def _suits_group(plan: _Plan) -> bool:
+    return plan.along and plan.terms >= 32
 
 
 @functools.lru_cache(maxsize=4096)

@@ -67,5 +67,11 @@ def spread(jobs: int, least: int) -> tuple[int, int, int]:
     return span, -(-jobs // span), 1
 
 
+def group_for(program: Program, kernel: str, terms: int) -> int:
+    """Return the size of a work-group that combines `terms` values through kernels_cl/group.cl."""
+    size = min(256 if terms >= 1024 else 64, program.largest_group(kernel))
+    return 1 << size.bit_length() - 1
+
+
 def layouts_of(operands: Iterable[View | float]) -> tuple[Layout, ...]:
     return tuple([(view.shape, view.strides) for view in operands if isinstance(view, View)])

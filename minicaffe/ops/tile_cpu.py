@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from minicaffe.device import Program, View
+from minicaffe.ops.sizes import ceil_div
 
 
 class Tiling(NamedTuple):
@@ -37,20 +38,6 @@ class Matrix(NamedTuple):
     def pack(self, program: Program, target: View, source: View) -> None:
         first = self.taps - 1 if self.tap_stride < 0 else 0
         program.launch("pack_panels", target.shape[0], target, source, first, self, group=1)
-
-
-def ceil_div(a: int, b: int) -> int:
-    return -(-a // b)
-
-
-def round_up(a: int, b: int) -> int:
-    return ceil_div(a, b) * b
-
-
-def even_share(count: int, most: int, multiple: int = 1) -> int:
-    """Return the size of the fewest near-equal pieces of `count` that are at most `most` each."""
-    most = max(most // multiple, 1) * multiple
-    return round_up(ceil_div(count, ceil_div(count, most)), multiple)
 
 
 def panels_per_item(panels: int, most: int, jobs: int, cores: int) -> int:

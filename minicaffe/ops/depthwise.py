@@ -1,12 +1,13 @@
-"""Launches kernels_cl/depthwise_cpu.cl."""
+"""Launches kernels_cl/depthwise.cl."""
 
-from minicaffe.device import Program, View
+from minicaffe.device import Program, View, current
 from minicaffe.ops import rows
 from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.geometry import Geometry
+from minicaffe.ops.strided import group_for
 
 _MOST_TAPS = 4096
-_PROGRAM = Program("depthwise_cpu.cl", MOST_TAPS=_MOST_TAPS)
+_PROGRAM = Program("depthwise.cl", MOST_TAPS=_MOST_TAPS)
 
 
 def suits(g: Geometry) -> bool:
@@ -26,4 +27,8 @@ def data_gradient(dx: View, dy: View, weights: View | None, g: Geometry) -> None
 
 def weight_gradient(dw: View, dy: View, x: View, g: Geometry) -> None:
     program = rows.for_window(_PROGRAM, g)
-    program.launch("depthwise_weight_gradient", g.groups, g, dw, dy, x, group=1)
+    name, items, group = "depthwise_weight_gradient", g.groups, 1
+    if not current().cpu_kernels:
+        group = group_for(program, name, g.images * g.out_pixels)
+        items *= g.taps * group
+    program.launch(name, items, g, dw, dy, x, group=group)

@@ -57,6 +57,9 @@ kernel void gather_taps(int span, Geometry g, global float *dx, int dx_offset,
     }
 }
 
+#if LANES > 1
+
+// A work-item takes one channel.
 kernel void depthwise_weight_gradient(Geometry g, global float *dw, global const float *dy,
                                       global const float *x) {
     const int channel = get_global_id(0);
@@ -71,3 +74,29 @@ kernel void depthwise_weight_gradient(Geometry g, global float *dw, global const
             }
     for (int tap = 0; tap < TAPS; ++tap) dw[channel * TAPS + tap] += lane_sum(sums[tap]);
 }
+
+#else
+
+#include "group.cl"
+
+// A work-group takes one tap of one channel.
+kernel void depthwise_weight_gradient(Geometry g, global float *dw, global const float *dy,
+                                      global const float *x) {
+    local float shared[LARGEST_GROUP];
+    const int channel = get_group_id(0) / TAPS, tap = get_group_id(0) % TAPS;
+    const int top = tap / kernel_width(g) * g.dilation_h - g.pad_h;
+    const int left = tap % kernel_width(g) * g.dilation_w - g.pad_w;
+    const int out_pixels = g.out_height * g.out_width;
+    float sum = 0;
+    for (int at = get_local_id(0); at < g.images * out_pixels; at += get_local_size(0)) {
+        const int plane = at / out_pixels * g.groups + channel, pixel = at % out_pixels;
+        const int row = top + pixel / g.out_width * g.stride_h;
+        const int column = left + pixel % g.out_width * stride_width(g);
+        if (inside(row, g.height) && inside(column, g.width))
+            sum += dy[plane * out_pixels + pixel] * x[(plane * g.height + row) * g.width + column];
+    }
+    sum = combine_group(shared, sum);
+    if (get_local_id(0) == 0) dw[get_group_id(0)] += sum;
+}
+
+#endif
