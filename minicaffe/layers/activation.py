@@ -1,8 +1,11 @@
 """Functions of one value at a time."""
 
+import math
+
 import numpy as np
 
 from minicaffe.device import View
+from minicaffe.errors import DefinitionError
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.ops.epilogue import Epilogue
@@ -160,3 +163,105 @@ class Power(Activation):
             self.function, self.gradient = self._LINEAR
             self.backward_reads = ()
         return {"scale": scale, "shift": shift, "power": power}
+
+
+def _log_of_base(base: float) -> float:
+    if base != -1 and not base > 0:
+        raise DefinitionError(f"base must be above 0, or -1 for e, but is {base:g}")
+    return 1.0 if base == -1 else math.log(base)
+
+
+@register("Exp")
+class Exp(Activation):
+    """`base` to the power (`shift` + `scale` x). A base of -1 stands for e."""
+
+    option_blocks = ("exp_param",)
+    backward_reads = ("top",)
+    function = Map("y = vexp(shift + scale * x)")
+    gradient = Map("dx = dy * y * scale")
+
+    def constants(self) -> dict[str, float]:
+        options = self.param.exp_param
+        factor = _log_of_base(options.base)
+        return {"scale": factor * options.scale, "shift": factor * options.shift}
+
+
+@register("Log")
+class Log(Activation):
+    """The logarithm of (`shift` + `scale` x) to the `base`. A base of -1 stands for e."""
+
+    option_blocks = ("log_param",)
+    function = Map("y = factor * vlog(shift + scale * x)")
+    gradient = Map("dx = dy * factor * scale / (shift + scale * x)")
+
+    def constants(self) -> dict[str, float]:
+        options = self.param.log_param
+        self.require(options.base != 1, "there is no logarithm to the base 1")
+        factor = 1 / _log_of_base(options.base)
+        return {"scale": options.scale, "shift": options.shift, "factor": factor}
+
+
+@register("AbsVal")
+class AbsVal(Activation):
+    """The absolute value."""
+
+    function = Map("y = vabs(x)")
+    gradient = Map("dx = x > 0.0f ? dy : x < 0.0f ? -dy : 0.0f")
+
+
+@register("BNLL")
+class BNLL(Activation):
+    """log(1 + e^x), also known as softplus."""
+
+    # 1 + e would round a small e away, so a series takes over there.
+    function = Map(
+        "const vec e = vexp(-vabs(x)), series = e - e * e * (0.5f - e / 3.0f);"
+        "y = vmax(x, 0.0f) + (e < 0.01f ? series : vlog(1.0f + e))"
+    )
+    gradient = Map("dx = dy / (1.0f + vexp(-x))")
+
+
+@register("Swish")
+class Swish(Activation):
+    """x sigmoid(`beta` x)."""
+
+    option_blocks = ("swish_param",)
+    function = Map("y = x / (1.0f + vexp(-beta * x))")
+    gradient = Map(
+        "const vec s = 1.0f / (1.0f + vexp(-beta * x)); dx = dy * s * (1.0f + beta * x * (1.0f - s))"
+    )
+
+    def constants(self) -> dict[str, float]:
+        return {"beta": self.param.swish_param.beta}
+
+
+@register("Clip")
+class Clip(Activation):
+    """x, held between `min` and `max`."""
+
+    option_blocks = ("clip_param",)
+    function = Map("y = vmax(vmin(x, high), low)")
+    gradient = Map("dx = x >= low && x <= high ? dy : 0.0f")
+
+    def constants(self) -> dict[str, float]:
+        options = self.param.clip_param
+        self.require(options.IsInitialized(), "needs both clip_param.min and clip_param.max")
+        self.require(
+            options.min <= options.max, f"min {options.min:g} is above max {options.max:g}"
+        )
+        return {"low": options.min, "high": options.max}
+
+
+@register("Threshold")
+class Threshold(BaseLayer):
+    """1 where x > `threshold`, and 0 elsewhere. It has no gradient."""
+
+    option_blocks = ("threshold_param",)
+    works_in_place = True
+    function = Map("y = x > threshold ? 1.0f : 0.0f")
+
+    def setup(self, bottom: Blobs, top: Blobs) -> None:
+        self.threshold = self.param.threshold_param.threshold
+
+    def forward(self, bottom: Blobs, top: Blobs) -> None:
+        self.function(y=top[0].values, x=bottom[0].values, threshold=self.threshold)

@@ -147,6 +147,12 @@ class BaseLayer:
             shapes = " and ".join(shape_text(blob.shape) for blob in found)
             raise ShapeError(f"expected {expected}, but found {shapes}")
 
+    def refuse_in_place(self) -> None:
+        self.require(
+            set(self.param.bottom).isdisjoint(self.param.top),
+            "cannot run in place; give its top a name of its own",
+        )
+
     def warn(self, problem: str) -> None:
         logger.warning("%s: %s", self.definition.describe(), problem)
 

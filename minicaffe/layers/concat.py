@@ -1,4 +1,4 @@
-"""Layers that copy parts of blobs: Concat, Slice and Crop."""
+"""Layers that copy parts of blobs: Concat, Slice, Crop and Tile."""
 
 import itertools
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from minicaffe.errors import shape_text
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.ops.map import assign
+from minicaffe.ops.reduce import total
 
 
 def _pieces(whole: View, axis: int, parts: Blobs) -> Iterator[View]:
@@ -129,3 +130,26 @@ class Crop(BaseLayer):
             assign(blob.grads, 0)
         if propagate_down[0]:
             assign(bottom[0].grads[self.window], top[0].grads)
+
+
+@register("Tile")
+class Tile(BaseLayer):
+    """Joins `tiles` copies of its bottom along `axis`."""
+
+    option_blocks = ("tile_param",)
+    backward_reads = ()
+
+    def reshape(self, bottom: Blobs, top: Blobs) -> None:
+        options, blob = self.param.tile_param, bottom[0]
+        self.require(options.tiles > 0, "needs a number of tiles above 0")
+        self.axis = axis = blob.axis(options.axis)
+        outer, inner, _ = blob.around(axis, len(blob.shape))
+        self.one, self.all = (outer, 1, inner), (outer, options.tiles, inner)
+        top[0].reshape(_with_size(blob, axis, blob.shape[axis] * options.tiles))
+
+    def forward(self, bottom: Blobs, top: Blobs) -> None:
+        assign(top[0].values.reshape(*self.all), bottom[0].values.reshape(*self.one))
+
+    def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
+        if propagate_down[0]:
+            total(bottom[0].grads.reshape(*self.one), x=top[0].grads.reshape(*self.all))

@@ -1,7 +1,7 @@
 """Convolution and Deconvolution."""
 
 import math
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from minicaffe.device import View
 from minicaffe.errors import shape_text
@@ -9,7 +9,7 @@ from minicaffe.layers.base import Blobs, Flags
 from minicaffe.layers.linear import Linear
 from minicaffe.layers.registry import register
 from minicaffe.layers.window import Sizes, Window
-from minicaffe.ops import conv
+from minicaffe.ops import conv, conv_nd
 from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.geometry import Geometry
 
@@ -32,6 +32,7 @@ class Convolution(Linear):
         self.require(options.num_output > 0, "needs a num_output above 0")
         self.axis = bottom[0].axis(options.axis)
         self.window = Window.read(options, len(bottom[0].shape) - self.axis - 1)
+        self.kernels = conv if len(self.window.kernel) <= 2 else conv_nd
         self.channels, self.outputs = bottom[0].shape[self.axis], options.num_output
         self.groups = self.group_count()
         self.require(
@@ -69,8 +70,9 @@ class Convolution(Linear):
         window = [
             size for sizes, one in zip(self.window, (1, 1, 0, 1)) for size in _two(sizes, one)
         ]
-        self.geometry = Geometry(
-            math.prod(shape[:axis]),
+        self.images = math.prod(shape[:axis])
+        self.geometry: Any = Geometry(
+            self.images,
             self.groups,
             channels,
             *_two(sizes),
@@ -78,6 +80,9 @@ class Convolution(Linear):
             *_two(out_sizes),
             *window,
         )
+        if self.kernels is conv_nd:
+            leading = [part[:-2] for part in self.window]
+            self.geometry = conv_nd.Volume(self.geometry, leading, sizes[:-2], out_sizes[:-2])
 
     def out_sizes(self, sizes: Sizes) -> Sizes:
         return self.window.shrink(sizes)
@@ -96,15 +101,15 @@ class Convolution(Linear):
             self.add_bias_gradient(y, self.axis)
             if grads := self.param_grads(0):
                 inputs, outputs = self.as_convolution(x.values, y.grads)
-                conv.weight_gradient(grads, outputs, inputs, self.geometry)
+                self.kernels.weight_gradient(grads, outputs, inputs, self.geometry)
             if wanted:
                 self.to_bottom(x.grads, y.grads)
 
     def to_top(self, y: View, x: View, epilogue: Epilogue) -> None:
-        conv.forward(y, x, self.blobs[0].values, self.geometry, epilogue)
+        self.kernels.forward(y, x, self.blobs[0].values, self.geometry, epilogue)
 
     def to_bottom(self, dx: View, dy: View) -> None:
-        conv.data_gradient(dx, dy, self.blobs[0].values, self.geometry)
+        self.kernels.data_gradient(dx, dy, self.blobs[0].values, self.geometry)
 
     def flops(self, bottom: Blobs, top: Blobs) -> int:
         _, narrow = self.as_convolution(bottom[0], top[0])
@@ -123,14 +128,14 @@ class Deconvolution(Convolution):
         return of_top, of_bottom
 
     def to_top(self, y: View, x: View, epilogue: Epilogue) -> None:
-        conv.data_gradient(y, x, self.blobs[0].values, self.geometry)
-        planes = y.reshape(self.geometry.images, self.outputs, -1)
+        self.kernels.data_gradient(y, x, self.blobs[0].values, self.geometry)
+        planes = y.reshape(self.images, self.outputs, -1)
         epilogue.apply(planes, planes)
 
     def to_bottom(self, dx: View, dy: View) -> None:
-        conv.forward(dx, dy, self.blobs[0].values, self.geometry, Epilogue())
+        self.kernels.forward(dx, dy, self.blobs[0].values, self.geometry, Epilogue())
 
 
 def _two(sizes: Sizes, missing: int = 1) -> Sizes:
-    """Treat fewer than two axes as a plane of one row."""
-    return (missing,) * (2 - len(sizes)) + sizes
+    """Return the last two axes. Fewer count as a plane of one row."""
+    return (missing,) * (2 - len(sizes)) + sizes[-2:]

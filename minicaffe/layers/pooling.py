@@ -1,10 +1,13 @@
 """Pooling."""
 
+from typing import Any
+
+from minicaffe import ranks, seeding
 from minicaffe.blob import Blob
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.layers.window import LARGEST_WINDOW
-from minicaffe.ops import pooling
+from minicaffe.ops import pooling, stochastic_pooling
 from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.map import Map
 from minicaffe.proto.caffe_pb2 import PoolingParameter
@@ -17,6 +20,8 @@ class Pooling(BaseLayer):
     """The MAX or AVE of each window. With MAX, a second top gets each maximum's place.
 
     The output's size is rounded up unless `round_mode` is FLOOR (in forks, `ceil_mode: false`).
+    STOCHASTIC is for values that are not negative. In TRAIN it draws one from each window, with a
+    chance in proportion to its size; in TEST it gives the mean of such draws.
     """
 
     tops = (1, 2)
@@ -45,6 +50,11 @@ class Pooling(BaseLayer):
                 f"the pad {self.pad} must be smaller than the kernel {self.kernel}",
             )
         self.winners = Blob()
+        is_stochastic = self.method == PoolingParameter.STOCHASTIC
+        self.draws = is_stochastic and self.training
+        self.seed, self.passes = seeding.new_seed() if self.draws else 0, 0
+        if is_stochastic and not self.draws:
+            self.backward_reads = ("bottom", "top")
 
     def _pair(self, both: str, prefix: str) -> tuple[int, int]:
         options, names = self.param.pooling_param, (f"{prefix}_h", f"{prefix}_w")
@@ -80,21 +90,38 @@ class Pooling(BaseLayer):
         return count - starts_outside
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
-        y, x = top[0].values, bottom[0].values
-        if self.method == PoolingParameter.AVE:
+        y, x, winners = top[0].values, bottom[0].values, self.winners.values
+        if self.method == PoolingParameter.MAX:
+            needed = self.runs_backward or len(top) == 2
+            pooling.max_pool(y, winners if needed else None, x, self.geometry)
+            for blob in top[1:]:
+                _AS_NUMBERS(y=blob.values, x=winners)
+        elif self.method == PoolingParameter.AVE:
             pooling.average_pool(y, x, self.geometry)
-            return
-        winners = self.winners.values if self.runs_backward or len(top) == 2 else None
-        pooling.max_pool(y, winners, x, self.geometry)
-        for blob in top[1:]:
-            _AS_NUMBERS(y=blob.values, x=self.winners.values)
+        elif self.draws:
+            self.passes += 1
+            seed = self.seed ^ ranks.solver_rank()
+            stochastic_pooling.draw(y, winners, x, self.geometry, seed, self.passes)
+        else:
+            stochastic_pooling.expectation(y, x, self.geometry)
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
+        if not propagate_down[0]:
+            return
         dx, dy = bottom[0].grads, top[0].grads
-        if propagate_down[0] and self.method == PoolingParameter.AVE:
-            pooling.average_pool_gradient(dx, dy, self.geometry)
-        elif propagate_down[0]:
+        if self.method == PoolingParameter.MAX or self.draws:
             pooling.max_pool_gradient(dx, dy, self.winners.values, self.geometry)
+        elif self.method == PoolingParameter.AVE:
+            pooling.average_pool_gradient(dx, dy, self.geometry)
+        else:
+            x, y = bottom[0].values, top[0].values
+            stochastic_pooling.expectation_gradient(dx, dy, x, y, self.geometry)
 
     def flops(self, bottom: Blobs, top: Blobs) -> int:
         return top[0].count * self.geometry.taps
+
+    def state(self) -> Any:
+        return [self.seed, self.passes] if self.draws else None
+
+    def restore(self, state: Any) -> None:
+        self.seed, self.passes = state or (self.seed, self.passes)

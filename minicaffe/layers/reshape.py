@@ -16,10 +16,7 @@ class Alias(BaseLayer):
         raise NotImplementedError
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
-        self.require(
-            self.param.bottom != self.param.top or not self.param.top,
-            "cannot run in place; give its top a name of its own",
-        )
+        self.refuse_in_place()
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         top[0].reshape(self.new_shape(bottom))
