@@ -2,11 +2,15 @@
 
 from minicaffe.layers.forks import (  # noqa: F401
     axpy,
+    bn,
     depthwise,
     detection_output,
     normalize,
     prior_box,
+    proposal,
     rearrange,
     relu6,
+    resize,
+    roi_pooling,
     smooth_l1_loss,
 )

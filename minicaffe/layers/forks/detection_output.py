@@ -28,6 +28,7 @@ class DetectionOutput(BaseLayer):
         self.require(self.classes, "needs a num_classes above 0")
         self.shares_location, self.code_type = options.share_location, options.code_type
         self.uses_variances = not options.variance_encoded_in_target
+        self.clips = options.clip
         self.nms_threshold, self.eta = nms.nms_threshold, nms.eta
         self.require(self.nms_threshold >= 0, "nms_threshold cannot be negative")
         self.require(0 < self.eta <= 1, f"eta must be in (0, 1], not {self.eta:g}")
@@ -81,6 +82,7 @@ class DetectionOutput(BaseLayer):
             labels, places = labels[order], places[order]
         chosen = offsets[places, 0 if self.shares_location else labels]
         corners = self._decode(chosen, priors.take(places, axis=1))
+        corners = corners.clip(0, 1) if self.clips else corners
         kept = boxes.suppress(corners, labels, self.nms_threshold, limit, self.eta)
         kept = kept[np.argsort(labels[kept], kind="stable")]
         labels, places = labels[kept], places[kept]

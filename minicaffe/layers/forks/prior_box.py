@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from minicaffe.device import Memory
 from minicaffe.layers.base import BaseLayer, Blobs
 from minicaffe.layers.registry import register
 
@@ -34,7 +33,8 @@ class PriorBox(BaseLayer):
         self._image = self._pair("img_size", "img_w", "img_h")
         self._step = self._pair("step", "step_w", "step_h")
         self.require(self._image or len(bottom) == 2, "needs the image as a bottom, or img_size")
-        self._geometry: tuple[Pair, Pair] | None = None
+        self._laid_out: dict[object, np.ndarray] = {}
+        self._written: object = None
 
     def _box_sizes(self) -> list[Pair]:
         options = self.param.prior_box_param
@@ -76,15 +76,20 @@ class PriorBox(BaseLayer):
             self.require_shape(is_image, "N x C x H x W, with rows and columns", blob)
         cells = bottom[0].width, bottom[0].height
         top[0].reshape(1, 2, 4 * len(self.sizes) * math.prod(cells))
-        geometry = cells, self._image or (bottom[1].width, bottom[1].height)
-        if geometry != self._geometry:
-            self._geometry, self.priors = geometry, self._lay_out(*geometry)
-            self._written: tuple[Memory, int] | None = None
+        self._geometry = cells, self._image or (bottom[1].width, bottom[1].height)
+
+    def priors(self) -> np.ndarray:
+        """Return the top's values, which are worked out once for each size of the bottoms."""
+        if self._geometry not in self._laid_out:
+            self._laid_out = {self._geometry: self._lay_out(*self._geometry)}
+        return self._laid_out[self._geometry]
 
     def _lay_out(self, cells: Pair, image: Pair) -> np.ndarray:
         options = self.param.prior_box_param
         grid = np.stack(np.meshgrid(np.arange(cells[0]), np.arange(cells[1])), axis=-1)
-        centres = (grid.reshape(-1, 1, 2) + options.offset) * (self._step or np.divide(image, cells))
+        centres = (grid.reshape(-1, 1, 2) + options.offset) * (
+            self._step or np.divide(image, cells)
+        )
         halves = np.divide(self.sizes, 2)
         corners = np.concatenate([centres - halves, centres + halves], axis=-1) / (*image, *image)
         priors = np.empty((2, *corners.shape), np.float32)
@@ -94,9 +99,9 @@ class PriorBox(BaseLayer):
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
         memory = top[0].values.memory
-        if self._written != (memory, memory.version):  # else the last pass's are still there
-            top[0].values.send(self.priors)
-            self._written = memory, memory.version
+        if self._written != (self._geometry, memory, memory.version):  # else they are still there
+            top[0].values.send(self.priors())
+            self._written = self._geometry, memory, memory.version
 
     def flops(self, bottom: Blobs, top: Blobs) -> int:
         return 0

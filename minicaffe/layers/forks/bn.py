@@ -1,0 +1,116 @@
+"""BN: the batch normalisation of SegNet and ENet, and that of PSPNet."""
+
+from minicaffe.blob import Blob
+from minicaffe.device import Derived, View
+from minicaffe.layers.base import BaseLayer, Blobs, Flags
+from minicaffe.layers.registry import register
+from minicaffe.ops import batch_norm
+from minicaffe.ops.epilogue import Epilogue
+from minicaffe.ops.map import Map, add
+from minicaffe.ops.reduce import Reduce, dot, total
+
+_SEGNET_FIELDS = {"scale_filler", "shift_filler", "bn_mode"}
+_FOLD = Map("scale = slope / vsqrt(variance + epsilon); shift = bias - mean * scale")
+_SLOPE_GRADIENT = Reduce("dy * (x - mean) / vsqrt(variance + epsilon)")
+
+
+@register("BN")
+class BN(BaseLayer):
+    """Normalises each channel, then scales and shifts it. The fields tell two layers apart.
+
+    SegNet's has a scale and a shift, and in `bn_mode: LEARN` uses the batch's statistics in both
+    phases. PSPNet's also stores a mean and a variance, and uses those in TEST or if `frozen`.
+    """
+
+    option_blocks = ("bn_param",)
+    works_in_place = True
+
+    def setup(self, bottom: Blobs, top: Blobs) -> None:
+        options = self.param.bn_param
+        given = {field.name for field, _ in options.ListFields()}
+        segnet, pspnet = sorted(given & _SEGNET_FIELDS), sorted(given - _SEGNET_FIELDS)
+        self.require(not (segnet and pspnet), f"mixes SegNet's {segnet} with PSPNet's {pspnet}")
+        self.stores = bool(pspnet) or len(self.param.param) == 4
+        self.channels = bottom[0].channels
+        shape = (1, self.channels, 1, 1)
+        fillers = (
+            ("slope_filler", "bias_filler") if self.stores else ("scale_filler", "shift_filler")
+        )
+        for name, usual in zip(fillers, (1.0, 0.0)):
+            self.add_param(shape, getattr(options, name) if name in given else usual)
+        if self.stores:
+            self.add_param(shape)
+            self.add_param(shape, float(options.frozen))
+            self.statistics = {2, 3}
+            self.uses_batch = self.training and not options.frozen
+        else:
+            self.uses_batch = options.bn_mode == options.LEARN
+        self.epsilon, self.momentum = options.eps if self.stores else 1e-9, options.momentum
+        self.require(self.epsilon >= 0, f"eps cannot be negative, but is {self.epsilon:g}")
+        self.backward_reads = () if self.uses_batch else ("bottom",)
+        self.epilogue_kind = None if self.uses_batch else "linear"
+        self.normal = Blob()
+        self.mean, self.variance = View.zeros(self.channels), View.zeros(self.channels)
+        self._affine = View.zeros(2, self.channels)
+        self._folded: Derived[Epilogue] = Derived()
+
+    def reshape(self, bottom: Blobs, top: Blobs) -> None:
+        blob = bottom[0]
+        self.require_shape(blob.channels == self.channels, f"{self.channels} channels", blob)
+        self.shape = (blob.num, self.channels, blob.around(1)[2])
+        self.normal.reshape(self.shape)
+        top[0].reshape(blob.shape)
+
+    def epilogue(self, channels: int) -> Epilogue:
+        if self.uses_batch or not self.stores:
+            return Epilogue(*self._vectors()[:2])
+        return self._folded.get([blob.values.memory for blob in self.blobs], self._fold)
+
+    def forward(self, bottom: Blobs, top: Blobs) -> None:
+        y, x = self._planes(top[0].values, bottom[0].values)
+        affine = self.epilogue(self.channels)
+        if not self.uses_batch:
+            affine.apply(y, x)
+            return
+        kept = self.normal.values if self.runs_backward else None
+        batch_norm.normalise(y, kept, x, self.mean, self.variance, self.epsilon, affine)
+        for stored, latest in zip(self._vectors()[2:], (self.mean, self.variance)):
+            add(stored, stored, latest, self.momentum, 1 - self.momentum)
+
+    def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
+        x, dx, dy = self._planes(bottom[0].values, bottom[0].grads, top[0].grads)
+        if grads := self.param_grads(0):
+            self._add_scale_gradient(grads.reshape(-1, 1), dy, x)
+        if grads := self.param_grads(1):
+            total(grads.reshape(-1, 1), accumulate=True, x=dy)
+        if propagate_down[0]:
+            Epilogue(self.epilogue(self.channels).scale).apply(dx, dy)
+            if self.uses_batch:
+                normal = (self.normal.values, self.variance, self.epsilon)
+                batch_norm.normalise_gradient(dx, dx, *normal, Epilogue(), None, None)
+
+    def _add_scale_gradient(self, grads: View, dy: View, x: View) -> None:
+        if self.stores and not self.uses_batch:
+            mean, variance = (vector.reshape(-1, 1) for vector in self._vectors()[2:])
+            _SLOPE_GRADIENT(
+                grads,
+                accumulate=True,
+                dy=dy,
+                x=x,
+                mean=mean,
+                variance=variance,
+                epsilon=self.epsilon,
+            )
+        else:
+            dot(grads, accumulate=True, x=dy, y=self.normal.values if self.uses_batch else x)
+
+    def _fold(self) -> Epilogue:
+        stored = dict(zip(("slope", "bias", "mean", "variance"), self._vectors()))
+        _FOLD(scale=self._affine[0], shift=self._affine[1], epsilon=self.epsilon, **stored)
+        return Epilogue(self._affine[0], self._affine[1])
+
+    def _vectors(self) -> list[View]:
+        return [blob.values.reshape(self.channels) for blob in self.blobs]
+
+    def _planes(self, *views: View) -> list[View]:
+        return [view.reshape(*self.shape) for view in views]

@@ -1,0 +1,35 @@
+"""Pooling over regions of interest. Views have four axes; kernels_cl/regions.cl explains `bins`."""
+
+from minicaffe.device import Program, View, current
+from minicaffe.ops.map import assign
+from minicaffe.ops.strided import spread
+
+_PROGRAM = Program("regions.cl")
+_CPU_SPAN = 1024  # outputs
+
+
+def max_of_bins(y: View, winners: View | None, x: View, bins: View) -> None:
+    _for_each_output("max_of_bins", y, x, winners, x, bins)
+
+
+def max_of_bins_gradient(dx: View, dy: View, winners: View, bins: View) -> None:
+    _for_each_plane("add_to_winners", dx, dy, winners, bins)
+
+
+def mean_of_bins(y: View, x: View, bins: View) -> None:
+    _for_each_output("mean_of_bins", y, x, x, bins)
+
+
+def mean_of_bins_gradient(dx: View, dy: View, bins: View) -> None:
+    _for_each_plane("add_to_bins", dx, dy, bins)
+
+
+def _for_each_output(kernel: str, y: View, x: View, *others: View | None) -> None:
+    span, items, group = spread(y.count, _CPU_SPAN)
+    _PROGRAM.launch(kernel, items, span, x.shape + y.shape, y, *others, group=group)
+
+
+def _for_each_plane(kernel: str, dx: View, dy: View, *others: View) -> None:
+    assign(dx, 0)
+    planes, group = dx.shape[0] * dx.shape[1], 1 if current().cpu_kernels else 32
+    _PROGRAM.launch(kernel, planes, dx.shape + dy.shape, dx, dy, *others, group=group)
