@@ -1,0 +1,124 @@
+"""Writes and restores snapshots: a weights file and a solver state that names it."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from minicaffe import optional
+from minicaffe.device import View
+from minicaffe.errors import FileError, TrainingError, shape_text
+from minicaffe.formats import files
+from minicaffe.formats.solver_state import State, write_state
+from minicaffe.log import logger
+from minicaffe.net.net import Net
+from minicaffe.proto.caffe_pb2 import SolverParameter
+from minicaffe.solvers.loss import ADVICE, is_finite
+
+LayerStates = list[tuple[str, str, Any]]  # the name, type and state of each layer that has one
+
+
+class Snapshots:
+    """Where and how a solver's snapshots are written."""
+
+    def __init__(self, param: SolverParameter, solver_path: str) -> None:
+        self._param = param
+        self._default = os.path.splitext(solver_path)[0]  # noqa: PTH122 (it keeps the spelling)
+
+    @property
+    def prefix(self) -> str:
+        given = self._param.snapshot_prefix
+        if given and Path(given).is_dir():
+            return str(Path(given, Path(self._default).name))
+        return given or self._default
+
+    @property
+    def hdf5(self) -> bool:
+        return self._param.snapshot_format == SolverParameter.HDF5
+
+    def paths(self, iteration: int) -> tuple[str, str]:
+        """Return the names of the weights and of the state."""
+        stem, suffix = f"{self.prefix}_iter_{iteration}", ".h5" if self.hdf5 else ""
+        return f"{stem}.caffemodel{suffix}", f"{stem}.solverstate{suffix}"
+
+    def check(self, history: Sequence[View]) -> None:
+        """Refuse now what would fail only when there is work to lose."""
+        folder = Path(self.paths(0)[0]).parent
+        try:
+            tempfile.TemporaryFile(dir=folder).close()
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", error) if folder.is_dir() else "it does not exist"
+            raise FileError(
+                f'cannot write snapshots to the folder "{folder.absolute()}": {cause}. '
+                "Create a writable one, or change snapshot_prefix."
+            ) from error
+        if self.hdf5:
+            optional.require("h5py", "hdf5", "snapshot_format: HDF5")
+        elif (size := 4 * sum(view.count for view in history)) > files.MAX_FILE_BYTES - 2**20:
+            raise FileError(
+                f"a binary snapshot holds at most {files.MAX_FILE_BYTES:,} bytes, and this "
+                f"solver's needs {size:,}. Set snapshot_format: HDF5."
+            )
+
+    def write(self, net: Net, state: State) -> None:
+        _require_finite(net, state.iteration)
+        weights_path, state_path = self.paths(state.iteration)
+        kind = "HDF5" if self.hdf5 else "binary proto"
+        logger.info("Snapshotting to %s file %s", kind, weights_path)
+        # Neither name changes hands until both files are on the disk, and the state's goes last.
+        with files.atomic_path(state_path) as temporary:
+            write_state(temporary, state, self.hdf5)
+            net.save(weights_path, self._param.snapshot_diff)
+            logger.info("Snapshotting solver state to %s file %s", kind, state_path)
+
+
+def _require_finite(net: Net, iteration: int) -> None:
+    """An update can spoil the weights one iteration before the loss shows it."""
+    for param in net._wiring.params:
+        changes = param.spec.lr_mult or param.index in param.layer.statistics
+        if changes and not is_finite(param.blob.values):
+            raise TrainingError(
+                f"the weights are not finite at iteration {iteration}, so no snapshot was written. "
+                f"The first layer affected is {param.layer.definition.describe()}. {ADVICE}"
+            )
+
+
+def check_history(state: State, history: Sequence[View], kind: str, path: str) -> None:
+    """Refuse a state from another net, or from a rule that keeps more or fewer values."""
+    advice = "To go on from its weights alone, give the .caffemodel as weights."
+    if len(state.history) != len(history):
+        raise FileError(
+            f"{path}: holds {len(state.history)} history blob(s), but {kind} on this net keeps "
+            f"{len(history)}. It is cut off, or from another net or solver type. {advice}"
+        )
+    for index, (blob, view) in enumerate(zip(state.history, history)):
+        if not blob.fits(view.shape):
+            raise FileError(
+                f"{path}: history blob {index} is {shape_text(blob.values.shape)}, but in this "
+                f"net it is {shape_text(view.shape)}. {advice}"
+            )
+    if (stored := state.extra.get("type", kind)) != kind:
+        logger.warning("%s holds the history of %s, but this solver is %s", path, stored, kind)
+
+
+def find_weights(state: State, path: str) -> str:
+    """Return the weights' path as stored, or beside the state if the files were moved."""
+    beside = Path(path).parent / PureWindowsPath(state.weights_path).name  # it knows both slashes
+    moved = not Path(state.weights_path).exists() and beside.is_file()
+    return str(beside) if moved else state.weights_path
+
+
+def layer_states(net: Net) -> LayerStates:
+    states = [(node.layer.name, node.layer.type, node.layer.state()) for node in net._wiring.nodes]
+    return [entry for entry in states if entry[2] is not None]
+
+
+def restore_layers(net: Net, states: LayerStates) -> None:
+    """Give each layer the state stored for its name and type. Others start afresh."""
+    waiting: dict[tuple[str, str], list[Any]] = {}
+    for name, kind, state in states:
+        waiting.setdefault((name, kind), []).append(state)
+    for node in net._wiring.nodes:
+        if stored := waiting.get((node.layer.name, node.layer.type)):
+            node.layer.restore(stored.pop(0))
