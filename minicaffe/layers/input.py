@@ -41,6 +41,7 @@ class MemoryData(BaseLayer):
 
     bottoms, tops = (0, 0), (2, 2)
     option_blocks = ("memory_data_param",)
+    always_reshapes = True  # as in Caffe, the labels are N until a pass makes them N x 1 x 1 x 1
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.memory_data_param
@@ -48,10 +49,10 @@ class MemoryData(BaseLayer):
         self.require(all(self.shape), "needs a batch_size, channels, height and width above 0")
         self.arrays: tuple[np.ndarray, np.ndarray] | None = None
         self.position = 0
+        top[1].reshape(self.shape[0])
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         top[0].reshape(self.shape)
-        top[1].reshape(self.shape[0], 1, 1, 1)
 
     def set_arrays(self, data: np.ndarray, labels: np.ndarray) -> None:
         """Borrow the arrays: later changes to them show in later batches."""
@@ -69,8 +70,12 @@ class MemoryData(BaseLayer):
             raise UsageError("has no data yet; call net.set_input_arrays(data, labels) first")
         start = self.position % len(self.arrays[0])
         self.position = start + self.shape[0]
+        top[1].reshape(self.shape[0], 1, 1, 1)
         for blob, array in zip(top, self.arrays):
             blob.values.send(np.array(array[start : self.position], np.float32))
+
+    def flops(self, bottom: Blobs, top: Blobs) -> int:
+        return 0
 
     def state(self) -> Any:
         return self.position

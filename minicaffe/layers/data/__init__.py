@@ -1,1 +1,3 @@
-"""The layers that read and write data sets."""
+"""Layers that read datasets, make up data, or write blobs to a file."""
+
+from minicaffe.layers.data import database, dummy, hdf5, image_files  # noqa: F401

@@ -1,0 +1,65 @@
+"""Image files to arrays, through OpenCV, whose decoding and resizing Caffe's numbers rest on."""
+
+from types import ModuleType
+
+import numpy as np
+
+from minicaffe import optional
+from minicaffe.errors import DataError, shape_text
+from minicaffe.formats.files import StrPath, read_bytes
+
+Size = tuple[int, int]  # height, width
+
+
+def opencv() -> ModuleType:
+    return optional.require("cv2", "images", "Decoding images")
+
+
+def decode(contents: bytes, color: bool | None) -> np.ndarray:
+    """Return C x H x W bytes: BGR, grey or, if `color` is None, the channels that the file has."""
+    cv2 = opencv()
+    mode = {True: cv2.IMREAD_COLOR, False: cv2.IMREAD_GRAYSCALE, None: cv2.IMREAD_UNCHANGED}[color]
+    try:
+        image = cv2.imdecode(np.frombuffer(contents, np.uint8), mode)
+    except cv2.error:
+        image = None
+    if image is None:
+        raise DataError("the image is damaged, or in a format that OpenCV does not read")
+    if image.dtype != np.uint8:
+        raise DataError(
+            f"the image holds {image.dtype} values; force_color or force_gray makes them bytes"
+        )
+    return _channels_first(image)
+
+
+def read_image(path: StrPath, color: bool, size: Size | None = None) -> np.ndarray:
+    contents = read_bytes(path, "image")
+    try:
+        image = decode(contents, color)
+    except DataError as error:
+        raise DataError(f"{path}: {error}") from None
+    return resize(image, size) if size else image
+
+
+def resize(image: np.ndarray, size: Size) -> np.ndarray:
+    cv2 = opencv()
+    try:
+        return _channels_first(cv2.resize(image.transpose(1, 2, 0), size[::-1]))
+    except cv2.error:
+        raise DataError(f"OpenCV cannot resize an image to {shape_text(size)}") from None
+
+
+def encode(image: np.ndarray, suffix: str) -> bytes:
+    """Return the contents of an image file of the format that a suffix such as ".png" names."""
+    cv2 = opencv()
+    try:
+        written, contents = cv2.imencode(suffix, image.transpose(1, 2, 0))
+    except cv2.error:
+        written = False
+    if not written:
+        raise DataError(f'OpenCV cannot write this image as "{suffix}"')
+    return contents.tobytes()
+
+
+def _channels_first(image: np.ndarray) -> np.ndarray:
+    return np.atleast_3d(image).transpose(2, 0, 1)

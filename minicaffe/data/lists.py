@@ -1,0 +1,92 @@
+"""Text files that list other files, as editors and spreadsheets save them."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from minicaffe.errors import DataError, FileError, MinicaffeError
+from minicaffe.formats.files import StrPath, read_text
+
+_COMMENT = re.compile(r"#($|\s)|sep=.$")  # the second is a spreadsheet's note of its separator
+_LABELLED = re.compile(r"""(.*[^\s,;])[\s,;]+["']?([-+]?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?)["']?""")
+_LONGEST_LINE = 8192
+
+
+class Entry(NamedTuple):
+    line: int
+    name: str
+    label: int = 0
+
+
+def read_lines(path: StrPath, what: str, comments: bool = True) -> list[tuple[int, str]]:
+    """Return the lines that say something, stripped and with their numbers."""
+    lines = []
+    for number, line in enumerate(read_text(path, what).split("\n"), 1):
+        line = line.strip("\ufeff\x1a").strip()  # joined files have a BOM in the middle
+        if line.strip(',;\t "') and not (comments and _COMMENT.match(line)):
+            lines.append((number, line))
+    if not lines:
+        raise FileError(f"{path}: the {what} has only blank lines and comments")
+    return lines
+
+
+def read_file_list(path: StrPath, what: str) -> list[Entry]:
+    """Read a list with a file's name on each line."""
+    return [Entry(number, unquoted(line)) for number, line in read_lines(path, what)]
+
+
+def read_image_list(path: StrPath) -> list[Entry]:
+    """Read lines of `name label`. If no line has a label, every label is 0."""
+    entries, unlabelled = [], []
+    for number, line in read_lines(path, "image list"):
+        if len(line) > _LONGEST_LINE:
+            raise DataError(f"{path}:{number}: the line is too long to be a file name and a label")
+        line = line.rstrip(",;\t ")
+        if match := _LABELLED.fullmatch(line):
+            label = float(match[2])
+            if not (label.is_integer() and abs(label) < 2**31):
+                raise DataError(
+                    f"{path}:{number}: the label must be a 32-bit integer, but is {match[2]}. "
+                    "HDF5Data takes any labels."
+                )
+            entries.append(Entry(number, unquoted(match[1]), int(label)))
+        else:
+            unlabelled.append(Entry(number, unquoted(line)))
+    if entries and unlabelled:
+        number, line, _ = unlabelled[0]
+        cure = " If it is a header, delete it." if number < entries[0].line else ""
+        raise DataError(
+            f'{path}:{number}: expected a file name and then an integer label, but found "{line}".'
+            + cure
+        )
+    return entries or unlabelled
+
+
+def unquoted(name: str) -> str:
+    return name[1:-1] if len(name) > 2 and name[0] == name[-1] and name[0] in "\"'" else name
+
+
+def root_prefix(root: str, first_name: str) -> str:
+    """Return what goes in front of a list's names. Caffe adds no slash, and people forget it."""
+    forgotten = os.path.isdir(root) and not os.path.lexists(root + first_name)  # noqa: PTH112
+    return root + os.sep if forgotten else root
+
+
+@contextmanager
+def at_line(path: StrPath, entry: Entry) -> Iterator[None]:
+    """Put a list's name and line in front of any error about the file that the line names."""
+    try:
+        yield
+    except MinicaffeError as error:
+        hint = _about_name(entry.name) if isinstance(error, FileError) else ""
+        raise type(error)(f"{path}:{entry.line}: {error}{hint}") from None
+
+
+def _about_name(name: str) -> str:
+    if "\\" in name and os.sep == "/":
+        return ' Write the path with "/".'
+    if re.search(r"\.\w{2,4}[\s,;]+[^.]+$", name):
+        return " A line holds one file name and, in an image list, one integer label."
+    return ""

@@ -1,0 +1,21 @@
+"""Data: batches from an LMDB or LevelDB database."""
+
+from minicaffe.data.records import RecordSource
+from minicaffe.data.source import Source
+from minicaffe.layers.data.feed import Feed
+from minicaffe.layers.registry import register
+from minicaffe.proto.caffe_pb2 import DataParameter
+
+
+@register("Data")
+class Data(Feed):
+    """Images and, optionally, labels from an LMDB or LevelDB database of Datum records."""
+
+    tops = (1, 2)
+    option_blocks = ("data_param", "transform_param")
+
+    def open(self, options: DataParameter) -> Source:
+        self.warn_unused(
+            options, "scale", "mean_file", "crop_size", "mirror", "rand_skip", "force_encoded_color"
+        )
+        return RecordSource(options.source, self.transform())  # the folder shows its backend
