@@ -37,7 +37,7 @@ def read_file_list(path: StrPath, what: str) -> list[Entry]:
     return [Entry(number, unquoted(line)) for number, line in read_lines(path, what)]
 
 
-def read_image_list(path: StrPath) -> list[Entry]:
+def read_image_list(path: StrPath, needs_labels: bool = False) -> list[Entry]:
     """Read lines of `name label`. If no line has a label, every label is 0."""
     entries, unlabelled = [], []
     for number, line in read_lines(path, "image list"):
@@ -54,9 +54,9 @@ def read_image_list(path: StrPath) -> list[Entry]:
             entries.append(Entry(number, unquoted(match[1]), int(label)))
         else:
             unlabelled.append(Entry(number, unquoted(line)))
-    if entries and unlabelled:
+    if unlabelled and (entries or needs_labels):
         number, line, _ = unlabelled[0]
-        cure = " If it is a header, delete it." if number < entries[0].line else ""
+        cure = " If it is a header, delete it." if entries and number < entries[0].line else ""
         raise DataError(
             f'{path}:{number}: expected a file name and then an integer label, but found "{line}".'
             + cure

@@ -1,0 +1,158 @@
+"""The commands that make a database: from image files, idx files or an .npz file."""
+
+import os
+from argparse import Namespace
+from pathlib import Path
+
+import numpy as np
+
+from minicaffe import seeding
+from minicaffe.cli.parser import Parser
+from minicaffe.data import arrays, images, lists
+from minicaffe.data.databases import BACKENDS, create_database, write_database
+from minicaffe.errors import DataError, FileError, UsageError, shape_text
+from minicaffe.formats.blobs import array_to_datum
+from minicaffe.formats.files import read_bytes
+from minicaffe.log import logger
+from minicaffe.proto.caffe_pb2 import Datum
+
+_LONGEST_KEY = 255  # bytes, as Caffe's tool cuts them; LMDB takes no more than 511
+
+
+def add_backend_flag(parser: Parser, help: str = "default: lmdb") -> None:
+    parser.flag("backend", help, type=str.lower, choices=BACKENDS, default="lmdb")
+
+
+def convert_imageset(parser: Parser) -> None:
+    parser.add_argument("root", help="what goes in front of each name in the list")
+    parser.add_argument("list", help='a text file with a line of "name label" for each image')
+    parser.add_argument("database", help="the folder to make")
+    add_backend_flag(parser)
+    parser.switch("gray", "store one channel")
+    parser.switch("shuffle", "store the images in a random order")
+    parser.flag("seed", "make that order repeatable", type=int)
+    parser.flag("resize_height", "default: keep the size", type=int, default=0)
+    parser.flag("resize_width", "default: keep the size", type=int, default=0)
+    parser.switch("check_size", "refuse images that differ in size")
+    parser.switch("encoded", "store image files, not pixels")
+    parser.flag("encode_type", "such as png or jpg (default: that of each file)", default="")
+    parser.switch("skip_unreadable", "leave out missing and damaged images, with a warning")
+    flags = parser.parse()
+    size = flags.resize_height, flags.resize_width
+    if min(size) < 0 or bool(size[0]) != bool(size[1]):
+        raise UsageError("--resize_height and --resize_width go together, and must be above 0")
+    entries = lists.read_image_list(flags.list)
+    flags.root = lists.root_prefix(flags.root, entries[0].name)
+    if flags.shuffle:
+        logger.info("Shuffling data")
+        entries = [entries[index] for index in _shuffled(len(entries), flags.seed)]
+    logger.info("A total of %d images.", len(entries))
+    _store_images(entries, flags)
+
+
+def _store_images(entries: list[lists.Entry], flags: Namespace) -> None:
+    count, first_shape = 0, None
+    with create_database(flags.database, flags.backend) as put:
+        for index, entry in enumerate(entries):
+            try:
+                with lists.at_line(flags.list, entry):
+                    datum, shape = _datum(flags.root + entry.name, flags)
+            except (FileError, DataError) as error:
+                if not flags.skip_unreadable:
+                    raise type(error)(f"{error} (--skip_unreadable leaves it out)") from None
+                logger.warning("%s", error)
+                continue
+            first_shape = first_shape or shape
+            if flags.check_size and shape != first_shape:
+                raise DataError(
+                    f"{flags.list}:{entry.line}: {entry.name} is {shape_text(shape)}, but the "
+                    f"first image is {shape_text(first_shape)}"
+                )
+            datum.label = entry.label
+            put(os.fsdecode(os.fsencode(f"{index:08}_{entry.name}")[:_LONGEST_KEY]), datum)
+            count += 1
+            if count % 1000 == 0:
+                logger.info("Processed %d files.", count)
+        if not count:
+            raise DataError(f"{flags.list}: none of the images could be read")
+    if count % 1000:
+        logger.info("Processed %d files.", count)
+
+
+def _datum(path: str, flags: Namespace) -> tuple[Datum, tuple[int, ...]]:
+    size = (flags.resize_height, flags.resize_width) if flags.resize_height else None
+    image = images.read_image(path, not flags.gray, size)
+    if not flags.encoded and not flags.encode_type:
+        datum = array_to_datum(image)
+        datum.encoded = False
+        return datum, image.shape
+    own = _format(Path(path).suffix)
+    wanted = _format(flags.encode_type) or own
+    contents = read_bytes(path, "image") if wanted == own and size is None else b""
+    if not contents or not _holds(contents, image):  # encoding a JPEG again loses quality
+        contents = images.encode(image, f".{wanted}")
+    return Datum(data=contents, encoded=True), image.shape
+
+
+def _holds(contents: bytes, image: np.ndarray) -> bool:
+    """Say whether a Data layer would get this image's channels and size from the file as it is."""
+    try:
+        return images.decode(contents, None).shape == image.shape
+    except DataError:
+        return False
+
+
+def _format(suffix: str) -> str:
+    return suffix.lower().lstrip(".").replace("jpeg", "jpg")
+
+
+def convert_mnist_data(parser: Parser) -> None:
+    parser.add_argument("images", help="an idx file of images; it may end in .gz")
+    parser.add_argument("labels", help="an idx file of labels")
+    parser.add_argument("database", help="the folder to make")
+    add_backend_flag(parser)
+    flags = parser.parse()
+    pictures = arrays.read_idx(flags.images, "file of images")
+    labels = arrays.read_idx(flags.labels, "file of labels")
+    if pictures.ndim == 1 and labels.ndim > 1:
+        raise UsageError("the file of images comes first, and the file of labels second")
+    _store_arrays(pictures, labels, flags)
+
+
+def convert_npz(parser: Parser) -> None:
+    parser.add_argument("npz", help="a file from numpy.savez")
+    parser.add_argument("database", help="the folder to make")
+    add_backend_flag(parser)
+    parser.flag("data", f"the array of images (default: {', '.join(arrays.IMAGE_NAMES)})")
+    parser.flag("label", f"the array of labels (default: {', '.join(arrays.LABEL_NAMES)})")
+    parser.switch("channels_last", "the images are N x H x W x C")
+    parser.switch("shuffle", "store the images in a random order")
+    parser.flag("seed", "make that order repeatable", type=int)
+    flags = parser.parse()
+    pictures = arrays.read_npz(flags.npz, flags.data, arrays.IMAGE_NAMES, "images (--data)")
+    labels = None
+    if flags.label or len(arrays.npz_names(flags.npz)) > 1:
+        labels = arrays.read_npz(flags.npz, flags.label, arrays.LABEL_NAMES, "labels (--label)")
+    if pictures.ndim == 4 and flags.channels_last:
+        pictures = pictures.transpose(0, 3, 1, 2)
+    elif pictures.ndim == 4 and pictures.shape[3] in (1, 3) and pictures.shape[1] > 4:
+        logger.warning("The last axis looks like channels. If it is, pass --channels_last.")
+    if (
+        flags.shuffle
+        and pictures.ndim
+        and (labels is None or labels.shape[:1] == pictures.shape[:1])
+    ):
+        order = _shuffled(len(pictures), flags.seed)
+        pictures, labels = pictures[order], None if labels is None else labels[order]
+    _store_arrays(pictures, labels, flags)
+
+
+def _store_arrays(pictures: np.ndarray, labels: np.ndarray | None, flags: Namespace) -> None:
+    write_database(flags.database, pictures, labels, flags.backend)
+    logger.info("A total of %d items, each %s.", len(pictures), shape_text(pictures.shape[1:]))
+
+
+def _shuffled(count: int, seed: int | None) -> np.ndarray:
+    if seed is not None:
+        seeding.set_random_seed(seed)
+    return seeding.generator().permutation(count)

@@ -1,0 +1,61 @@
+"""A dataset's labels, from wherever it keeps them."""
+
+import os
+
+import numpy as np
+
+from minicaffe.data import arrays, hdf5, lists, records, tables
+from minicaffe.errors import DataError
+from minicaffe.formats.files import HDF5_START, ZIP_START, StrPath, read_head
+
+_WHAT = "file of labels"
+
+
+def read_labels(path: StrPath) -> np.ndarray:
+    """Read a database, an HDF5, .npy or .npz file, or a list of HDF5 files, images or labels."""
+    if os.path.isdir(path):  # noqa: PTH112 (it is false for any name that cannot be used)
+        return records.read_labels(path)
+    head = read_head(path, _WHAT)
+    if head.startswith(tables.NPY_START):
+        return tables.read_npy(path, _WHAT)
+    if head.startswith(ZIP_START):
+        return arrays.read_npz(path, None, arrays.LABEL_NAMES, "labels")
+    if head.startswith(HDF5_START):
+        return _from_hdf5(path)
+    lines = lists.read_lines(path, _WHAT)
+    last = lists.unquoted(lines[-1][1])
+    if last.lower().endswith((".h5", ".hdf5", ".hdf")):
+        return _from_hdf5_list(path)
+    if _number(last) is not None:
+        return _from_lines(path, lines)
+    return np.array([entry.label for entry in lists.read_image_list(path, needs_labels=True)])
+
+
+def _from_hdf5(path: StrPath) -> np.ndarray:
+    with hdf5.open_datasets(path, ["label"]) as (dataset,):
+        return dataset[()]
+
+
+def _from_hdf5_list(path: StrPath) -> np.ndarray:
+    parts: list[np.ndarray] = []
+    for entry in hdf5.read_hdf5_list(path):
+        with lists.at_line(path, entry):
+            parts.append(_from_hdf5(entry.name))
+            if parts[-1].shape[1:] != parts[0].shape[1:]:
+                raise DataError(f"{entry.name}: its labels differ in shape from the first file's")
+    return np.concatenate(parts)
+
+
+def _from_lines(path: StrPath, lines: list[tuple[int, str]]) -> np.ndarray:
+    labels = [_number(line) for _, line in lines]
+    for (number, line), label in zip(lines[1:], labels[1:]):  # the first may be a header
+        if label is None:
+            raise DataError(f'{path}:{number}: expected a label, but found "{line}"')
+    return np.array([label for label in labels if label is not None])
+
+
+def _number(line: str) -> float | None:
+    try:
+        return float(lists.unquoted(line.rstrip(",;")))
+    except ValueError:
+        return None

@@ -1,0 +1,97 @@
+"""A square table of numbers from a .npy file, or from text as spreadsheets save it."""
+
+import csv
+import io
+import re
+
+import numpy as np
+
+from minicaffe.data import lists
+from minicaffe.errors import DataError, FileError, ShapeError
+from minicaffe.formats.files import ZIP_START, StrPath, read_bytes, read_head
+
+NPY_START = b"\x93NUMPY"
+
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+
+Row = tuple[int, list[str]]  # a line's number and its cells
+
+
+def read_npy(path: StrPath, what: str) -> np.ndarray:
+    try:
+        return np.load(io.BytesIO(read_bytes(path, what)))
+    except (ValueError, EOFError, MemoryError) as error:
+        raise FileError(f"{path}: the {what} cannot be read as a .npy file: {error}") from error
+
+
+def read_square(path: StrPath, what: str) -> np.ndarray:
+    """Return a K x K table. Text may have titles, a header row and a first column of names."""
+    head = read_head(path, what)
+    if head.startswith(NPY_START):
+        return read_npy(path, what)
+    if head.startswith(ZIP_START):
+        raise FileError(f"{path}: the {what} is a workbook or an archive. Save it as CSV or .npy.")
+    separator, rows = _split(path, lists.read_lines(path, what))
+    rows = _without_names(path, rows)
+    for number, cells in rows:
+        for cell in cells:
+            if not _is_number(cell):
+                raise DataError(f'{path}:{number}: expected a number, but found "{cell}"')
+    for number, cells in rows:
+        if len(cells) != len(rows):
+            raise ShapeError(
+                f"{path}:{number}: the {what} must be square, but it has {len(rows)} rows, and "
+                f"this one has {len(cells)} numbers. Any header or first column must hold names; "
+                "delete one that holds numbers."
+            )
+    _refuse_thousands(path, rows, "." if separator == ";" else ",")
+    return np.array([[float(cell.replace(",", ".")) for cell in cells] for _, cells in rows])
+
+
+def _is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def _split(path: StrPath, lines: list[tuple[int, str]]) -> tuple[str, list[Row]]:
+    last = lines[-1][1]
+    separator = next((mark for mark in "\t;,|" if mark in re.sub('"[^"]*"', "", last)), " ")
+    rows = []
+    for number, line in lines:
+        try:
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        except csv.Error as error:
+            raise DataError(f"{path}:{number}: {error}") from None
+        cells = [cell.strip().replace("\N{MINUS SIGN}", "-") for cell in cells]
+        while cells and not cells[-1]:
+            cells.pop()
+        rows.append((number, cells))
+    return separator, rows
+
+
+def _without_names(path: StrPath, rows: list[Row]) -> list[Row]:
+    header: list[str] = []
+    while rows and not any(map(_is_number, rows[0][1])):
+        (_, header), *rows = rows
+    while rows and all(cells[:1] == [""] for _, cells in rows):
+        rows = [(number, cells[1:]) for number, cells in rows]
+    if not rows or not all(cells for _, cells in rows):
+        raise DataError(f"{path}: found no table of numbers")
+    names = [cells[0] for _, cells in rows]
+    if not _is_number(names[0]) and len(rows) > 1 and rows[0][1][1:] == names[1:]:
+        rows = rows[1:]  # the classes go by numbers, along both edges
+    elif any(map(_is_number, names)):
+        return rows
+    elif header[-len(names) :] != names and sorted(header[-len(names) :]) == sorted(names):
+        raise DataError(f"{path}: the rows and the columns list the classes in different orders")
+    return [(number, cells[1:]) for number, cells in rows]
+
+
+def _refuse_thousands(path: StrPath, rows: list[Row], mark: str) -> None:
+    """1,500 is a thousand times more in some countries than in others."""
+    marked = [(number, cell) for number, cells in rows for cell in cells if mark in cell]
+    if marked and all(re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", cell) for _, cell in marked):
+        number, cell = marked[0]
+        raise DataError(
+            f'{path}:{number}: "{cell}" may have a decimal mark or a thousands separator. Save '
+            "the numbers with no separator, or with another count of decimals."
+        )
