@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 import threading
+from contextlib import suppress
 from datetime import datetime
 
 _GLOG_LEVELS = {"1": logging.WARNING, "2": logging.ERROR, "3": logging.CRITICAL}
@@ -28,7 +29,9 @@ class _StderrHandler(logging.Handler):
     """Looks sys.stderr up for each line, so that redirection and progress bars work."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        print(self.format(record), file=sys.stderr, flush=True)
+        # Ctrl-C also ends the `tee` that reads the log, and the snapshot must still be written.
+        with suppress(OSError):
+            print(f"{self.format(record)}\n", end="", file=sys.stderr, flush=True)
 
 
 logger = logging.getLogger("minicaffe")

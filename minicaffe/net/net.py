@@ -20,6 +20,7 @@ from minicaffe.layers.input import MemoryData
 from minicaffe.log import logger
 from minicaffe.net import batches
 from minicaffe.net import weights as net_weights
+from minicaffe.net.debug import DebugLog
 from minicaffe.net.node import Node
 from minicaffe.net.passes import Hook, Passes
 from minicaffe.net.reuse import reuse_activations
@@ -61,6 +62,8 @@ class Net:
         state = NetState(phase=phase, level=level, stage=[*network_file.param.state.stage, *stages])
         self._wiring = wiring = wire(network_file, state)
         self._passes = Passes(wiring)
+        if network_file.param.debug_info:
+            DebugLog(wiring).attach(self._passes)
         self._drops_blobs = keep is not None
         if keep is not None:
             reuse_activations(wiring, [keep] if isinstance(keep, str) else keep)

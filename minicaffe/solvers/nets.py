@@ -1,6 +1,7 @@
 """Finds and builds the nets that a solver definition names."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from minicaffe.errors import DefinitionError
 from minicaffe.formats.prototxt import define_net, read_net
@@ -59,7 +60,8 @@ def build_test_nets(param: SolverParameter, path: str) -> list[Net]:
 
 def load_weights(nets: Sequence[Net], lists: Sequence[str]) -> None:
     """Load files in order into every net. Each entry of `lists` may name several, with commas."""
-    paths = [path.strip() for entry in lists for path in entry.split(",") if path.strip()]
+    names = ([entry] if Path(entry).is_file() else entry.split(",") for entry in lists)
+    paths = [name.strip() for entry in names for name in entry if name.strip()]
     loaded = []
     for path in paths:
         logger.info("Finetuning from %s", path)

@@ -31,6 +31,11 @@ def check_options(param: SolverParameter) -> None:
             raise DefinitionError(f"{name} must be in [0, 1), not {getattr(param, name):g}")
 
 
+def has_gradient(param: Param) -> bool:
+    """`force_backward` gives even a frozen parameter a gradient, which counts in clipping."""
+    return bool(param.spec.lr_mult) or param.index not in param.layer.frozen
+
+
 class Updater:
     """Turns the gradients of a net's parameters into changes of their values."""
 
@@ -46,7 +51,7 @@ class Updater:
         self._unwritten = [each.blob.grads.memory.version for each in params]
 
     def clear_gradients(self) -> None:
-        for _, each in self._with_gradients():
+        for _, each in self._in_use():
             assign(each.blob.grads, 0)
 
     def apply(self, iteration: int, rate: float, keep: bool, display: bool) -> None:
@@ -61,7 +66,7 @@ class Updater:
         scaling = (param.clip_gradients, 1 / param.iter_size)
         rule, weight_decay = self._rule.lower(), param.weight_decay
         is_l1 = param.regularization_type == "L1"
-        for index, each in self._with_gradients():
+        for index, each in self._in_use():
             blob, spec = each.blob, each.spec
             if not spec.lr_mult:
                 assign(blob.grads, 0)
@@ -72,7 +77,7 @@ class Updater:
             history = self.history[index :: len(self.params)]
             update(rule, blob.values, blob.grads, history, squares, coefficients, keep)
 
-    def _with_gradients(self) -> list[tuple[int, Param]]:
+    def _in_use(self) -> list[tuple[int, Param]]:
         """Leave out frozen parameters, which cost nothing unless something wrote their gradient."""
         return [
             (index, each)
@@ -81,7 +86,7 @@ class Updater:
         ]
 
     def _sum_squares(self, display: bool) -> View:
-        for number, (_, each) in enumerate(self._with_gradients()):
+        for number, each in enumerate(filter(has_gradient, self.params)):
             grads = each.blob.grads.reshape(-1)
             dot(self._squares, x=grads, y=grads, accumulate=number > 0)
         limit = self.param.clip_gradients

@@ -111,13 +111,15 @@ class Solver:
         self._losses.clear()
         self._report.start_clock(self.iter)
         with public_call():
-            if iters > 0:
-                self._updater.clear_gradients()  # from here on each update does it
+            kept = True  # an update that no one will look at leaves the gradients clear
             while self.iter < end and not self._stopped:
+                if kept:
+                    self._updater.clear_gradients()
                 if self._test_is_due() and not self._test():
                     break
                 self._compute_gradients()
-                self._update(keep=self.iter + 1 == end or self.param.snapshot_diff)
+                kept = self.iter + 1 == end or self.param.snapshot_diff
+                self._update(kept)
                 self._finish_iteration()
 
     def solve(self, resume_file: StrPath | None = None) -> None:

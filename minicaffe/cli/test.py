@@ -1,0 +1,31 @@
+"""`minicaffe test`."""
+
+from minicaffe.cli import common
+from minicaffe.cli.parser import Parser
+from minicaffe.errors import UsageError
+from minicaffe.log import logger
+from minicaffe.solvers.scoring import Score, output_lines
+
+
+def test(parser: Parser) -> None:
+    common.add_model_flags(parser, phase=None)
+    common.add_weights_flag(parser, required=True)
+    parser.flag("iterations", "how many batches to score (default: 50)", type=int, default=50)
+    common.add_device_flag(parser)
+    flags = parser.parse()
+    if flags.iterations < 1:
+        raise UsageError(f"--iterations must be at least 1, not {flags.iterations}")
+    if not flags.weights:
+        raise UsageError("--weights names no file")
+
+    net = common.load_model(flags)
+    if net.inputs:
+        logger.warning("Nothing feeds the input(s) %s, so they are zero", ", ".join(net.inputs))
+    logger.info("Running for %d iterations.", flags.iterations)
+    score = Score(net)
+    for batch in range(flags.iterations):
+        for line in output_lines(net, score.run_batch(), weighted=False):
+            logger.info("Batch %d, %s", batch, line)
+    logger.info("Loss: %g", score.loss)
+    for line in output_lines(net, score.outputs):
+        logger.info("%s", line)

@@ -1,0 +1,83 @@
+"""Metrics files: one JSON object a line, for each display and each test of a training run."""
+
+import json
+import math
+import os
+from pathlib import Path
+from typing import Any
+
+from minicaffe.errors import FileError
+from minicaffe.formats import files
+from minicaffe.formats.files import StrPath
+from minicaffe.log import logger
+
+Record = dict[str, Any]
+
+_WHAT = "metrics file"
+
+
+def prepare_metrics(path: StrPath) -> None:
+    """Make sure that records can be added to `path`, and that it holds nothing else."""
+    file = Path(path)
+    try:
+        ending = b""
+        if file.is_file() and file.stat().st_size:
+            with file.open("rb") as stream:
+                if not stream.readline().removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
+                    raise FileError(f"{path}: exists and is not a {_WHAT}; choose another name")
+                stream.seek(-1, os.SEEK_END)
+                ending = b"" if stream.read() == b"\n" else b"\n"  # a killed run's last line
+        with file.open("ab") as output:
+            output.write(ending)
+    except OSError as error:
+        raise FileError(f"cannot write {path}: {error.strerror}") from error
+
+
+def append_record(path: StrPath, record: Record) -> None:
+    """Add a line. A failure is worth a warning, but not the training run."""
+    try:
+        with Path(path).open("a", encoding="utf-8") as stream:
+            stream.write(json.dumps(_finite(record)) + "\n")
+    except OSError as error:
+        logger.warning("cannot write %s: %s", path, error.strerror)
+
+
+def read_metrics(path: StrPath) -> list[Record]:
+    """Return the records of the latest run. Where a run went back, its new records replace old."""
+    records: list[Record] = []
+    for number, line in enumerate(map(str.strip, files.read_text(path, _WHAT).split("\n")), 1):
+        if line and (record := _parse(line, f"{path}:{number}")):
+            while records and records[-1]["iteration"] > record["iteration"]:
+                records.pop()
+            records.append(record)
+    if not records:
+        raise FileError(f"{path}: the {_WHAT} holds no records")
+    return list({(r["phase"], r.get("net"), r["iteration"]): r for r in records}.values())
+
+
+def _parse(line: str, place: str) -> Record | None:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError):
+        if line.startswith('{"phase": "'[: len(line)]):
+            logger.warning("%s: passed over a record that is cut off", place)
+            return None
+        record = None
+    if not (
+        isinstance(record, dict)
+        and record.get("phase") in ("train", "test")
+        and isinstance(record.get("iteration"), int)
+        and isinstance(record.get("net", 0), int)
+        and isinstance(record.get("outputs", {}), dict)
+    ):
+        raise FileError(f'{place}: is not a record as "minicaffe train --metrics" writes them')
+    return record
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no NaN and no infinity, so they become null."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
