@@ -2,6 +2,12 @@
 
 import importlib
 import sys
+from types import ModuleType
+
+
+def name_submodules(**modules: ModuleType) -> None:
+    """Let `import minicaffe.NAME` find modules that live elsewhere in the package."""
+    sys.modules.update({f"minicaffe.{name}": module for name, module in modules.items()})
 
 
 def install_as_caffe() -> None:

@@ -1,7 +1,7 @@
 import pytest
 
 import minicaffe
-from minicaffe.log import logger
+from minicaffe.glog import logger
 
 
 @pytest.fixture(autouse=True)

@@ -1,13 +1,15 @@
 """The flags that several commands share, and the nets that they describe."""
 
+import re
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from minicaffe import device, seeding
 from minicaffe.cli.parser import Parser
-from minicaffe.errors import UsageError
+from minicaffe.errors import UsageError, did_you_mean
 from minicaffe.formats.prototxt import read_net
 from minicaffe.layers import registry
 from minicaffe.layers.input import MemoryData
@@ -35,6 +37,23 @@ def add_model_flags(parser: Parser, phase: str | None = "TEST") -> None:
     add_state_flags(parser)
 
 
+def add_model_and_output(parser: Parser, output: str) -> None:
+    """Declare --model and --output, which may also be given in that order without their names."""
+    parser.add_argument("files", nargs="*", metavar="MODEL OUTPUT", help="in place of the flags")
+    parser.flag("model", "a net's prototxt, or the name of a bundled one")
+    parser.flag("output", output)
+
+
+def model_and_output(flags: Namespace) -> tuple[str, str | None]:
+    rest = iter(flags.files)
+    model, output = flags.model or next(rest, None), flags.output or next(rest, None)
+    if not model or next(rest, None):
+        raise UsageError("expected a model and an output file")
+    if output and Path(output).resolve() == Path(model).resolve():
+        raise UsageError(f"the output would replace the model, {model}")
+    return model, output
+
+
 def add_state_flags(parser: Parser) -> None:
     parser.flag("stage", "the net's stages, with commas between", type=comma_list, default=[])
     parser.flag("level", "the net's level (default: 0)", type=int, default=0)
@@ -43,6 +62,26 @@ def add_state_flags(parser: Parser) -> None:
 def add_weights_flag(parser: Parser, required: bool = False) -> None:
     text = "weight files, with commas between, loaded in that order"
     parser.flag("weights", text, type=file_list, default=[], required=required)
+
+
+def add_shape_flag(parser: Parser, purpose: str) -> None:
+    text = f"{purpose}, as in data=1,3,224,224; may be repeated"
+    parser.flag("shape", text, action="append", default=[], metavar="[BLOB=]SIZES")
+
+
+def given_shapes(flags: Namespace, names: Sequence[str]) -> dict[str, tuple[int, ...]]:
+    """Read --shape, which may be given for the blobs `names`. With no name it is for the first."""
+    shapes = {}
+    for text in flags.shape:
+        name, _, sizes = text.rpartition("=")
+        name, words = name or next(iter(names), ""), re.split(r"\s*[,x ]\s*", sizes.strip())
+        if not all(word.isdecimal() and len(word) < 12 for word in words):
+            raise UsageError(f'--shape must be like data=1,3,224,224, but is "{text}"')
+        if name not in names:
+            hint = did_you_mean(name, names) or f" It may name: {', '.join(names)}."
+            raise UsageError(f'--shape names "{name}", which is no input of the net.{hint}')
+        shapes[name] = tuple(map(int, words))
+    return shapes
 
 
 def add_device_flag(parser: Parser) -> None:
@@ -83,14 +122,14 @@ def load_model(flags: Namespace, definition: NetDefinition | None = None) -> Net
 def feed_random_inputs(net: Net) -> None:
     """Give inputs values from 0 to 1, and labels the class 0, which every net has."""
     random = seeding.generator()
-    labels = {  # by memory, which a blob shares with the tops of its Split
+    measured = {  # by memory, which a blob shares with the tops of its Split
         blob.values.memory
         for node in net._wiring.nodes
-        for blob in node.bottom[1:2]
-        if not node.layer.has_gradient(1)
+        for index, blob in enumerate(node.bottom)
+        if node.layer.type not in ("Split", "Embed") and (index != 1 or node.layer.has_gradient(1))
     }
     for blob in (net.blobs[name] for name in net.inputs):
-        is_label = blob.values.memory in labels
+        is_label = blob.values.memory not in measured
         blob.data[...] = 0 if is_label else random.random(blob.shape, np.float32)
     for layer in net.layers:
         if isinstance(layer, MemoryData):

@@ -4,7 +4,7 @@ from minicaffe.cli.convert import add_backend_flag
 from minicaffe.cli.parser import Parser
 from minicaffe.data.records import mean_image
 from minicaffe.formats.blobs import write_binaryproto
-from minicaffe.log import logger
+from minicaffe.glog import logger
 
 
 def compute_image_mean(parser: Parser) -> None:

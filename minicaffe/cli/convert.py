@@ -13,7 +13,7 @@ from minicaffe.data.databases import BACKENDS, create_database, write_database
 from minicaffe.errors import DataError, FileError, UsageError, shape_text
 from minicaffe.formats.blobs import array_to_datum
 from minicaffe.formats.files import read_bytes
-from minicaffe.log import logger
+from minicaffe.glog import logger
 from minicaffe.proto.caffe_pb2 import Datum
 
 _LONGEST_KEY = 255  # bytes, as Caffe's tool cuts them; LMDB takes no more than 511

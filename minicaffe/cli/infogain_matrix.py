@@ -2,7 +2,7 @@
 
 from minicaffe.cli.parser import Parser
 from minicaffe.data import infogain
-from minicaffe.log import logger
+from minicaffe.glog import logger
 
 _MOST_CLASSES_LOGGED = 100
 

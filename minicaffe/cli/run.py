@@ -10,7 +10,7 @@ from minicaffe.cli import common, inputs
 from minicaffe.cli.parser import Parser
 from minicaffe.errors import FileError, UsageError, shape_text
 from minicaffe.formats import files
-from minicaffe.log import logger
+from minicaffe.glog import logger
 from minicaffe.net.net import Net
 from minicaffe.seeding import set_random_seed
 

@@ -3,7 +3,7 @@
 from minicaffe.cli import common
 from minicaffe.cli.parser import Parser
 from minicaffe.errors import UsageError
-from minicaffe.log import logger
+from minicaffe.glog import logger
 from minicaffe.solvers.scoring import Score, output_lines
 
 

@@ -8,7 +8,7 @@ from minicaffe import device
 from minicaffe.cli import common
 from minicaffe.cli.parser import Parser
 from minicaffe.errors import UsageError
-from minicaffe.log import logger
+from minicaffe.glog import logger
 from minicaffe.net.node import Node
 from minicaffe.net.passes import Passes
 

@@ -12,7 +12,7 @@ from minicaffe.cli.watch import Watcher, on_signals
 from minicaffe.errors import MinicaffeError, UsageError
 from minicaffe.formats.metrics import prepare_metrics
 from minicaffe.formats.prototxt import read_solver
-from minicaffe.log import logger
+from minicaffe.glog import logger
 from minicaffe.proto.caffe_pb2 import SolverParameter
 from minicaffe.solvers.kinds import make_solver
 from minicaffe.solvers.team import Team

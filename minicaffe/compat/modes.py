@@ -1,6 +1,13 @@
-"""Caffe's global switches between CPU and GPU."""
+"""Caffe's global switches, its log calls and its stopwatch."""
+
+import logging
+import time
+from typing import NoReturn
 
 from minicaffe import device
+from minicaffe.device import choice
+from minicaffe.errors import UsageError
+from minicaffe.glog import logger
 
 
 def set_mode_cpu() -> None:
@@ -11,3 +18,64 @@ def set_mode_cpu() -> None:
 def set_mode_gpu() -> None:
     """Prefer a GPU, as is the default. If there is none, a CPU device serves."""
     device.prefer("gpu")
+
+
+def init_log(level: int = 0, stderr: bool = True) -> None:
+    """Hide the lines below a level: 0 is INFO, 1 WARNING and 2 ERROR. They all go to stderr."""
+    logger.setLevel(logging.INFO + 10 * level)
+
+
+def log(message: str) -> None:
+    """Write an INFO line to the log."""
+    logger.info("%s", message, stacklevel=2)
+
+
+def has_nccl() -> bool:
+    """Return False: processes that train together talk through MPI."""
+    return False
+
+
+def set_multiprocess(enabled: bool) -> None:
+    """Accept Caffe's switch. Each solver of a group has its own process in any case."""
+
+
+class NCCL:
+    """Stands where scripts look for NVIDIA's library, to tell them what replaces it."""
+
+    def __init__(self, *arguments: object) -> None:
+        self.new_uid()
+
+    @staticmethod
+    def new_uid() -> NoReturn:
+        raise UsageError(
+            'NCCL is for CUDA. To train on several devices, run "minicaffe train --gpu 0,1", '
+            "or start the script with mpiexec."
+        )
+
+
+class Timer:
+    """A stopwatch that counts the work queued on the device. `ms` is the last time measured."""
+
+    def __init__(self) -> None:
+        self._started: float | None = None
+        self._seconds = 0.0
+
+    def start(self) -> None:
+        if self._started is None:
+            self._started = _settled_time()
+
+    def stop(self) -> None:
+        if self._started is not None:
+            self._seconds, self._started = _settled_time() - self._started, None
+
+    @property
+    def ms(self) -> float:
+        """The milliseconds from `start` to `stop`. Reading it stops a running timer."""
+        self.stop()
+        return 1000 * self._seconds
+
+
+def _settled_time() -> float:
+    for opened in choice.opened():
+        opened.finish()
+    return time.perf_counter()

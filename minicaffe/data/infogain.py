@@ -11,7 +11,7 @@ from minicaffe.data.tables import read_square
 from minicaffe.errors import DataError, ShapeError, UsageError, did_you_mean, shape_text
 from minicaffe.formats.blobs import write_binaryproto
 from minicaffe.formats.files import StrPath
-from minicaffe.log import logger
+from minicaffe.glog import logger
 
 METHODS = ("inverse", "median", "effective")
 MAX_WEIGHT = 4.0

@@ -7,7 +7,7 @@ import os
 from minicaffe.device import drivers, probe
 from minicaffe.device.runtime import Device
 from minicaffe.errors import DeviceError, UsageError
-from minicaffe.log import logger
+from minicaffe.glog import logger
 
 _index: int | None = None
 _prefer_cpu = False

@@ -51,6 +51,7 @@ class Device:
         with drivers.signals_shielded():
             self.context = self.cl.Context([handle])
             self.queue = self.cl.CommandQueue(self.context)
+            self.upload_queue = self.cl.CommandQueue(self.context)
         self.busy = False  # whether the queue may hold unfinished work
         self.counts: collections.Counter[str] = collections.Counter()  # builds, transfers, waits
         self.cache: dict[Any, Any] = {}  # programs, kernels and workspaces
@@ -89,20 +90,27 @@ class Device:
             raise self.out_of_memory(buffer.size // 4) from error
         self.busy = True
 
-    def upload(self, buffer: cl.Buffer, values: np.ndarray, offset: int = 0) -> None:
+    def upload(
+        self,
+        buffer: cl.Buffer,
+        values: np.ndarray,
+        offset: int = 0,
+        queue: cl.CommandQueue | None = None,
+        after: list[cl.Event] | None = None,
+    ) -> cl.Event:
         """Start a copy to the device. `values` must not change until the queue has passed it."""
         # An event keeps its array alive, and dropping an unfinished one would wait for it.
         while self._uploads and self._uploads[0].command_execution_status <= 0:
             self._uploads.popleft()
         try:
-            event = self.cl.enqueue_copy(
-                self.queue, buffer, values, dst_offset=4 * offset, is_blocking=False
-            )
+            options = {"dst_offset": 4 * offset, "wait_for": after, "is_blocking": False}
+            event = self.cl.enqueue_copy(queue or self.queue, buffer, values, **options)
         except self.cl.MemoryError as error:
             raise self.out_of_memory(buffer.size // 4) from error
         self._uploads.append(event)
         self.busy = True
         self.counts.update(uploads=1, uploaded_bytes=values.nbytes)
+        return event
 
     def download(self, buffer: cl.Buffer, values: np.ndarray) -> None:
         """Copy to the host, which waits for all queued work."""
@@ -116,12 +124,6 @@ class Device:
             self.busy = False
             self.queue.finish()
             self.counts["waits"] += 1
-
-    def fence(self) -> cl.Event:
-        """Return an event whose `wait()` returns when the work queued so far is done."""
-        event = self.cl.enqueue_marker(self.queue)
-        self.queue.flush()
-        return event
 
     def raise_fault(self) -> None:
         """Raise the error that a kernel recorded, if one did, and clear the record."""

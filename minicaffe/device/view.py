@@ -5,12 +5,14 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from minicaffe.device.choice import current
 from minicaffe.device.memory import Memory
+from minicaffe.device.stage import Stage
 
 Shape = tuple[int, ...]
 
@@ -98,12 +100,22 @@ class View:
         """Set the values from the host. It needs no device, but waits for one that is in use."""
         self._on(self.memory.host(write=True))[...] = values
 
-    def send(self, values: np.ndarray) -> None:
-        """Queue a copy into a dense view, without waiting. The caller gives `values` away."""
+    def send(self, values: np.ndarray, ahead: bool = False) -> None:
+        """Queue a copy into a dense view, without waiting. The caller gives `values` away.
+
+        With `ahead` the values cross to the device at once, while earlier work still runs there.
+        That costs a second buffer of their size.
+        """
         flat = np.ascontiguousarray(values, np.float32).reshape(self.count)
-        if self.count:
-            device = current()
-            device.upload(self.memory.buffer(device, write=True), flat, self.reshape(-1).offset)
+        if not self.count:
+            return
+        device, offset = current(), self.reshape(-1).offset
+        buffer = self.memory.buffer(device, write=True)
+        if ahead and not device.shares_memory:
+            stage = self.memory.cache.setdefault(Stage, Stage())
+            cast(Stage, stage).pass_on(device, flat, buffer, offset)
+        else:
+            device.upload(buffer, flat, offset)
 
     def _on(self, flat: np.ndarray) -> np.ndarray:
         strides = [4 * stride for stride in self.strides]

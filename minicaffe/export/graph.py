@@ -60,6 +60,7 @@ class Graph:
     operators: list[Operator] = field(default_factory=list)
     constants: dict[str, np.ndarray] = field(default_factory=dict)
     names: Counter[str] = field(default_factory=Counter)
+    _renamed: dict[str, str] = field(default_factory=dict)
 
     def new_name(self, wanted: str) -> str:
         name = wanted
@@ -69,10 +70,17 @@ class Graph:
         self.names[name] += 1
         return name
 
-    def rename(self, names: dict[str, str]) -> None:
-        for operator in self.operators:
-            operator.inputs = [names.get(name, name) for name in operator.inputs]
-            operator.outputs = [names.get(name, name) for name in operator.outputs]
+    def add_output(self, tensor: Tensor, name: str) -> None:
+        """Give the result of an operator this name, or copy it if it has one that must stay."""
+        if any(tensor.name in operator.outputs for operator in self.operators):
+            self._renamed[tensor.name] = name
+            for operator in self.operators:
+                for names in (operator.inputs, operator.outputs):
+                    names[:] = [name if old == tensor.name else old for old in names]
+        else:
+            source = self._renamed.get(tensor.name, tensor.name)
+            self.operators.append(Operator("Identity", [source], [name], {}))
+        self.outputs.append(Tensor(name, tensor.shape, tensor.varying))
 
     def prune(self) -> None:
         """Drop what no output depends on."""

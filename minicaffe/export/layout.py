@@ -36,7 +36,9 @@ def crop(site: Site) -> list[Operand]:
     y: Operand = site.x
     top = site.top[0]
     for axis, part in enumerate(site.layer.window):
-        if top.shape[axis] != site.x.shape[axis] or (axis in top.varying) != (axis in site.x.varying):
+        if top.shape[axis] != site.x.shape[axis] or (axis in top.varying) != (
+            axis in site.x.varying
+        ):
             y = site.slice(y, axis, part.start, part.start + top.size(axis))
     return [y]
 

@@ -58,7 +58,10 @@ def _pooled(
     if method == PoolingParameter.MAX:
         y, *places = pool("MaxPool", site.x)
         # ONNX counts places through the whole batch, and Caffe within a plane.
-        return [y, *(site.op("Cast", site.op("Mod", p, math.prod(sizes)), to=FLOAT) for p in places)]
+        return [
+            y,
+            *(site.op("Cast", site.op("Mod", p, math.prod(sizes)), to=FLOAT) for p in places),
+        ]
     if method == PoolingParameter.STOCHASTIC:
         site.require(not site.layer.training, "while it picks values at random, as in TRAIN")
         squares, values = (

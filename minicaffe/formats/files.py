@@ -69,6 +69,16 @@ def read_text(path: StrPath, what: str, limit: int = MAX_FILE_BYTES) -> str:
     return re.sub(r"\r\n?", "\n", text)
 
 
+def why_absent(path: StrPath, what: str) -> str | None:
+    """Return the message for a file or folder that is not there, or None if it is."""
+    try:
+        with _reading(path, what) as file:
+            file.stat()
+    except FileError as error:
+        return str(error)
+    return None
+
+
 def write_text(path: StrPath, text: str) -> None:
     with atomic_path(path) as temporary:
         temporary.write_text(text, encoding="utf-8", errors="surrogateescape")

@@ -9,7 +9,7 @@ from typing import Any
 from minicaffe.errors import FileError
 from minicaffe.formats import files
 from minicaffe.formats.files import StrPath
-from minicaffe.log import logger
+from minicaffe.glog import logger
 
 Record = dict[str, Any]
 

@@ -98,6 +98,24 @@ def is_solver_file(path: StrPath) -> bool:
     return _is_solver(_read_outline(path, "definition")[1])
 
 
+def field_places(path: StrPath) -> dict[str, str]:
+    """Return where each outermost field of a prototxt first stands, as "solver.prototxt:12"."""
+    outline, fields = _read_outline(path, "definition")
+    return {field.name: outline.place(field.start) for field in reversed(fields)}
+
+
+def net_text(net: NetDefinition) -> str:
+    """Return a definition as a prototxt."""
+    parts = [text_format.MessageToString(net.param, as_utf8=True)]
+    for layer in net.layers:
+        parts += ["layer {\n", text_format.MessageToString(layer.param, as_utf8=True, indent=2)]
+        for name, block in layer.blocks.items():
+            fields = text_format.MessageToString(block, as_utf8=True, indent=4)
+            parts.append(f"  {name} {{\n{fields}  }}\n")
+        parts.append("}\n")
+    return "".join(parts)
+
+
 def resolve(path: StrPath) -> str:
     """Return `path`, or the bundled prototxt's if it is a bare name that no file has."""
     file = files.as_path(path, "definition")

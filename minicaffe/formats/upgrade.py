@@ -6,7 +6,7 @@ from typing import Any
 from google.protobuf.message import Message
 
 from minicaffe.errors import DefinitionError, did_you_mean
-from minicaffe.log import logger
+from minicaffe.glog import logger
 from minicaffe.proto.caffe_pb2 import (
     BlobShape,
     LayerParameter,

@@ -228,7 +228,7 @@ class Swish(Activation):
     option_blocks = ("swish_param",)
     function = Map("y = x / (1.0f + vexp(-beta * x))")
     gradient = Map(
-        "const vec s = 1.0f / (1.0f + vexp(-beta * x)); dx = dy * s * (1.0f + beta * x * (1.0f - s))"
+        "const vec s = 1.0f / (1.0f + vexp(-beta * x));dx = dy * s * (1.0f + beta * x * (1.0f - s))"
     )
 
     def constants(self) -> dict[str, float]:

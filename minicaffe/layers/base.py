@@ -8,8 +8,8 @@ from typing import Any, Literal
 from minicaffe.blob import Blob, BlobVec
 from minicaffe.device import Fault, View
 from minicaffe.errors import DefinitionError, MinicaffeError, ShapeError, shape_text
+from minicaffe.glog import logger
 from minicaffe.layers import fillers
-from minicaffe.log import logger
 from minicaffe.ops.epilogue import Epilogue
 from minicaffe.proto.caffe_pb2 import TRAIN, FillerParameter
 from minicaffe.proto.definition import LayerDefinition

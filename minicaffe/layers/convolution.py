@@ -35,12 +35,13 @@ class Convolution(Linear):
         self.kernels = conv if len(self.window.kernel) <= 2 else conv_nd
         self.channels, self.outputs = bottom[0].shape[self.axis], options.num_output
         self.groups = self.group_count()
-        self.require(
-            self.groups and self.channels % self.groups == self.outputs % self.groups == 0,
-            f"group {self.groups} must divide both the {self.channels} input channels "
-            f"and num_output {self.outputs}",
-        )
         self.require_shape(self.channels, "at least one channel", bottom[0])
+        self.require(self.groups, "needs a group above 0")
+        self.require_shape(
+            self.channels % self.groups == self.outputs % self.groups == 0,
+            f"input channels and a num_output ({self.outputs}) that group {self.groups} divides",
+            bottom[0],
+        )
         wide, narrow = self.as_convolution(self.channels, self.outputs)
         self.add_param((narrow, wide // self.groups, *self.window.kernel), options.weight_filler)
         self.add_bias(options)

@@ -72,7 +72,7 @@ class MemoryData(BaseLayer):
         self.position = start + self.shape[0]
         top[1].reshape(self.shape[0], 1, 1, 1)
         for blob, array in zip(top, self.arrays):
-            blob.values.send(np.array(array[start : self.position], np.float32))
+            blob.values.send(np.array(array[start : self.position], np.float32), ahead=True)
 
     def flops(self, bottom: Blobs, top: Blobs) -> int:
         return 0

@@ -48,7 +48,7 @@ class Flatten(Alias):
 
 @register("Reshape")
 class Reshape(Alias):
-    """Replaces `num_axes` axes from `axis` on by `shape`, where 0 copies a size and -1 infers it."""
+    """Replaces `num_axes` axes from `axis` on by `shape`, where 0 copies a size, -1 infers it."""
 
     option_blocks = ("reshape_param",)
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from minicaffe.device import View
-from minicaffe.log import logger
+from minicaffe.glog import logger
 from minicaffe.net.passes import Passes
 from minicaffe.net.wiring import Wiring
 

@@ -15,9 +15,9 @@ from minicaffe.device import public_call, user_code
 from minicaffe.errors import ShapeError, UsageError, did_you_mean, shape_text
 from minicaffe.formats.prototxt import read_net
 from minicaffe.formats.weights import read_weights
+from minicaffe.glog import logger
 from minicaffe.layers import registry
 from minicaffe.layers.input import MemoryData
-from minicaffe.log import logger
 from minicaffe.net import batches
 from minicaffe.net import weights as net_weights
 from minicaffe.net.debug import DebugLog

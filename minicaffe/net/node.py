@@ -15,6 +15,8 @@ class Node:
         self.top = top
         self.loss_weights = [0.0] * len(top)
         self.propagate_down = [False] * len(bottom)
+        # In place, a bottom that gets no gradient would pass the top's on as its own.
+        self.blocked: list[Blob] = []
         # The blobs that the layer is given. They differ from the net's where those would be
         # overwritten: by the layer itself while it reads them, or by any layer before `backward`.
         self.forward_bottom = [
@@ -95,6 +97,8 @@ class Node:
             for blob, given, wanted in zip(self.bottom, self.forward_bottom, self.propagate_down):
                 if wanted and given is not blob:
                     assign(blob.grads, given.grads)
+        for blob in self.blocked:
+            assign(blob.grads, 0)
 
     def _current_shapes(self) -> list[tuple[int, ...]]:
         return [blob.values.shape for blob in self._watched]

@@ -15,6 +15,7 @@ from minicaffe.net.node import Node
 def guard_overwritten_values(nodes: Sequence[Node]) -> None:
     _separate_branches(nodes)
     _keep_for_backward(nodes)
+    _block_gradients(nodes)
 
 
 def _overwritten_by(node: Node) -> list[Blob]:
@@ -61,3 +62,15 @@ def _keep_for_backward(nodes: Sequence[Node]) -> None:
         writes_left.subtract(blob.values.memory for blob in _overwritten_by(node))
         if "top" in reads:
             node.backward_top = [kept(blob) for blob in node.top]
+
+
+def _block_gradients(nodes: Sequence[Node]) -> None:
+    """Find the in-place layers that give no gradient to a blob whose writer will look for one."""
+    writers: dict[Blob, Node] = {}
+    for node in nodes:
+        for blob, wanted in zip(node.bottom, node.propagate_down):
+            writer = writers[blob]
+            is_read = writer.runs_backward and (writer.bottom or writer.layer.blobs)
+            if blob in node.top and not wanted and is_read:
+                node.blocked.append(blob)
+        writers.update(dict.fromkeys(node.top, node))

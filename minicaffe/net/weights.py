@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from minicaffe.blob import Blob
+from minicaffe.device import Memory
 from minicaffe.errors import ShapeError, shape_text
 from minicaffe.formats.blobs import blobproto_to_array
-from minicaffe.formats.weights import StoredBlob, write_weights
+from minicaffe.formats.weights import OMITTED, StoredBlob, write_weights
+from minicaffe.glog import logger
 from minicaffe.layers import fillers
 from minicaffe.layers.base import BaseLayer
-from minicaffe.log import logger
 from minicaffe.net.wiring import Wiring
 from minicaffe.proto.caffe_pb2 import LayerParameter
 
@@ -42,18 +43,32 @@ def match_stored(
     wiring: Wiring, stored: Iterable[tuple[str, Sequence[StoredBlob]]], source: str
 ) -> list[Match[StoredBlob]]:
     """Pair layers with a file's blobs, refusing the whole file if any of them does not fit."""
-    matches = _match(wiring, stored, source)
-    for layer, blobs in matches:
-        for index, (target, blob) in enumerate(zip(layer.blobs, blobs)):
-            if not blob.fits(target.shape):
-                raise _mismatch(layer, index, blob.values.shape, source)
+    matches = match(wiring, stored)
+    for _, error in misfits(matches, source):
+        raise error
     return matches
 
 
+def misfits(
+    matches: Sequence[Match[StoredBlob]], source: str
+) -> Iterator[tuple[BaseLayer, Exception]]:
+    """Yield an error for each way in which a file's blobs do not fit their layers."""
+    yield from _miscounts(matches, source)
+    seen: dict[Memory, tuple[BaseLayer, StoredBlob]] = {}
+    for layer, index, target, blob in _pairs(matches):
+        if not blob.fits(target.shape):
+            yield layer, _mismatch(layer, index, blob.values.shape, source)
+        other, earlier = seen.setdefault(target.values.memory, (layer, blob))
+        if earlier is not blob and earlier.values.tobytes() != blob.values.tobytes():
+            layer.warn(
+                f'shares parameter {index} with layer "{other.name}", but {source} has different '
+                "values for the two. The later are loaded."
+            )
+
+
 def load(matches: Iterable[Match[StoredBlob]]) -> None:
-    for layer, blobs in matches:
-        for target, blob in zip(layer.blobs, blobs):
-            target.values.write(blob.values.reshape(target.shape))
+    for _, _, target, blob in _pairs(matches):
+        target.values.write(blob.values.reshape(target.shape))
 
 
 def warn_of_unfilled(wiring: Wiring, matches: Iterable[Match[T]], source: str) -> None:
@@ -68,13 +83,14 @@ def warn_of_unfilled(wiring: Wiring, matches: Iterable[Match[T]], source: str) -
 def share(wiring: Wiring, other: Wiring) -> None:
     """Make layers use the parameter values of the layers of the same name in `other`."""
     source = "the other net"
-    matches = _match(wiring, [(node.layer.name, node.layer.blobs) for node in other.nodes], source)
+    matches = match(wiring, [(node.layer.name, node.layer.blobs) for node in other.nodes])
+    for _, error in _miscounts(matches, source):
+        raise error
     lenders: dict[object, Blob] = {}
-    for layer, blobs in matches:
-        for index, (target, blob) in enumerate(zip(layer.blobs, blobs)):
-            if target.shape != blob.shape:
-                raise _mismatch(layer, index, blob.shape, source)
-            lenders.setdefault(target.values.memory, blob)
+    for layer, index, target, blob in _pairs(matches):
+        if target.shape != blob.shape:
+            raise _mismatch(layer, index, blob.shape, source)
+        lenders.setdefault(target.values.memory, blob)
     warn_of_unfilled(wiring, matches, source)
     for node in wiring.nodes:  # by memory, so that layers that share with each other still do
         for target in node.layer.blobs:
@@ -95,9 +111,7 @@ def _saved_param(layer: BaseLayer) -> LayerParameter:
     return param
 
 
-def _match(
-    wiring: Wiring, sources: Iterable[tuple[str, Sequence[T]]], source: str
-) -> list[Match[T]]:
+def match(wiring: Wiring, sources: Iterable[tuple[str, Sequence[T]]]) -> list[Match[T]]:
     """Pair by name. Where layers with parameters share a name, they pair in order."""
     by_name = defaultdict(list)
     for name, blobs in sources:
@@ -107,14 +121,28 @@ def _match(
     matches = []
     for layer in (node.layer for node in wiring.nodes if node.layer.blobs):
         seen[layer.name] += 1
-        if seen[layer.name] > len(by_name[layer.name]):
-            continue
-        blobs = by_name[layer.name][seen[layer.name] - 1]
-        if len(blobs) != len(layer.blobs):
-            problem = f"has {len(layer.blobs)} parameter(s), but {source} holds {len(blobs)}"
-            raise layer.locate(ShapeError(f"{problem}. Does bias_term differ?"))
-        matches.append((layer, blobs))
+        if seen[layer.name] <= len(by_name[layer.name]):
+            matches.append((layer, by_name[layer.name][seen[layer.name] - 1]))
     return matches
+
+
+def _miscounts(matches: Sequence[Match[T]], source: str) -> Iterator[tuple[BaseLayer, Exception]]:
+    # Caffe's HDF5 files hold a shared parameter only under the first layer that uses it.
+    covered = {target.values.memory for _, _, target, _ in _pairs(matches)}
+    for layer, blobs in matches:
+        is_covered = all(blob.values.memory in covered for blob in layer.blobs)
+        if len(blobs) > len(layer.blobs) or not is_covered:
+            count = sum(blob is not OMITTED for blob in blobs)
+            problem = f"has {len(layer.blobs)} parameter(s), but {source} holds {count}"
+            yield layer, layer.locate(ShapeError(f"{problem}. Does bias_term differ?"))
+
+
+def _pairs(matches: Iterable[Match[T]]) -> Iterator[tuple[BaseLayer, int, Blob, T]]:
+    """Yield each parameter, after its layer and number, with the values that it has a match for."""
+    for layer, blobs in matches:
+        for index, (target, blob) in enumerate(zip(layer.blobs, blobs)):
+            if blob is not OMITTED:
+                yield layer, index, target, blob
 
 
 def _mismatch(layer: BaseLayer, index: int, found: Sequence[int], source: str) -> Exception:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from minicaffe.blob import Blob
 from minicaffe.errors import DefinitionError, MinicaffeError, ShapeError, shape_text
+from minicaffe.formats.forks import fork_note
 from minicaffe.graph.backward import Flow, plan_backward
 from minicaffe.graph.rules import select_layers
 from minicaffe.graph.splits import insert_splits
@@ -43,6 +43,7 @@ class Wiring:
         self.inputs: list[str] = []
         self._unread: set[str] = set()
         self._shared: dict[str, Param] = {}
+        self._names_with_params: set[str] = set()
 
     @property
     def outputs(self) -> list[str]:
@@ -66,7 +67,9 @@ class Wiring:
         try:
             layer = registry.create(definition)
         except DefinitionError as error:
-            raise DefinitionError(f"{definition.describe()}: {error}") from None
+            note = fork_note(definition.param.type)
+            raise DefinitionError(f"{definition.describe()}: {error}{note}") from None
+        _warn_of_unread_options(layer)
         param = layer.param
         bottom = [self.by_name[name] for name in param.bottom]
         top = [self.by_name[name] if name in param.bottom else self.new(name) for name in param.top]
@@ -125,6 +128,13 @@ class Wiring:
             len(given) <= len(layer.blobs),
             f"has {len(given)} param block(s), but only {len(layer.blobs)} parameter(s)",
         )
+        if layer.blobs:
+            if layer.name in self._names_with_params:
+                layer.warn(
+                    "has the name of an earlier layer with parameters. net.params shows only the "
+                    "last of them, and weight files are matched to them in order."
+                )
+            self._names_with_params.add(layer.name)
         for index, blob in enumerate(layer.blobs):
             spec = ParamSpec()
             if index < len(given):
@@ -165,15 +175,14 @@ def _check_options(layer: BaseLayer) -> None:
             not wanted or layer.has_gradient(index),
             f'has no gradient for "{name}", but propagate_down asks for one',
         )
-    for option in _unread_options(layer):
-        layer.warn(f"{option} has no effect on this type of layer")
 
 
-def _unread_options(layer: BaseLayer) -> Iterator[str]:
+def _warn_of_unread_options(layer: BaseLayer) -> None:
     blocks = {field.name: value for field, value in layer.param.ListFields()}
     for name, block in {**blocks, **layer.definition.blocks}.items():
         if name.endswith("_param") and name not in layer.option_blocks:
-            yield from (f"{name}.{field.name}" for field, _ in block.ListFields())
+            for field, _ in block.ListFields():
+                layer.warn(f"{name}.{field.name} has no effect on this type of layer")
 
 
 def _share(param: Param, owner: Param) -> None:

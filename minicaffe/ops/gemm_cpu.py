@@ -4,8 +4,8 @@ import functools
 
 from minicaffe.device import Program, View, current, workspace
 from minicaffe.ops.epilogue import Epilogue
-from minicaffe.ops.strided import spread
 from minicaffe.ops.sizes import ceil_div, even_share, round_up
+from minicaffe.ops.strided import spread
 from minicaffe.ops.tile_cpu import Matrix, Tiling, panels_per_item
 
 _BLOCK, _DEPTH, _SUMS = 48, 256, 768

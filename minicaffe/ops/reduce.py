@@ -6,7 +6,15 @@ from typing import Any, NamedTuple
 
 from minicaffe.device import View, current, workspace
 from minicaffe.device.view import Shape, dense_strides
-from minicaffe.ops.strided import Layout, broadcast, group_for, layouts_of, merge, program_for, spread
+from minicaffe.ops.strided import (
+    Layout,
+    broadcast,
+    group_for,
+    layouts_of,
+    merge,
+    program_for,
+    spread,
+)
 
 _TERMS_PER_PART = 16384  # fewer are not worth a work-item of their own on a CPU
 

@@ -6,11 +6,12 @@ from pathlib import Path
 from minicaffe.errors import DefinitionError
 from minicaffe.formats.prototxt import define_net, read_net
 from minicaffe.formats.weights import read_weights
+from minicaffe.glog import logger
 from minicaffe.layers import registry
-from minicaffe.log import logger
 from minicaffe.net import weights as net_weights
 from minicaffe.net.net import Net
 from minicaffe.proto.caffe_pb2 import TEST, TRAIN, NetParameter, NetState, SolverParameter
+from minicaffe.proto.definition import NetDefinition
 
 Source = str | NetParameter  # a file's path, or a net that stands in the solver's own file
 
@@ -58,11 +59,23 @@ def build_test_nets(param: SolverParameter, path: str) -> list[Net]:
     return [_build(source, TEST, state, path) for source, state in test_sources(param)]
 
 
-def load_weights(nets: Sequence[Net], lists: Sequence[str]) -> None:
-    """Load files in order into every net. Each entry of `lists` may name several, with commas."""
+def state_for(net: NetDefinition, phase: int, given: NetState) -> NetState:
+    """The net's own state overrides the phase, and a given one overrides both. Stages add up."""
+    state = NetState(phase="TRAIN" if phase == TRAIN else "TEST")
+    state.MergeFrom(net.param.state)
+    state.MergeFrom(given)
+    return state
+
+
+def weight_files(lists: Sequence[str]) -> list[str]:
+    """Each entry may name several files, with commas between."""
     names = ([entry] if Path(entry).is_file() else entry.split(",") for entry in lists)
-    paths = [name.strip() for entry in names for name in entry if name.strip()]
-    loaded = []
+    return [name.strip() for entry in names for name in entry if name.strip()]
+
+
+def load_weights(nets: Sequence[Net], lists: Sequence[str]) -> None:
+    """Load files in order into every net."""
+    paths, loaded = weight_files(lists), []
     for path in paths:
         logger.info("Finetuning from %s", path)
         stored = read_weights(path)
@@ -79,9 +92,7 @@ def _build(source: Source, phase: int, given: NetState, solver_path: str) -> Net
         definition = define_net(source, solver_path)
     else:
         definition = read_net(source, registry.declared_blocks())
-    state = NetState(phase="TRAIN" if phase == TRAIN else "TEST")
-    state.MergeFrom(definition.param.state)
-    state.MergeFrom(given)
+    state = state_for(definition, phase, given)
     net = Net(definition, state.phase, state.level, list(given.stage))  # it adds its own stages
     tops = [blob for node in net._wiring.nodes for blob in node.top]
     logger.info("Memory required for data: %d", 4 * sum(blob.count for blob in tops))

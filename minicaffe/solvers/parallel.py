@@ -13,7 +13,7 @@ from minicaffe import ranks, seeding
 from minicaffe.device import View, public_call
 from minicaffe.device.pending import Checkpoint, fetch
 from minicaffe.errors import MissingExtraError, UsageError
-from minicaffe.log import logger
+from minicaffe.glog import logger
 from minicaffe.net.net import Net
 from minicaffe.solvers.rules import has_gradient
 from minicaffe.solvers.team import Team

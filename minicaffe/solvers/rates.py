@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from minicaffe.errors import DefinitionError, TrainingError, did_you_mean
-from minicaffe.log import logger
+from minicaffe.glog import logger
 from minicaffe.proto.caffe_pb2 import SolverParameter
 
 # The factor on base_lr, from the options, the iteration and the steps down so far.

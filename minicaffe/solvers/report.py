@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from minicaffe.log import logger
+from minicaffe.glog import logger
 from minicaffe.net.net import Net
 from minicaffe.proto.caffe_pb2 import SolverParameter
 from minicaffe.solvers.scoring import Outputs, Score, output_lines, read_outputs

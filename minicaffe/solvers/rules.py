@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from minicaffe.device import View
 from minicaffe.errors import DefinitionError, did_you_mean
-from minicaffe.log import logger
+from minicaffe.glog import logger
 from minicaffe.net.wiring import Param
 from minicaffe.ops.map import assign
 from minicaffe.ops.reduce import dot

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from minicaffe.device import current, public_call
-from minicaffe.log import logger
+from minicaffe.glog import logger
 from minicaffe.net.net import Net
 
 Outputs = Mapping[str, np.ndarray]

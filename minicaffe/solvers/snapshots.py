@@ -11,7 +11,7 @@ from minicaffe.device import View
 from minicaffe.errors import FileError, TrainingError, shape_text
 from minicaffe.formats import files
 from minicaffe.formats.solver_state import State, write_state
-from minicaffe.log import logger
+from minicaffe.glog import logger
 from minicaffe.net.net import Net
 from minicaffe.proto.caffe_pb2 import SolverParameter
 from minicaffe.solvers.loss import ADVICE, is_finite

@@ -15,7 +15,7 @@ from minicaffe.formats.blobs import StoredBlob
 from minicaffe.formats.files import StrPath
 from minicaffe.formats.prototxt import read_solver
 from minicaffe.formats.solver_state import State, read_state
-from minicaffe.log import logger
+from minicaffe.glog import logger
 from minicaffe.net.debug import DebugLog
 from minicaffe.net.net import Net
 from minicaffe.proto.caffe_pb2 import SolverParameter
@@ -36,6 +36,10 @@ def check_definition(param: SolverParameter) -> None:
     rules.check_options(param)
     nets.train_source(param)
     nets.test_sources(param)
+    check_numbers(param)
+
+
+def check_numbers(param: SolverParameter) -> None:
     for field, value in param.ListFields():
         if isinstance(value, float) and math.isnan(value):
             raise DefinitionError(f"{field.name} must be a number, not nan")

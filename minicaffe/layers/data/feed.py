@@ -63,7 +63,7 @@ class Feed(BaseLayer):
         arrays, self.place = self._take()
         for blob, array in zip(top, arrays):
             blob.reshape(array.shape)
-            blob.values.send(array)
+            blob.values.send(array, ahead=True)
 
     def _take(self) -> Batch:
         # One rank runs a TEST net, which must therefore see every record.

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from minicaffe.glog import logger
 from minicaffe.layers.base import BaseLayer, Blobs
 from minicaffe.layers.forks import boxes
 from minicaffe.layers.python import stands_in_for
 from minicaffe.layers.registry import register
-from minicaffe.log import logger
 from minicaffe.proto.definition import LayerDefinition
 from minicaffe.proto.forks_pb2 import ProposalParameter
 

@@ -4,7 +4,8 @@ import logging
 import os
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime
 
 _GLOG_LEVELS = {"1": logging.WARNING, "2": logging.ERROR, "3": logging.CRITICAL}
@@ -40,3 +41,21 @@ logger.propagate = False
 _handler = _StderrHandler()
 _handler.setFormatter(GlogFormatter())
 logger.addHandler(_handler)
+
+
+@contextmanager
+def warnings_sent_to(receive: Callable[[str], None]) -> Iterator[None]:
+    """Hand each warning's text to `receive` meanwhile, and log nothing."""
+
+    def divert(record: logging.LogRecord) -> bool:
+        receive(record.getMessage())
+        return False
+
+    level = logger.level
+    logger.setLevel(logging.WARNING)
+    logger.addFilter(divert)
+    try:
+        yield
+    finally:
+        logger.removeFilter(divert)
+        logger.setLevel(level)

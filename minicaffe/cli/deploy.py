@@ -1,0 +1,28 @@
+"""`minicaffe deploy`: a train_val prototxt in, a deploy prototxt out."""
+
+from minicaffe.cli import common
+from minicaffe.cli.parser import Parser
+from minicaffe.errors import UsageError
+from minicaffe.formats import files, prototxt
+from minicaffe.layers import registry
+from minicaffe.porting.deploy import deploy_net, input_names
+from minicaffe.proto.caffe_pb2 import TEST, NetState
+
+
+def deploy(parser: Parser) -> None:
+    common.add_model_and_output(parser, "the prototxt to write (default: print it)")
+    common.add_state_flags(parser)
+    parser.flag("batch_size", "of the inputs (default: 1)", type=int, default=1)
+    common.add_shape_flag(parser, "the whole shape of an input")
+    flags = parser.parse()
+    model, output = common.model_and_output(flags)
+    if flags.batch_size < 1:
+        raise UsageError(f"--batch_size must be at least 1, but is {flags.batch_size}")
+    net = prototxt.read_net(model, registry.declared_blocks())
+    state = NetState(phase=TEST, level=flags.level, stage=[*net.param.state.stage, *flags.stage])
+    shapes = common.given_shapes(flags, input_names(net))
+    text = prototxt.net_text(deploy_net(net, state, shapes, flags.batch_size))
+    if output:
+        files.write_text(output, text)
+    else:
+        print(text, end="")

@@ -1,0 +1,50 @@
+"""`minicaffe export`: a net as ONNX, or its weights in another format."""
+
+from pathlib import Path
+
+from minicaffe.cli import common
+from minicaffe.cli.parser import Parser
+from minicaffe.errors import UsageError
+from minicaffe.export import export_onnx
+from minicaffe.glog import logger
+from minicaffe.seeding import set_random_seed
+
+TOLERANCE = 1e-3
+_WEIGHT_SUFFIXES = (".npz", ".caffemodel", ".h5")
+
+
+def export(parser: Parser) -> int:
+    common.add_model_flags(parser, phase=None)
+    common.add_weights_flag(parser)
+    parser.flag(
+        "output", "an .onnx file or, for weights alone, .npz, .caffemodel or .h5", required=True
+    )
+    common.add_shape_flag(parser, "the shape to export an input at")
+    parser.switch("dynamic_batch", "let the inputs' first axis have any size")
+    parser.switch("verify", "run ONNX Runtime on random inputs, and print the largest difference")
+    common.add_device_flag(parser)
+    flags = parser.parse()
+    suffix = Path(flags.output).suffix.lower()
+    if suffix not in (".onnx", *_WEIGHT_SUFFIXES):
+        raise UsageError(f"--output must end in .onnx, {', '.join(_WEIGHT_SUFFIXES)}")
+    if suffix != ".onnx" and (flags.verify or flags.dynamic_batch):
+        raise UsageError("--verify and --dynamic_batch are for an .onnx output")
+    set_random_seed(0)
+    net = common.load_model(flags)
+    if net.params and not flags.weights:
+        logger.warning("No --weights were given, so the parameters come from their fillers.")
+    if suffix != ".onnx":
+        net.save(flags.output)
+        return 0
+    for name, shape in common.given_shapes(flags, net.inputs).items():
+        net.blobs[name].reshape(shape)
+    if flags.verify:
+        common.feed_random_inputs(net)
+    options = {"dynamic_batch": flags.dynamic_batch, "verify": flags.verify}
+    difference = export_onnx(net, flags.output, **options)
+    if difference is None:
+        return 0
+    print(f"The largest difference from ONNX Runtime is {difference:.3g}.")
+    if not difference <= TOLERANCE:
+        logger.error("%s was written, but differs by more than %g", flags.output, TOLERANCE)
+    return int(not difference <= TOLERANCE)

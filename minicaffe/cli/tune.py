@@ -1,0 +1,30 @@
+"""`minicaffe tune`: times the candidate tiles of a net's products, and keeps the winners."""
+
+from minicaffe import device
+from minicaffe.cli import common
+from minicaffe.cli.parser import Parser
+from minicaffe.ops import tuning
+
+
+def tune(parser: Parser) -> None:
+    common.add_model_flags(parser)
+    common.add_shape_flag(parser, "the shape to tune an input at")
+    common.add_device_flag(parser)
+    flags = parser.parse()
+    net = common.load_model(flags)
+    for name, shape in common.given_shapes(flags, net.inputs).items():
+        net.blobs[name].reshape(shape)
+    common.feed_random_inputs(net)
+    with device.public_call(), tuning.search() as trials:
+        net._passes.forward()
+        net._passes.backward()
+    if not trials:
+        cause = "The CPU kernels take their tiles from the vector width"
+        print(
+            f"{cause if device.current().cpu_kernels else 'The net has no product'}, so there is nothing to tune."
+        )
+        return
+    for number, trial in enumerate(trials.values()):
+        times = f"{1e3 * trial.default:9.3f} ms -> {1e3 * trial.best:9.3f} ms"
+        print(f"product {number:3}: {times}  {trial.winner}")
+    print(f"The winners for {device.current().name} are in {tuning.cache_file(device.current())}")

@@ -1,0 +1,162 @@
+"""Finds all that is wrong with a net in one state, by wiring it and going on past each fault."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from minicaffe.blob import Blob
+from minicaffe.errors import MinicaffeError, ShapeError
+from minicaffe.formats import files
+from minicaffe.formats.weights import StoredLayers
+from minicaffe.graph.rules import is_included, select_layers
+from minicaffe.graph.splits import insert_splits, wiring_problems
+from minicaffe.layers import python
+from minicaffe.layers.data import stand_ins
+from minicaffe.net import weights as net_weights
+from minicaffe.net.wiring import Wiring
+from minicaffe.porting.findings import Findings
+from minicaffe.proto.caffe_pb2 import LayerParameter, NetState, Phase
+from minicaffe.proto.definition import LayerDefinition, NetDefinition
+
+_ANY_SHAPE = (1, 3, 224, 224)
+_ON_RAW_SCORES = ("InfogainLoss", "SoftmaxWithLoss")
+
+
+@dataclass
+class Options:
+    weights: Mapping[str, StoredLayers] = field(default_factory=dict)  # by file
+    shapes: Mapping[str, Sequence[int]] = field(default_factory=dict)  # of tops, by name
+    run_python: bool = False
+
+
+def check_net(net: NetDefinition, state: NetState, options: Options, findings: Findings) -> None:
+    sound = []
+    for layer in net.layers:
+        with findings.caught():
+            is_included(layer, state)
+            sound.append(layer)
+    layers = select_layers(NetDefinition(net.param, sound), state)
+    if not layers:
+        findings.error(f"no layer is in the {Phase.Name(state.phase)} phase")
+    problems = list(wiring_problems(layers, sound))
+    for layer, problem in problems:
+        findings.error(f"{layer.describe()}: {problem}")
+    _check_softmaxes(layers, findings)
+    walk = _Walk(options, findings)
+    for layer in layers if problems else insert_splits(layers):
+        walk.add(layer)
+    if not problems and not walk.guessed:
+        walk.wiring.finish(net.param.force_backward)
+    _check_weights(walk, net, findings)
+
+
+class _Walk:
+    """A layer that cannot be wired gets tops of guessed shapes. Those are not held against any."""
+
+    def __init__(self, options: Options, findings: Findings) -> None:
+        self.options, self.findings = options, findings
+        self.wiring = Wiring()
+        self.guessed: set[Blob] = set()
+
+    def add(self, layer: LayerDefinition) -> None:
+        param, by_name = layer.param, self.wiring.by_name
+        for name in param.bottom:
+            if name not in by_name:
+                self._guess(name, _ANY_SHAPE)
+        bottom = [by_name[name] for name in param.bottom]
+        shapes = [blob.shape for blob in bottom]
+        unsure = not self.guessed.isdisjoint(bottom)
+        runnable = self._runnable(layer)
+        if runnable and self._wires(runnable, unsure):
+            self.guessed.update(by_name[name] for name in param.top if unsure)
+        else:
+            for blob, shape in zip(bottom, shapes):
+                blob.reshape(shape)
+            for name in param.top:
+                if name not in param.bottom:
+                    self._guess(name, shapes[0] if shapes else _ANY_SHAPE)
+        for name in set(param.top) & set(self.options.shapes):
+            by_name[name].reshape(self.options.shapes[name])
+            self.guessed.discard(by_name[name])
+
+    def _guess(self, name: str, shape: Sequence[int]) -> None:
+        blob = self.wiring.new(name)
+        blob.reshape(shape)
+        self.guessed.add(blob)
+
+    def _runnable(self, layer: LayerDefinition) -> LayerDefinition | None:
+        """Return the layer, or what can stand in for it here."""
+        param = layer.param
+        if param.type == "Python" and not self.options.run_python:
+            if not (built_in := python.stand_in(layer)):
+                self.findings.warn(
+                    f"{layer.describe()}: its code was not run, so the shapes after it are not "
+                    "checked. Add --run_python, or give its tops with --shape."
+                )
+            return built_in
+        missing = list(_missing_files(param))
+        for problem in missing:
+            self.findings.error(f"{layer.describe()}: {problem}")
+        if missing and param.type in stand_ins.READERS:
+            return stand_ins.as_input(layer, self.options.shapes)
+        return layer
+
+    def _wires(self, layer: LayerDefinition, unsure: bool) -> bool:
+        try:
+            self.wiring.add(layer)
+        except MinicaffeError as error:
+            if not (unsure and isinstance(error, ShapeError)):
+                self.findings.error(error)
+        except Exception as error:
+            if layer.param.type != "Python":
+                raise
+            self.findings.error(f"{layer.describe()}: {type(error).__name__}: {error}")
+        else:
+            return True
+        return False
+
+
+def _missing_files(param: LayerParameter) -> Iterator[str]:
+    """Find those that the layer itself would name only one at a time, or only as it runs."""
+    if param.type in stand_ins.READERS:
+        source = getattr(param, stand_ins.READERS[param.type]).source
+        for what, path in (("source", source), ("mean file", param.transform_param.mean_file)):
+            if path and (problem := files.why_absent(path, what)):
+                yield problem
+    if param.type == "HDF5Output":
+        folder = str(Path(param.hdf5_output_param.file_name).parent)
+        if problem := files.why_absent(folder, "folder for file_name"):
+            yield problem
+
+
+def _check_softmaxes(layers: Sequence[LayerDefinition], findings: Findings) -> None:
+    writers: dict[str, LayerParameter] = {}
+    for layer in layers:
+        param = layer.param
+        writer = writers.get(param.bottom[0]) if param.bottom else None
+        if param.type in _ON_RAW_SCORES and writer and writer.type == "Softmax":
+            findings.warn(
+                f'{layer.describe()}: its scores come from the Softmax layer "{writer.name}", and '
+                f"it applies a Softmax itself, so they pass through one twice. Give it the raw "
+                "scores, from before that layer."
+            )
+        writers.update(dict.fromkeys(param.top, param))
+
+
+def _check_weights(walk: _Walk, net: NetDefinition, findings: Findings) -> None:
+    wiring, filled = walk.wiring, set()
+    unsure = {node.layer for node in wiring.nodes if not walk.guessed.isdisjoint(node.bottom)}
+    weightless = {node.layer.name for node in wiring.nodes}
+    weightless -= {node.layer.name for node in wiring.nodes if node.layer.blobs}
+    names = {layer.param.name for layer in net.layers} - weightless
+    for path, stored in walk.options.weights.items():
+        matches = net_weights.match(wiring, stored)
+        filled |= {blob.values.memory for layer, _ in matches for blob in layer.blobs}
+        for layer, error in net_weights.misfits(matches, path):
+            if layer not in unsure:
+                findings.error(error)
+        for name in dict.fromkeys(name for name, blobs in stored if blobs and name not in names):
+            findings.warn(f'{path} has weights for a layer "{name}", which the net does not use')
+    for param in wiring.params if walk.options.weights else ():
+        if param.blob.values.memory not in filled and not param.layer.param.blobs:
+            param.layer.warn("has no weights in the file, so it keeps those of its fillers")

@@ -1,0 +1,156 @@
+"""Turns a net for training into one for use: inputs for data, predictions for losses."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from copy import deepcopy
+
+from minicaffe.errors import DefinitionError, MinicaffeError, UsageError
+from minicaffe.glog import logger
+from minicaffe.graph.rules import is_included
+from minicaffe.layers.data import stand_ins
+from minicaffe.net.wiring import Wiring
+from minicaffe.proto.caffe_pb2 import TRAIN, LayerParameter, NetParameter, NetState, ParamSpec
+from minicaffe.proto.definition import LayerDefinition, NetDefinition
+
+Shapes = Mapping[str, Sequence[int]]
+
+_PREDICTS = {"SoftmaxWithLoss": "Softmax", "InfogainLoss": "Softmax"}
+_PREDICTS["SigmoidCrossEntropyLoss"] = "Sigmoid"
+_REPORTS = ("Accuracy", "Silence", "HDF5Output")
+_FOR_TRAINING = ("include", "exclude", "loss_weight", "propagate_down")
+
+
+def deploy_net(net: NetDefinition, state: NetState, shapes: Shapes, batch: int) -> NetDefinition:
+    """`shapes` are whole shapes of inputs. The others come from the data, with this batch size."""
+    layers = _for_use(net, state)
+    sources = _sources(layers)
+    heads = _heads(layers)
+    body = [layer for layer in layers if layer not in sources and not _scores(layer)]
+    needed = _predictions(layers) | _outputs(layers) & {n for one in body for n in one.param.top}
+    kept = []
+    for layer in reversed(body):
+        if needed.intersection(layer.param.top):
+            needed.update(layer.param.bottom)
+            kept.append(_stripped(layer))
+    inputs = [
+        _input(name, shapes.get(name) or (batch, *_shape_of(name, source)[1:]))
+        for source in sources
+        for name in source.param.top
+        if name in needed
+    ]
+    if not kept and not heads:
+        raise DefinitionError(f"{net.path}: no layer is left once data and losses are taken out")
+    return NetDefinition(NetParameter(name=net.param.name), [*inputs, *kept[::-1], *heads])
+
+
+def input_names(net: NetDefinition) -> list[str]:
+    return list(dict.fromkeys(name for layer in _sources(net.layers) for name in layer.param.top))
+
+
+def _for_use(net: NetDefinition, state: NetState) -> list[LayerDefinition]:
+    """Take the TEST net, or the TRAIN one if that alone has data. Losses may come from either."""
+    training = NetState(phase=TRAIN, level=state.level, stage=state.stage)
+    test, train = ([one for one in net.layers if is_included(one, s)] for s in (state, training))
+    if not _sources(test):
+        return train
+    made = {name for layer in test for name in layer.param.top}
+    losses = [one for one in train if _is_loss(one) and made.intersection(one.param.bottom[:1])]
+    return test + [loss for loss in losses if loss not in test]
+
+
+def _sources(layers: Sequence[LayerDefinition]) -> list[LayerDefinition]:
+    """DummyData beside real data holds constants, and stays."""
+    found = [one for one in layers if not one.param.bottom and one.param.type != "Parameter"]
+    return [layer for layer in found if layer.param.type != "DummyData"] or found
+
+
+def _is_loss(layer: LayerDefinition) -> bool:
+    param = layer.param
+    return param.type.endswith("Loss") or (param.type == "Python" and any(param.loss_weight))
+
+
+def _scores(layer: LayerDefinition) -> bool:
+    return _is_loss(layer) or layer.param.type in _REPORTS
+
+
+def _predictions(layers: Sequence[LayerDefinition]) -> set[str]:
+    """Return the blobs that losses and accuracies judge."""
+    judges = [one.param for one in layers if _is_loss(one) or one.param.type == "Accuracy"]
+    return {name for p in judges for name in p.bottom[: 2 if p.type == "ContrastiveLoss" else 1]}
+
+
+def _outputs(layers: Sequence[LayerDefinition]) -> set[str]:
+    """Return the blobs that nothing reads, less those that are made from a loss or an accuracy."""
+    unread: set[str] = set()
+    from_scores: set[str] = set()
+    for layer in layers:
+        unread.difference_update(layer.param.bottom)
+        if _scores(layer) or from_scores.intersection(layer.param.bottom):
+            from_scores.update(layer.param.top)
+        else:
+            unread.update(layer.param.top)
+    return unread
+
+
+def _heads(layers: Sequence[LayerDefinition]) -> list[LayerDefinition]:
+    """Return a Softmax or Sigmoid for each loss that has one inside, unless the net has it too."""
+    present = {(one.param.type, *one.param.bottom) for one in layers}
+    present |= {("Softmax", *one.param.top) for one in layers if one.param.type == "Softmax"}
+    losses = {
+        (_PREDICTS[one.param.type], one.param.bottom[0]): one.param
+        for one in layers
+        if one.param.type in _PREDICTS and one.param.bottom
+    }
+    taken = {
+        name for one in layers if not _scores(one) for name in (one.param.name, *one.param.top)
+    }
+    heads = []
+    for (kind, scores), loss in losses.items():
+        if (kind, scores) not in present:
+            name = "prob" if len(losses) == 1 and "prob" not in taken else f"{scores}_prob"
+            head = LayerParameter(name=name, type=kind, bottom=[scores], top=[name])
+            options = (
+                loss.infogain_loss_param if loss.type == "InfogainLoss" else loss.softmax_param
+            )
+            if kind == "Softmax" and options.HasField("axis"):
+                head.softmax_param.axis = options.axis
+            heads.append(LayerDefinition(head))
+    return heads
+
+
+def _stripped(layer: LayerDefinition) -> LayerDefinition:
+    param = deepcopy(layer.param)
+    for name in _FOR_TRAINING:
+        param.ClearField(name)
+    shares = [ParamSpec(name=spec.name or None) for spec in param.param]
+    for share, spec in zip(shares, param.param):
+        if spec.HasField("share_mode"):
+            share.share_mode = spec.share_mode
+    del param.param[:]
+    param.param.extend(shares if any(spec.name for spec in shares) else [])
+    if param.HasField("batch_norm_param") and not param.batch_norm_param.use_global_stats:
+        param.batch_norm_param.ClearField("use_global_stats")  # it then goes by the phase
+    return LayerDefinition(param, layer.place, layer.blocks)
+
+
+def _shape_of(name: str, source: LayerDefinition) -> Sequence[int]:
+    param = source.param
+    if param.type != "Python":  # whose code is not ours to run
+        with suppress(MinicaffeError):
+            wiring = Wiring()
+            wiring.add(deepcopy(source))
+            return wiring.by_name[name].shape
+    shape = stand_ins.top_shapes(param, {}).get(name) if param.type in stand_ins.READERS else None
+    if shape is None:
+        raise UsageError(
+            f'{source.describe()}: only its data can tell the shape of "{name}". '
+            f"Give it, as in: --shape {name}=1,3,224,224"
+        )
+    logger.warning('The data is absent, so the shape of "%s" comes from its layer\'s options', name)
+    return shape
+
+
+def _input(name: str, shape: Sequence[int]) -> LayerDefinition:
+    param = LayerParameter(name=name, type="Input", top=[name])
+    param.input_param.shape.add(dim=shape)
+    return LayerDefinition(param)
