@@ -15,7 +15,7 @@ from minicaffe.layers import registry
 from minicaffe.layers.input import MemoryData
 from minicaffe.net.net import Net
 from minicaffe.net.wiring import Wiring, wire
-from minicaffe.proto.caffe_pb2 import NetState, Phase
+from minicaffe.proto.caffe_pb2 import TEST, TRAIN, NetState, Phase
 from minicaffe.proto.definition import NetDefinition
 
 
@@ -142,4 +142,4 @@ def printable(name: str) -> str:
 
 
 def _phase(flags: Namespace) -> Phase:
-    return Phase.Value(getattr(flags, "phase", "TEST"))
+    return TRAIN if getattr(flags, "phase", None) == "TRAIN" else TEST

@@ -11,10 +11,10 @@ from minicaffe.device import drivers
 def device_query(parser: Parser) -> None:
     parser.flag("gpu", "list only these devices, with commas between")
     wanted = common.comma_list(parser.parse().gpu or "all")
-    for number in wanted:
-        common.choose_device(number)  # refuses one that is not there
+    for word in wanted:
+        common.choose_device(word)  # refuses one that is not there
     for number, handle in enumerate(drivers.devices()):
-        if "all" in wanted or number in map(int, wanted):
+        if "all" in wanted or number in [int(word) for word in wanted]:
             print(f"Device {number}: {drivers.describe(handle)}")
             print_facts(handle)
     if wanted == ["all"]:

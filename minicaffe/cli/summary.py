@@ -15,7 +15,7 @@ def summary(parser: Parser) -> None:
     for param in wiring.params:
         owned[param.layer] += param.blob.count
     flops = [node.layer.flops(node.bottom, node.top) for node in wiring.nodes]
-    rows = [("layer", "type", "top shapes", "parameters", "FLOPs")]
+    rows: list[tuple[str, ...]] = [("layer", "type", "top shapes", "parameters", "FLOPs")]
     for node, count in zip(wiring.nodes, flops):
         shapes = ", ".join(shape_text(blob.shape) for blob in node.top)
         costs = (f"{cost:,}" if cost else "" for cost in (owned[node.layer], count))

@@ -19,10 +19,7 @@ def tune(parser: Parser) -> None:
         net._passes.forward()
         net._passes.backward()
     if not trials:
-        cause = "The CPU kernels take their tiles from the vector width"
-        print(
-            f"{cause if device.current().cpu_kernels else 'The net has no product'}, so there is nothing to tune."
-        )
+        print("There is nothing to tune: only the GPU kernels' products have a choice of tiles.")
         return
     for number, trial in enumerate(trials.values()):
         times = f"{1e3 * trial.default:9.3f} ms -> {1e3 * trial.best:9.3f} ms"

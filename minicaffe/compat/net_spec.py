@@ -9,7 +9,6 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import Message
 
 from minicaffe.errors import DefinitionError, MinicaffeError, UsageError, did_you_mean
@@ -19,7 +18,7 @@ from minicaffe.proto.caffe_pb2 import LayerParameter, NetParameter
 
 __all__ = ["Function", "NetSpec", "Top", "layers", "param_name_dict", "params", "to_proto"]
 
-_BLOCKS: dict[str, Descriptor] = {
+_BLOCKS: dict[str, Any] = {
     field.name: field.message_type
     for field in LayerParameter.DESCRIPTOR.fields
     if field.name.endswith("_param") and field.message_type

@@ -53,7 +53,7 @@ def infogain_matrix(
         matrix = _gains(_numbers(_read(costs, read_square, "cost matrix"), "costs"))
     else:
         if labels is None:
-            sizes, chances = _checked_counts(counts), 1.0
+            sizes, chances = _checked_counts(counts), np.ones(1)
         else:
             sizes, chances = _count(_read(labels, read_labels), classes, ignore_label)
         matrix = np.diag(_weights(sizes, chances, method, beta).astype(np.float32))
@@ -110,8 +110,8 @@ def _count(given: Any, classes: int | None, ignored: int | None) -> tuple[np.nda
         raise DataError("every label is ignored")
     classes = classes or int(found[-1]) + 1
     if labels.shape[1] == 1:
-        sizes = np.bincount(labels[labels != ignored].astype(int), minlength=classes)
-        return sizes.astype(np.float64), np.ones(classes)
+        samples = np.bincount(labels[labels != ignored].astype(int), minlength=classes)
+        return samples.astype(np.float64), np.ones(classes)
     sizes, chances = np.zeros((2, classes))
     for image in labels:
         pixels = np.bincount(image[image != ignored].astype(int), minlength=classes)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 import weakref
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -53,7 +53,7 @@ class Memory:
         self.version = 0  # rises with every write, which is how caches know to refresh
         self.cache: dict[object, object] = {}  # values derived from these, by `derived.packed`
         self._host: np.ndarray | None = None
-        self._buffer: cl.Buffer | None = None
+        self._buffer: Any = None
         self._device: Device | None = None
         self._newer = _Newer.NEITHER
         self._lease: weakref.ref[_Lease] | None = None

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from minicaffe.export.graph import INT64, Operand, Site, converts
+from minicaffe.export.graph import INT64, Operand, Site, Tensor, converts
 from minicaffe.proto.caffe_pb2 import EltwiseParameter, ReductionParameter
 
 
@@ -42,7 +42,7 @@ def embed(site: Site) -> list[Operand]:
 
 @converts("Scale", "Bias")
 def scale(site: Site) -> list[Operand]:
-    operands = [*site.bottom[1:], *site.weights]
+    operands: list[Tensor | np.ndarray] = [*site.bottom[1:], *site.weights]
     y: Operand = site.x
     for operator, operand in zip(["Mul", "Add"][site.layer.type == "Bias" :], operands):
         # ONNX lines shapes up at their last axes, and Caffe at `axis`.

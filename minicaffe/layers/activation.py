@@ -6,7 +6,7 @@ import numpy as np
 
 from minicaffe.device import View
 from minicaffe.errors import DefinitionError
-from minicaffe.layers.base import BaseLayer, Blobs, Flags
+from minicaffe.layers.base import BaseLayer, Blobs, EpilogueKind, Flags
 from minicaffe.layers.registry import register
 from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.map import Map
@@ -76,7 +76,7 @@ class PReLU(BaseLayer):
 
     option_blocks = ("prelu_param",)
     works_in_place = True
-    epilogue_kind = "rectifier"
+    epilogue_kind: EpilogueKind = "rectifier"
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.prelu_param

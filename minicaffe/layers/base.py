@@ -16,6 +16,8 @@ from minicaffe.proto.definition import LayerDefinition
 
 Blobs = Sequence[Blob]
 Flags = Sequence[bool]
+Reads = tuple[Literal["bottom", "top"], ...]
+EpilogueKind = Literal["linear", "rectifier"] | None
 
 
 class BaseLayer:
@@ -33,11 +35,11 @@ class BaseLayer:
     # Whether the code is right when a top is its bottom. If not, the net passes it a copy.
     works_in_place = False
     # Whose values `backward` reads. If an in-place layer overwrites those, the net keeps a copy.
-    backward_reads: tuple[Literal["bottom", "top"], ...] = ("bottom",)
+    backward_reads: Reads = ("bottom",)
     overwrites = True  # whether running in place changes the values at all
     always_reshapes = False  # else `reshape` runs only when a shape has changed
     # Fusion: see `epilogue` and `forward_fused`.
-    epilogue_kind: Literal["linear", "rectifier"] | None = None
+    epilogue_kind: EpilogueKind = None
     takes_epilogue = False
 
     def __init_subclass__(cls) -> None:

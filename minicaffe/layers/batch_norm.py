@@ -64,7 +64,7 @@ class BatchNorm(Producer):
     def normalise(self, bottom: Blob, top: Blob, then: Epilogue, kept: Blob | None = None) -> None:
         """Use the batch's statistics. `kept` gets the values from before the epilogue."""
         y, x = self._planes(top.values), self._planes(bottom.values)
-        normal = kept and self._planes(kept.values)
+        normal = self._planes(kept.values) if kept else None
         batch_norm.normalise(y, normal, x, self.mean, self.variance, self.epsilon, then)
         count = self.shape[0] * self.shape[2]
         unbiased = count / (count - 1) if count > 1 else 1

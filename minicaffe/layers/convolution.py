@@ -72,15 +72,8 @@ class Convolution(Linear):
             size for sizes, one in zip(self.window, (1, 1, 0, 1)) for size in _two(sizes, one)
         ]
         self.images = math.prod(shape[:axis])
-        self.geometry: Any = Geometry(
-            self.images,
-            self.groups,
-            channels,
-            *_two(sizes),
-            outputs,
-            *_two(out_sizes),
-            *window,
-        )
+        sides = (channels, *_two(sizes), outputs, *_two(out_sizes))
+        self.geometry: Any = Geometry._make((self.images, self.groups, *sides, *window))
         if self.kernels is conv_nd:
             leading = [part[:-2] for part in self.window]
             self.geometry = conv_nd.Volume(self.geometry, leading, sizes[:-2], out_sizes[:-2])

@@ -3,7 +3,7 @@
 from minicaffe.blob import Blob
 from minicaffe.device import View
 from minicaffe.layers import registry
-from minicaffe.layers.base import BaseLayer, Blobs
+from minicaffe.layers.base import BaseLayer, Blobs, Reads
 from minicaffe.ops.labels import Labels
 from minicaffe.ops.map import Map
 from minicaffe.ops.reduce import Reduce
@@ -63,7 +63,7 @@ class Normaliser:
         self.share = View.zeros()
 
     def reshape(self, outer: int, inner: int) -> None:
-        divisors = {LossParameter.BATCH_SIZE: outer, LossParameter.NONE: 1}
+        divisors: dict[int, int] = {LossParameter.BATCH_SIZE: outer, LossParameter.NONE: 1}
         self.share.write(1 / max(divisors.get(self.mode, outer * inner), 1))
 
     def count(self, labels: View) -> None:
@@ -77,7 +77,7 @@ class LossOnSoftmax(Loss):
     """A loss on raw scores. It makes a Softmax layer through the registry, and runs that first."""
 
     tops = (1, 2)
-    backward_reads = ()
+    backward_reads: Reads = ()
 
     def set_up_softmax(self, scores: Blob, axis: int) -> None:
         param = LayerParameter()

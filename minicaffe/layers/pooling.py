@@ -4,7 +4,7 @@ from typing import Any
 
 from minicaffe import ranks, seeding
 from minicaffe.blob import Blob
-from minicaffe.layers.base import BaseLayer, Blobs, Flags
+from minicaffe.layers.base import BaseLayer, Blobs, Flags, Reads
 from minicaffe.layers.registry import register
 from minicaffe.layers.window import LARGEST_WINDOW
 from minicaffe.ops import pooling, stochastic_pooling
@@ -26,7 +26,7 @@ class Pooling(BaseLayer):
 
     tops = (1, 2)
     option_blocks = ("pooling_param",)
-    backward_reads = ()
+    backward_reads: Reads = ()
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.pooling_param

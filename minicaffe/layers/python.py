@@ -72,7 +72,7 @@ class PythonLayer(BaseLayer):
         options = self.param.python_param
         with user_code():
             self._user = user = _find_class(options.module, options.layer)(self.param)
-            self.blobs = user.blobs = getattr(user, "blobs", self.blobs)
+            self.blobs = vars(user).setdefault("blobs", self.blobs)
             user.param_str = user.param_str_ = options.param_str
             user.phase = self.phase
             user.setup(list(bottom), list(top))

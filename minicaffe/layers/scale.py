@@ -3,7 +3,7 @@
 from minicaffe.blob import Blob
 from minicaffe.device import View
 from minicaffe.errors import shape_text
-from minicaffe.layers.base import BaseLayer, Blobs, Flags
+from minicaffe.layers.base import BaseLayer, Blobs, EpilogueKind, Flags
 from minicaffe.layers.registry import register
 from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.map import assign
@@ -16,7 +16,7 @@ class Broadcasting(BaseLayer):
 
     bottoms = (1, 2)
     works_in_place = True
-    epilogue_kind = "linear"
+    epilogue_kind: EpilogueKind = "linear"
 
     def declare(self, bottom: Blobs, options: ScaleParameter | BiasParameter, value: float) -> None:
         self.axis = options.axis
@@ -69,11 +69,14 @@ class Scale(Broadcasting):
         if options.bias_term:
             self.bias = self.add_param(self.operand(bottom).shape, options.bias_filler)
 
+    def _shift(self) -> View | None:
+        return self.bias.values if self.bias else None
+
     def epilogue(self, channels: int) -> Epilogue:
-        return Epilogue(self.blobs[0].values, self.bias and self.bias.values)
+        return Epilogue(self.blobs[0].values, self._shift())
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
-        affine = Epilogue(self.operand(bottom).values, self.bias and self.bias.values)
+        affine = Epilogue(self.operand(bottom).values, self._shift())
         affine.apply(self.planes(top[0].values), self.planes(bottom[0].values))
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:

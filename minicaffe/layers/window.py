@@ -45,7 +45,7 @@ def _sizes(
 ) -> Sizes:
     given = list(getattr(options, name))
     pair = [f"{prefix}_h", f"{prefix}_w"] if prefix else []
-    if any(options.HasField(field) for field in pair):  # type: ignore[arg-type]
+    if any(options.HasField(field) for field in pair):
         if given or axes != 2:
             raise DefinitionError(f"{' and '.join(pair)} are for two axes, and replace {name}")
         given = [getattr(options, field) for field in pair]

@@ -53,10 +53,10 @@ def _weight_gradient(g: Geometry) -> Product:
 
 
 class _Phase(NamedTuple):
-    """Along one axis, the inputs that lie a stride apart from `first`, and the taps that see them."""
+    """Along one axis, the inputs a stride apart from `first` on, and the taps that see them."""
 
     first: int
-    count: int
+    inputs: int
     first_tap: int
     taps: int
     tap_step: int
@@ -95,7 +95,7 @@ def _data_gradient(g: Geometry) -> list[Product]:
         product = Product(
             g.groups,
             g.channels,
-            columns=(g.images, down.count, across.count),
+            columns=(g.images, down.inputs, across.inputs),
             depth=(g.outputs, down.taps, across.taps),
             a=(first_tap, filter_group, g.taps, *a_by_k),
             b=(first_output, dy_group, *b_by_k, dy_image, g.out_width, 1),

@@ -20,11 +20,11 @@ def gemm(c: View, a: View, b: View, accumulate: bool, epilogue: Epilogue) -> Non
     sizes = (rows, columns, depth, c.strides[0], *b_strides)
     if rows <= _FEW_ROWS and a.strides[1] == b_strides[0] == 1:
         span, items, _ = spread(ceil_div(columns, _STREAMS), ceil_div(4096, depth))
-        arguments = (c, a, a.strides[0], b, sizes, span, accumulate, *epilogue)
-        _PROGRAM.launch("multiply_few_rows", items, *arguments, group=1)
+        operands = (c, a, a.strides[0], b, sizes)
+        _PROGRAM.launch("multiply_few_rows", items, *operands, span, accumulate, *epilogue, group=1)
         return
     tiling = Tiling(current().lanes, current().compute_units)
-    matrix = Matrix(1, rows, depth, 1, 0, *a.strides, 0)
+    matrix = Matrix(1, rows, depth, 1, 0, a.strides[0], a.strides[1], 0)
     panels = workspace("packed", *matrix.packed_shape(tiling))
     matrix.pack(_PROGRAM, panels, a)
     block, run, items = _plan(rows, columns, tiling)

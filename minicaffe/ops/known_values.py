@@ -57,13 +57,12 @@ def _products() -> Results:
 def _convolution(groups: int, channels: int, outputs: int, kernel: int, stride: int) -> Results:
     pad, size = kernel // 2, 13
     out = (size - 1) // stride + 1
-    g = Geometry(
-        2, groups, channels, size, size, outputs, out, out, *[kernel] * 2, *[stride] * 2, pad, pad
-    )
+    window = (kernel, kernel, stride, stride, pad, pad)
+    g = Geometry(2, groups, channels, size, size, outputs, out, out, *window)
     x, dy = _random(2, groups, channels, size, size), _random(2, groups, outputs, out, out)
     w = _random(groups, outputs, channels, kernel, kernel)
     padded = np.pad(x, [(0, 0)] * 3 + [(pad, pad)] * 2)
-    windows = sliding_window_view(padded, (kernel, kernel), (3, 4))[:, :, :, ::stride, ::stride]  # type: ignore[call-overload]
+    windows = sliding_window_view(padded, (kernel, kernel), (3, 4))[:, :, :, ::stride, ::stride]
     y, dx, dw = (View.zeros(*array.shape) for array in (dy, x, w))
     conv.forward(y, View.of(x), View.of(w), g, Epilogue(slope=0))
     yield y, np.einsum("ngchwij,gocij->ngohw", windows, w, optimize=True).clip(0)

@@ -47,7 +47,7 @@ def run_best(
 
 @contextlib.contextmanager
 def search() -> Iterator[dict[str, Trial]]:
-    """Time the candidates of all that runs meanwhile, which spoils its results. Save the winners."""
+    """Time the candidates of all that runs meanwhile, spoiling its results. Save the winners."""
     global _trials
     _trials = {}
     try:

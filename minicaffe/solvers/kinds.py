@@ -47,7 +47,8 @@ class AdamSolver(SGDSolver):
     type = "Adam"
 
 
-_CLASSES = {kind.type: kind for kind in (SGDSolver, *SGDSolver.__subclasses__())}
+_KINDS: list[type[Solver]] = [SGDSolver, *SGDSolver.__subclasses__()]
+_CLASSES = {kind.type: kind for kind in _KINDS}
 
 
 def get_solver(solver_file: StrPath) -> Solver:

@@ -72,8 +72,8 @@ class Updater:
                 assign(blob.grads, 0)
                 continue
             decay = weight_decay * spec.decay_mult
-            decays = (decay, 0) if is_l1 else (0, decay)
-            coefficients = Coefficients(*scaling, *decays, rate * spec.lr_mult, *constants)
+            l1, l2 = (decay, 0.0) if is_l1 else (0.0, decay)
+            coefficients = Coefficients(*scaling, l1, l2, rate * spec.lr_mult, *constants)
             history = self.history[index :: len(self.params)]
             update(rule, blob.values, blob.grads, history, squares, coefficients, keep)
 

@@ -63,7 +63,8 @@ class BN(BaseLayer):
 
     def epilogue(self, channels: int) -> Epilogue:
         if self.uses_batch or not self.stores:
-            return Epilogue(*self._vectors()[:2])
+            scale, shift, *_ = self._vectors()
+            return Epilogue(scale, shift)
         return self._folded.get([blob.values.memory for blob in self.blobs], self._fold)
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:

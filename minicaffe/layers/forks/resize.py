@@ -2,7 +2,7 @@
 
 from minicaffe.device import View
 from minicaffe.errors import shape_text
-from minicaffe.layers.base import BaseLayer, Blobs, Flags
+from minicaffe.layers.base import BaseLayer, Blobs, Flags, Reads
 from minicaffe.layers.registry import register
 from minicaffe.ops import resize
 from minicaffe.ops.map import assign
@@ -13,7 +13,7 @@ class Resizing(BaseLayer):
     """A layer that gives N x C x H x W another height and width."""
 
     bottoms = (1, 2)
-    backward_reads = ()
+    backward_reads: Reads = ()
 
     def out_sizes(self, bottom: Blobs) -> list[int]:
         raise NotImplementedError
