@@ -23,12 +23,15 @@
 
 kernel void depthwise(int span, Geometry g, global float *y, global const float *x,
                       global const float *weights, EPILOGUE) {
-    WALK(w, span, PLANES, g.out_height, g.out_width) {
+    EACH_JOB(w, span, PLANES, g.out_height, g.out_width) {
         const int channel = w.plane % g.groups;
-        vec sum = 0;
-        EACH_TAP(w.plane, w.y, w.x, sum += weights[channel * TAPS + tap] * values)
-        store_first(y + (w.plane * g.out_height + w.y) * g.out_width + w.x,
-                    finished(sum, finish_for_channel(PASS_EPILOGUE, channel)), g.out_width - w.x);
+        const Finish finish = finish_for_channel(PASS_EPILOGUE, channel);
+        EACH_ROW(w, g.out_height) {
+            vec sum = 0;
+            EACH_TAP(w.plane, w.y, w.x, sum += weights[channel * TAPS + tap] * values)
+            store_first(y + (w.plane * g.out_height + w.y) * g.out_width + w.x, finished(sum, finish),
+                        g.out_width - w.x);
+        }
     }
 }
 
@@ -39,18 +42,19 @@ kernel void gather_taps(int span, Geometry g, global float *dx, int dx_offset,
     const int out_pixels = g.out_height * g.out_width;
     const int count = PLANES * out_pixels * (weights ? 1 : TAPS);
     WALK(w, span, PLANES, g.height, g.width) {
+        const int channel = w.plane % g.groups;
         vec sum = 0;
         for (int ky = 0; ky < g.kernel_h; ++ky) {
-            const int down = w.y + g.pad_h - ky * g.dilation_h, row = down / g.stride_h;
+            const int down = w.y + g.pad_h - ky * g.dilation_h, row = per_row_stride(down, g);
             if (down < 0 || row * g.stride_h != down || row >= g.out_height) continue;
             for (int kx = 0; kx < kernel_width(g); ++kx) {
                 const int tap = ky * kernel_width(g) + kx;
                 const ivec across = w.x + g.pad_w - kx * g.dilation_w + LANE_NUMBERS;
-                const ivec columns = across / stride_width(g);
+                const ivec columns = per_stride(across, stride_width(g));
                 const int start = (weights ? w.plane : w.plane * TAPS + tap) * out_pixels + row * g.out_width;
                 const vec values = load_repeated(dy, count, start, columns, stride_width(g));
                 const ivec seen = columns * stride_width(g) == across && inside(columns, g.out_width);
-                sum += (weights ? weights[w.plane % g.groups * TAPS + tap] : 1.0f) * (seen ? values : 0.0f);
+                sum += (weights ? weights[channel * TAPS + tap] : 1.0f) * (seen ? values : 0.0f);
             }
         }
         store_first(dx + dx_offset + (w.plane * g.height + w.y) * g.width + w.x, sum, g.width - w.x);

@@ -1,13 +1,14 @@
-// c = a b for CPUs, on the register tile of tile_cpu.cl. The epilogue runs along c's columns.
+// c = a b for CPUs, where b is contiguous along the depth, as InnerProduct's weights are. It runs on
+// the register tile of tile_cpu.cl, and the epilogue runs along c's columns.
 //
 // The rows of a are packed into panels. A work-item takes some panels and up to BLOCK columns of b,
-// which it copies into private memory DEPTH rows at a time, along whichever way b is contiguous.
+// which it copies into private memory DEPTH rows at a time.
 #include "epilogue.cl"
 #include "tile_cpu.cl"
 
 typedef struct {
     int rows, columns, depth;
-    int c_pitch, b_row_stride, b_column_stride;  // one of b's strides is 1
+    int c_pitch, b_column_stride;
 } Product;
 
 #define PITCH (DEPTH + 16)  // not a power of two, which would crowd a few cache sets
@@ -22,9 +23,8 @@ kernel void multiply(global float *c, int c_offset, global const Column *a, glob
     const int first = get_global_id(0) % blocks * block, count = least(block, s.columns - first);
     const int panels = least(run, ceil_div(s.rows, PANEL) - first_panel);
     const int padded_count = ceil_div(count, TILE) * TILE;
-    const bool by_rows = s.b_column_stride == 1;
-    for (int j = 0; j < padded_count; ++j) starts[j] = least(j, count - 1) * (by_rows ? 1 : PITCH);
-    for (int k = 0; k < DEPTH; ++k) steps[k] = by_rows ? k * BLOCK : k;
+    for (int j = 0; j < padded_count; ++j) starts[j] = least(j, count - 1) * PITCH;
+    for (int k = 0; k < DEPTH; ++k) steps[k] = k;
     a += first_panel * s.depth;
     b += b_offset + first * s.b_column_stride;
     c += c_offset + first;
@@ -32,10 +32,7 @@ kernel void multiply(global float *c, int c_offset, global const Column *a, glob
     for (int k = 0; k < s.depth; k += DEPTH) {
         const int depth = least(DEPTH, s.depth - k);
         const bool last = k + depth == s.depth;
-        for (int i = 0; i < (by_rows ? depth : count); ++i) {
-            if (by_rows) copy_row(patch + i * BLOCK, b + (k + i) * s.b_row_stride, count);
-            else copy_row(patch + i * PITCH, b + i * s.b_column_stride + k, depth);
-        }
+        for (int i = 0; i < count; ++i) copy_row(patch + i * PITCH, b + i * s.b_column_stride + k, depth);
         for (int panel = 0; panel < panels; ++panel) {
             const int top = (first_panel + panel) * PANEL;
             Column *own = sums + (k == 0 && last ? 0 : panel * padded_count);

@@ -21,11 +21,11 @@
 // Visits the outputs whose windows hold the inputs at `w`. They are at `start + columns`.
 #define EACH_WINDOW(action)                                                                       \
     const ivec padded = w.x + g.pad_w + LANE_NUMBERS;                                             \
-    const int last_row = least((w.y + g.pad_h) / g.stride_h, g.out_height - 1);                   \
+    const int last_row = least(per_row_stride(w.y + g.pad_h, g), g.out_height - 1);               \
     for (int row = last_row; row >= 0 && w.y + g.pad_h - row * g.stride_h < g.kernel_h; --row) {  \
         const int start = (w.plane * g.out_height + row) * g.out_width;                           \
         for (int back = 0; back * stride_width(g) < kernel_width(g); ++back) {                    \
-            const ivec columns = padded / stride_width(g) - back;                                 \
+            const ivec columns = per_stride(padded, stride_width(g)) - back;                      \
             const ivec covers = inside(columns, g.out_width) &&                                   \
                                 padded - columns * stride_width(g) < kernel_width(g);             \
             action;                                                                               \

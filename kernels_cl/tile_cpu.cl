@@ -8,22 +8,41 @@
 #include "vector.cl"
 
 #define PANEL (2 * LANES)
-#define TILE (LANES == 8 ? 6 : 8)  // 12 of AVX2's 16 registers; 16 of AVX-512's 32
+#define NARROW_TILE 4  // for the last few columns; the host defines TILE
 
 typedef struct {
     vec low, high;
 } Column;
 
-// Adds `panel`, a Column, times `value` to each column j of a tile.
-#define TILE_STEP(tile, panel, value)           \
-    {                                           \
-        const vec low = (panel).low, high = (panel).high; \
-        UNROLL for (int j = 0; j < TILE; ++j) { \
-            const vec factor = (value);         \
-            tile[j].low += low * factor;        \
-            tile[j].high += high * factor;      \
-        }                                       \
+// Runs `body` for each tile of some columns, giving it the first `column` and a constant `width`.
+#define EACH_TILE(columns, body)                                 \
+    for (int column = 0; column < (columns); column += TILE) {   \
+        if ((columns) - column > NARROW_TILE) {                  \
+            enum { width = TILE };                               \
+            body;                                                \
+        } else {                                                 \
+            enum { width = NARROW_TILE };                        \
+            body;                                                \
+        }                                                        \
     }
+
+// For each column j of a tile, sums[j] (+)= the sum over k of `panel` times `value`.
+#define MULTIPLY_TILE(sums, first, depth, panel, value, each_step)   \
+    Column tile[width];                                              \
+    UNROLL for (int j = 0; j < width; ++j) {                         \
+        tile[j].low = (first) ? 0 : (sums)[j].low;                   \
+        tile[j].high = (first) ? 0 : (sums)[j].high;                 \
+    }                                                                \
+    _Pragma("unroll 2") for (int k = 0; k < (depth); ++k) {          \
+        each_step;                                                   \
+        const vec low = (panel).low, high = (panel).high;            \
+        UNROLL for (int j = 0; j < width; ++j) {                     \
+            const vec factor = (value);                              \
+            tile[j].low += low * factor;                             \
+            tile[j].high += high * factor;                           \
+        }                                                            \
+    }                                                                \
+    UNROLL for (int j = 0; j < width; ++j) (sums)[j] = tile[j]
 
 // Asks for a cache line early. OpenCL's own `prefetch` does nothing on PoCL.
 #if defined(__x86_64__) || defined(__aarch64__)
@@ -34,6 +53,9 @@ typedef struct {
 
 #define load_private(p) (*(const loose_vec *)(p))
 #define store_private(p, v) (*(loose_vec *)(p) = (v))
+
+#define EIGHT_FROM(i) i, i + 2, i + 4, i + 6, i + 8, i + 10, i + 12, i + 14
+#define EVERY_OTHER(i) EIGHT_FROM(i), EIGHT_FROM(i + 16)
 
 // Transposes LANES vectors in registers.
 INLINE void transpose(vec *v) {
@@ -56,8 +78,8 @@ INLINE void transpose(vec *v) {
     UNROLL for (int round = 0; round < 4; ++round) {
         vec next[LANES];
         UNROLL for (int i = 0; i < LANES / 2; ++i) {
-            next[i] = (vec)(v[2 * i].even, v[2 * i + 1].even);
-            next[i + LANES / 2] = (vec)(v[2 * i].odd, v[2 * i + 1].odd);
+            next[i] = __builtin_shufflevector(v[2 * i], v[2 * i + 1], EVERY_OTHER(0));
+            next[i + LANES / 2] = __builtin_shufflevector(v[2 * i], v[2 * i + 1], EVERY_OTHER(1));
         }
         UNROLL for (int i = 0; i < LANES; ++i) v[i] = next[i];
     }
@@ -74,9 +96,13 @@ INLINE void load_transposed(vec *v, global const float *from, int pitch, int row
 // The reverse, for the first `rows` rows and `count` values of each. With `add` it accumulates.
 INLINE void store_transposed(global float *to, int pitch, int rows, int count, vec *v, bool add) {
     transpose(v);
+#ifdef AVX512  // which stores part of a vector as fast as all of it
+    if (rows >= LANES) {
+#else
     if (rows >= LANES && count >= LANES) {
+#endif
         UNROLL for (int i = 0; i < LANES; ++i)
-            store(to + i * pitch, add ? v[i] + load(to + i * pitch) : v[i]);
+            store_first(to + i * pitch, add ? v[i] + load(to + i * pitch) : v[i], count);
         return;
     }
     vec spilled[LANES];
@@ -102,49 +128,46 @@ INLINE void copy_row(float *to, global const float *from, int count) {
                      const int *starts, const int *steps, int columns, int depth,                  \
                      global const char *ahead, global const float *out, int out_pitch) {           \
         const int pace = ceil_div(sizeof(Column) * TILE, columns);                                 \
-        for (int column = 0; column < columns; column += TILE, sums += TILE) {                     \
-            Column tile[TILE];                                                                     \
-            const float *from[TILE];                                                               \
-            UNROLL for (int j = 0; j < TILE; ++j) {                                                \
-                from[j] = patch + starts[column + j];                                              \
-                tile[j].low = first ? 0 : sums[j].low;                                             \
-                tile[j].high = first ? 0 : sums[j].high;                                           \
-            }                                                                                      \
+        EACH_TILE(columns, {                                                                       \
+            const float *from[width];                                                              \
+            UNROLL for (int j = 0; j < width; ++j) from[j] = patch + starts[column + j];           \
             if (out && column % 16 < TILE)                                                         \
                 for (int row = 0; row < PANEL; ++row) FETCH(out + row * out_pitch + column);       \
-            _Pragma("unroll 2") for (int k = 0; k < depth; ++k, ahead += pace) {                   \
-                FETCH(ahead);                                                                      \
-                TILE_STEP(tile, panel[k], from[j][steps[k]])                                       \
-            }                                                                                      \
-            UNROLL for (int j = 0; j < TILE; ++j) sums[j] = tile[j];                               \
-        }                                                                                          \
+            MULTIPLY_TILE(sums + column, first, depth, panel[k], from[j][steps[k]],                \
+                          FETCH(ahead += pace));                                                   \
+        })                                                                                         \
     }
 DEFINE_MULTIPLY(multiply_packed, global)
 DEFINE_MULTIPLY(multiply_private, private)
 
-// Rearranges a matrix into panels: packed[group][panel][k] is a Column of PANEL rows, padded with
-// zeros. Its columns k are `taps` for each of some channels; a negative tap stride flips a filter.
+// Rearranges a matrix into panels: packed[group][panel][k] is a Column of PANEL rows. Lanes past the
+// last row get any values. The columns k are `taps` for each of some channels. Either the rows lie
+// next to each other, or else the taps do, and may then be flipped.
 typedef struct {
-    int groups, rows, channels, taps, group_stride, row_stride, channel_stride, tap_stride;
+    int groups, rows, channels, taps, group_stride, row_stride, channel_stride, flipped;
 } Matrix;
 
-kernel void pack_panels(global float *packed, global const float *source, int source_offset,
-                        int first, Matrix m) {
-    const int panels = ceil_div(m.rows, PANEL), item = get_global_id(0);
-    const int row = item % panels * PANEL, rows = least(PANEL, m.rows - row);
-    source += source_offset + first + item / panels * m.group_stride + row * m.row_stride;
-    packed += (size_t)item * m.channels * m.taps * PANEL;
+kernel void pack_panels(global Column *packed, global const float *source, int source_offset,
+                        Matrix m) {
+    const int panels = ceil_div(m.rows, PANEL), item = get_global_id(0), top = item % panels * PANEL;
+    source += source_offset + item / panels * m.group_stride + top * m.row_stride;
+    packed += (size_t)item * m.channels * m.taps;
     for (int channel = 0; channel < m.channels; ++channel) {
-        for (int tap = 0; tap < m.taps; ++tap, packed += PANEL) {
-            global const float *from = source + channel * m.channel_stride + tap * m.tap_stride;
-            if (rows == PANEL && m.row_stride == 1) {
-                store(packed, load(from));
-                store(packed + LANES, load(from + LANES));
-            } else if (rows == PANEL) {
-                UNROLL for (int i = 0; i < PANEL; ++i) packed[i] = from[i * m.row_stride];
-            } else {
-                for (int i = 0; i < PANEL; ++i) packed[i] = i < rows ? from[i * m.row_stride] : 0;
-            }
+        if (m.row_stride == 1 && m.taps == 1) {
+            packed->low = load(source);
+            packed->high = load(source + LANES);
+        } else {
+            for (int tap = 0; tap < m.taps; tap += LANES)
+                for (int row = 0; row < least(PANEL, m.rows - top); row += LANES) {
+                    vec v[LANES];
+                    load_transposed(v, source + row * m.row_stride + tap, m.row_stride, m.rows - top - row);
+                    UNROLL for (int i = 0; i < LANES; ++i) {
+                        const int k = m.flipped ? m.taps - 1 - tap - i : tap + i;
+                        if (tap + i < m.taps) ((global vec *)(packed + k))[row / LANES] = v[i];
+                    }
+                }
         }
+        source += m.channel_stride;
+        packed += m.taps;
     }
 }

@@ -3,7 +3,11 @@
 // The CPU forms use plain operators only. PoCL calls its built-in functions where it could inline
 // them, its `log` and `pow` are slow, and its 16-wide ones hang on processors that it misnames.
 
+#ifdef AVX512  // from device/widen.py
+#define INLINE static inline __attribute__((always_inline, AVX512))
+#else
 #define INLINE static inline __attribute__((always_inline))
+#endif
 #define UNROLL _Pragma("unroll")
 #define PASTE_(a, b) a##b
 #define PASTE(a, b) PASTE_(a, b)
@@ -69,6 +73,9 @@ INLINE vec vsqrt(vec v) { return (vec)(sqrt(v.lo), sqrt(v.hi)); }
 
 // Stores the first `count` lanes, or all if there are no more than that.
 INLINE void store_first(global float *p, vec v, int count) {
+#ifdef AVX512
+    __builtin_ia32_storeups512_mask((float *)(size_t)p, v, (1u << least(count, LANES)) - 1);
+#else
     typedef float8 __attribute__((aligned(4))) loose8;
     typedef float4 __attribute__((aligned(4))) loose4;
     if (count >= LANES) {
@@ -82,6 +89,7 @@ INLINE void store_first(global float *p, vec v, int count) {
     if (count & 4) *(global loose4 *)p = rest, rest = v.s4567, p += 4;
     if (count & 2) p[0] = rest.x, p[1] = rest.y, rest.lo = rest.hi, p += 2;
     if (count & 1) *p = rest.x;
+#endif
 }
 
 #define LN2_HIGH 0.693359375f  // ln 2 in two parts, the first exact in few bits

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from minicaffe.device.choice import current
+from minicaffe.device.widen import widened
 from minicaffe.errors import DeviceError, OutOfMemoryError
 from minicaffe.resources import KERNELS
 
@@ -34,7 +35,8 @@ class Program:
     """An OpenCL source file, built on first use. Keywords become `#define`s.
 
     A plain file name is one of minicaffe's own; so is an `#include` that is not beside the file.
-    `LANES` is always defined: the vector width on a CPU, and 1 on a GPU.
+    `LANES` is always defined: 1 on a GPU, and 8 on a CPU. With `WIDE=True` it is 16 on a CPU that
+    has AVX-512; see widen.py for what such kernels must keep to.
     """
 
     def __init__(self, file: str | os.PathLike[str], **defines: object) -> None:
@@ -48,10 +50,12 @@ class Program:
         """Return this program with more `#define`s. Each variant costs a build, so keep to few."""
         return Program(self.path, **{**self.defines, **defines})
 
-    def source(self, lanes: int) -> str:
+    def source(self, device: Device) -> str:
+        lanes = device.lanes if self.defines.get("WIDE") else min(device.lanes, 8)
         defines = {"LANES": lanes, **self.defines}
         lines = [f"#define {name} {_literal(value)}\n" for name, value in defines.items()]
-        return "".join(lines) + _with_includes(self.path, set())
+        source = "".join(lines) + _with_includes(self.path, set())
+        return widened(source) if defines["LANES"] == 16 and device.widens else source
 
     def launch(
         self,
@@ -93,7 +97,7 @@ class Program:
 
     def _build(self, device: Device) -> Any:
         device.counts["builds"] += 1
-        program = device.cl.Program(device.context, self.source(device.lanes))
+        program = device.cl.Program(device.context, self.source(device))
         try:
             with warnings.catch_warnings():  # some drivers have a remark on every build
                 warnings.simplefilter("ignore", device.cl.CompilerWarning)

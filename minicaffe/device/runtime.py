@@ -16,23 +16,12 @@ from minicaffe.errors import DeviceError, OutOfMemoryError
 if TYPE_CHECKING:
     import pyopencl as cl
 
-# LLVM's names for processors with AVX-512. PoCL reports a vector width of 16 on Zen 4 while
-# compiling for AVX2, so its word for the target counts, not the width that it reports.
-_AVX512_TARGETS = ("avx512", "cascadelake", "cooperlake", "cannonlake", "icelake", "tigerlake")
-_AVX512_TARGETS += ("rocketlake", "rapids", "znver4", "znver5")
-
 
 def _switch(name: str, default: str, *allowed: str) -> str:
     value = os.environ.get(name, "").strip().lower() or default
     if value not in allowed:
         raise DeviceError(f'{name} is "{value}", but must be {" or ".join(allowed)}')
     return value
-
-
-def _vector_width(handle: cl.Device) -> int:
-    if "PoCL" in handle.platform.version:
-        return 16 if any(target in handle.version for target in _AVX512_TARGETS) else 8
-    return 16 if handle.native_vector_width_float >= 16 else 8
 
 
 class Device:
@@ -45,7 +34,9 @@ class Device:
         family = _switch("MINICAFFE_KERNELS", "cpu" if is_cpu else "gpu", "cpu", "gpu")
         self.cpu_kernels = family == "cpu"  # long vector loops in few work-items
         self.shares_memory = _switch("MINICAFFE_SHARED_MEMORY", "1", "0", "1") == "1" and is_cpu
-        width = _switch("MINICAFFE_VECTOR_WIDTH", str(_vector_width(handle)), "8", "16")
+        has_avx512 = handle.native_vector_width_float >= 16
+        width = _switch("MINICAFFE_VECTOR_WIDTH", "16" if has_avx512 else "8", "8", "16")
+        self.widens = has_avx512 and "PoCL" in handle.platform.version
         self.lanes = int(width) if self.cpu_kernels else 1
 
         with drivers.signals_shielded():

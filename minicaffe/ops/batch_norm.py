@@ -5,7 +5,7 @@ from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.map import Map, add, multiply
 from minicaffe.ops.reduce import Reduce, dot, total
 
-_CPU = Program("batch_norm_cpu.cl")
+_CPU = Program("batch_norm_cpu.cl", WIDE=True)
 _SQUARED_DEVIATION = Reduce("(x - mean) * (x - mean)")
 _NORMALISE = Map("y = (x - mean) / vsqrt(variance + epsilon)")
 _THROUGH_RECTIFIER = Map("dy = normal * scale + shift > 0.0f ? dy : slope * dy")

@@ -35,9 +35,12 @@ def weight_gradient(dw: View, dy: View, x: View, g: Geometry) -> None:
 
 
 def _is_product(g: Geometry) -> bool:
-    """Say whether the one window is the whole image, as in an InnerProduct."""
+    """Say whether the one window is the whole image, as in an InnerProduct.
+
+    Small layers are left out: they gain nothing, and an image pyramid's last level would compile.
+    """
     covers = (g.kernel_h, g.kernel_w, g.pad_h, g.pad_w) == (g.height, g.width, 0, 0)
-    return covers and g.groups == 1 and g.images > 0
+    return covers and g.groups == 1 and g.images > 0 and g.outputs * g.channels * g.taps > 2**14
 
 
 def _rows(view: View, g: Geometry) -> View:

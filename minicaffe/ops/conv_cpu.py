@@ -1,25 +1,26 @@
-"""Plans and launches the direct convolution of kernels_cl/conv_cpu.cl."""
+"""Chooses among the CPU's convolutions, and plans the direct one of kernels_cl/conv_cpu.cl."""
 
 import functools
 from typing import NamedTuple
 
-from minicaffe.device import Program, View, current, packed, workspace
-from minicaffe.ops import depthwise
+from minicaffe.device import View, packed, workspace
+from minicaffe.ops import depthwise, strips_cpu, winograd_cpu
 from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.map import assign
 from minicaffe.ops.reduce import total
 from minicaffe.ops.sizes import ceil_div, even_share, round_up
-from minicaffe.ops.tile_cpu import Matrix, Tiling, panels_per_item
+from minicaffe.ops.tile_cpu import Matrix, Tiling, panels_per_item, tiled_program, tiling
 
 # The sizes of a work-item's private arrays. Together they stay well inside a core's L2 cache.
 _PATCH = 24576  # floats
 _BLOCK = 120  # pixels
 _SUMS = 1152  # columns
 _TAPS = 4096
-_PROGRAM = Program("conv_cpu.cl", PATCH=_PATCH, BLOCK=_BLOCK, SUMS=_SUMS, TAPS=_TAPS)
+_PROGRAM = tiled_program("conv_cpu.cl", PATCH=_PATCH, BLOCK=_BLOCK, SUMS=_SUMS, TAPS=_TAPS)
 
 _PANEL_BYTES = 12288  # of weights in one pass, which then stay in the L1 cache
+_MOST_STRIP_DEPTH = 256  # deeper layers have planes too small to fill the strips
 _COLUMN_FLOATS = 2**22  # of scratch for a strided data gradient, unless one image needs more
 
 
@@ -40,20 +41,20 @@ def suits(g: Geometry) -> bool:
 
 def forward(y: View, x: View, weights: View, g: Geometry, epilogue: Epilogue) -> None:
     depth = g.channels * g.taps
-    matrix = Matrix(g.groups, g.outputs, depth, 1, g.outputs * depth, depth, 1, 0)
+    matrix = Matrix(g.groups, g.outputs, 1, depth, g.outputs * depth, depth, 0)
     _convolve(y, *_without_gaps(x, g), _pack(weights, matrix), epilogue)
 
 
 def data_gradient(dx: View, dy: View, weights: View, g: Geometry) -> None:
     depth = g.channels * g.taps
-    if _runs_backward_directly(g, _tiling()):
+    if _runs_backward_directly(g, tiling()):
         flipped = Matrix(
-            g.groups, g.channels, g.outputs, g.taps, g.outputs * depth, g.taps, depth, -1
+            g.groups, g.channels, g.outputs, g.taps, g.outputs * depth, g.taps, depth, True
         )
         _convolve(dx, dy, _reversed(g), _pack(weights, flipped), Epilogue())
         return
     # A 1 x 1 convolution gives each tap a plane of its own, and those are then added up.
-    panels = _pack(weights, Matrix(g.groups, depth, g.outputs, 1, g.outputs * depth, 1, depth, 0))
+    panels = _pack(weights, Matrix(g.groups, depth, g.outputs, 1, g.outputs * depth, 1, depth))
     dx, dy = dx.reshape(g.images, -1), dy.reshape(g.images, -1)
     batch = even_share(g.images, _COLUMN_FLOATS // (g.groups * depth * g.out_pixels))
     for start in range(0, g.images, batch):
@@ -68,26 +69,35 @@ def data_gradient(dx: View, dy: View, weights: View, g: Geometry) -> None:
 
 
 def weight_gradient(dw: View, dy: View, x: View, g: Geometry) -> None:
+    if winograd_cpu.suits(g):
+        winograd_cpu.weight_gradient(dw, dy, x, g)
+        return
     x, g = _without_gaps(x, g)
-    g, plan, items, parts = _plan_weight_gradient(g, _tiling())
+    g, plan, items, parts = _plan_weight_gradient(g, tiling())
     target = dw if parts == 1 else workspace("columns", parts, dw.count)
     _PROGRAM.launch("weight_gradient", items * parts, target, dy, x, g, plan, parts, group=1)
     if parts > 1:
         total(dw.reshape(-1), accumulate=True, x=target)
 
 
-def _tiling() -> Tiling:
-    return Tiling(current().lanes, current().compute_units)
-
-
 def _pack(weights: View, matrix: Matrix) -> View:
-    shape = matrix.packed_shape(_tiling())
+    shape = matrix.packed_shape(tiling())
     return packed(weights, matrix, shape, lambda target: matrix.pack(_PROGRAM, target, weights))
 
 
 def _convolve(y: View, x: View, g: Geometry, panels: View, epilogue: Epilogue) -> None:
-    g, plan, items = _plan_forward(g, _tiling())
-    _PROGRAM.launch("convolve", items, y, x, panels, g, plan, *epilogue, group=1)
+    if winograd_cpu.suits(g):
+        winograd_cpu.forward(y, x, panels, g, epilogue)
+    elif _is_pointwise(g) and g.channels <= _MOST_STRIP_DEPTH:
+        sizes = (g.images, g.groups, g.outputs, g.pixels, g.channels, g.pixels, g.pixels)
+        strips_cpu.multiply(y, panels, x, strips_cpu.Products(*sizes), False, epilogue)
+    else:
+        g, plan, items = _plan_forward(g, tiling())
+        _PROGRAM.launch("convolve", items, y, x, panels, g, plan, *epilogue, group=1)
+
+
+def _is_pointwise(g: Geometry) -> bool:
+    return g.taps == 1 and not (g.is_strided or g.pad_h or g.pad_w)
 
 
 def _without_gaps(x: View, g: Geometry) -> tuple[View, Geometry]:
@@ -116,13 +126,15 @@ def _reversed(g: Geometry) -> Geometry:
 
 def _runs_backward_directly(g: Geometry, tiling: Tiling) -> bool:
     """The reversed convolution wastes work on padding, and on lanes if there are few channels."""
+    if _is_pointwise(g) or (winograd_cpu.suits(g) and winograd_cpu.suits(_reversed(g))):
+        return True
     work = g.pixels * round_up(g.channels, tiling.panel) * g.outputs
     return not g.is_strided and work <= g.out_pixels * g.channels * (g.outputs + 32)
 
 
 def _flattened(g: Geometry) -> Geometry:
     """Treat the planes of a plain 1 x 1 convolution as single rows, which fill whole tiles."""
-    if g.taps > 1 or g.is_strided or g.pad_h or g.pad_w:
+    if not _is_pointwise(g):
         return g
     return g._replace(height=1, width=g.pixels, out_height=1, out_width=g.pixels)
 

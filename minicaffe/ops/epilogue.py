@@ -9,7 +9,7 @@ from minicaffe.device import Program, View
 from minicaffe.ops.map import Map
 from minicaffe.ops.strided import spread
 
-_PROGRAM = Program("epilogue_apply.cl")
+_PROGRAM = Program("epilogue_apply.cl", WIDE=True)
 _COMPOSE = Map("scale = a * c; shift = b * c + d")
 
 

@@ -14,7 +14,8 @@ def gemm(
     """Set c to a b, or add that to it. The epilogue's channels are c's columns.
 
     All are two-dimensional and may have offsets. The rows of c are contiguous; of a and b, either
-    the rows or the columns are, so transposed views cost nothing.
+    the rows or the columns are, so transposed views cost nothing. With an epilogue, c is dense, has
+    no offset, and is not added to.
     """
     if c.count and a.count:
         family = gemm_cpu if current().cpu_kernels else gemm_gpu

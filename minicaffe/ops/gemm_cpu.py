@@ -1,35 +1,44 @@
-"""Launches kernels_cl/gemm_cpu.cl."""
+"""Chooses among the CPU's matrix kernels, and launches those of kernels_cl/gemm_cpu.cl."""
 
 import functools
 
-from minicaffe.device import Program, View, current, workspace
+from minicaffe.device import View, workspace
+from minicaffe.ops import strips_cpu
 from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.sizes import ceil_div, even_share, round_up
 from minicaffe.ops.strided import spread
-from minicaffe.ops.tile_cpu import Matrix, Tiling, panels_per_item
+from minicaffe.ops.tile_cpu import Matrix, Tiling, panels_per_item, tiled_program, tiling
 
-_BLOCK, _DEPTH, _SUMS = 48, 256, 768
+_BLOCK, _DEPTH, _SUMS = 42, 256, 768
 _FEW_ROWS = 4
 _STREAMS = 8
-_PROGRAM = Program("gemm_cpu.cl", BLOCK=_BLOCK, DEPTH=_DEPTH, SUMS=_SUMS, STREAMS=_STREAMS)
+_PROGRAM = tiled_program("gemm_cpu.cl", BLOCK=_BLOCK, DEPTH=_DEPTH, SUMS=_SUMS, STREAMS=_STREAMS)
 
 
 def gemm(c: View, a: View, b: View, accumulate: bool, epilogue: Epilogue) -> None:
     (rows, depth), columns = a.shape, b.shape[1]
-    b_strides = (1 if depth == 1 else b.strides[0], 1 if columns == 1 else b.strides[1])
-    sizes = (rows, columns, depth, c.strides[0], *b_strides)
-    if rows <= _FEW_ROWS and a.strides[1] == b_strides[0] == 1:
+    sizes = (rows, columns, depth, c.strides[0], b.strides[1])
+    if b.strides[0] != 1:
+        products = strips_cpu.Products(1, 1, rows, columns, depth, b.strides[0], c.strides[0])
+        strips_cpu.multiply(c, _packed(a), b, products, accumulate, Epilogue())
+        epilogue.apply(c, c)
+    elif rows <= _FEW_ROWS and a.strides[1] == 1:
         span, items, _ = spread(ceil_div(columns, _STREAMS), ceil_div(4096, depth))
         operands = (c, a, a.strides[0], b, sizes)
         _PROGRAM.launch("multiply_few_rows", items, *operands, span, accumulate, *epilogue, group=1)
-        return
-    tiling = Tiling(current().lanes, current().compute_units)
-    matrix = Matrix(1, rows, depth, 1, 0, a.strides[0], a.strides[1], 0)
-    panels = workspace("packed", *matrix.packed_shape(tiling))
+    else:
+        block, run, items = _plan(rows, columns, tiling())
+        arguments = (c, _packed(a), b, sizes, block, run, accumulate, *epilogue)
+        _PROGRAM.launch("multiply", items, *arguments, group=1)
+
+
+def _packed(a: View) -> View:
+    (rows, depth), (row_stride, depth_stride) = a.shape, a.strides
+    channels, taps = (1, depth) if depth_stride == 1 else (depth, 1)
+    matrix = Matrix(1, rows, channels, taps, 0, row_stride, depth_stride)
+    panels = workspace("packed", *matrix.packed_shape(tiling()))
     matrix.pack(_PROGRAM, panels, a)
-    block, run, items = _plan(rows, columns, tiling)
-    arguments = (c, panels, b, sizes, block, run, accumulate, *epilogue)
-    _PROGRAM.launch("multiply", items, *arguments, group=1)
+    return panels
 
 
 @functools.lru_cache(maxsize=1024)

@@ -5,7 +5,7 @@ import math
 import re
 from typing import Any
 
-from minicaffe.device import View, current
+from minicaffe.device import View
 from minicaffe.device.view import Shape
 from minicaffe.ops.strided import Layout, broadcast, layouts_of, merge, program_for, spread
 
@@ -38,8 +38,7 @@ class Map:
             else:
                 roles.append(("NUMBER", name))
                 arguments.append(operand)
-        on_cpu = current().cpu_kernels
-        program = program_for("map.cl", tuple(roles), on_cpu=on_cpu, STATEMENT=self.statement)
+        program = program_for("map.cl", tuple(roles), STATEMENT=self.statement)
         span, items, group = spread(count, _CPU_SPAN)
         program.launch("map", items, count, span, shape, *arguments, group=group)
 

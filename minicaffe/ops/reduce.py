@@ -80,9 +80,7 @@ class Reduce:
             roles.append(("READ" if isinstance(operand, View) else "NUMBER", name))
             arguments += (operand, *next(strides)) if isinstance(operand, View) else (operand,)
         on_cpu = current().cpu_kernels
-        program = program_for(
-            "reduce.cl", tuple(roles), on_cpu=on_cpu, TERM=self.term, MAXIMUM=self.maximum
-        )
+        program = program_for("reduce.cl", tuple(roles), TERM=self.term, MAXIMUM=self.maximum)
         jobs, along = plan.outputs, plan.along if on_cpu else _suits_group(plan)
         if on_cpu and not along and jobs:
             jobs = jobs // plan.output_shape[0] * -(-plan.output_shape[0] // 8)

@@ -4,24 +4,24 @@ from typing import Any
 
 from minicaffe.device import Program, current
 from minicaffe.ops.geometry import Geometry
+from minicaffe.ops.sizes import ceil_div
 from minicaffe.ops.strided import spread
 
-CPU_LANES = 8  # rows are often only 7 or 14 long, so wider vectors would idle
+_BAND = 16
 
 
 def for_window(program: Program, g: Geometry) -> Program:
     """Specialise on small windows only: the others, as in SPP, may change with the image."""
-    lanes = CPU_LANES if current().cpu_kernels else 1
     is_small = g.kernel_w <= 5 and g.stride_w <= 2
     kernel_w, stride_w = (g.kernel_w, g.stride_w) if is_small else (0, 0)
-    return program.specialised(LANES=lanes, KERNEL_W=kernel_w, STRIDE_W=stride_w)
+    return program.specialised(WIDE=True, KERNEL_W=kernel_w, STRIDE_W=stride_w)
 
 
 def walk(
     program: Program, name: str, g: Geometry, planes: tuple[int, int, int], *arguments: Any
 ) -> None:
     """Run a kernel over `planes` (count, height, width). It takes the span and `g` first."""
-    count, height, width = planes
-    per_row = -(-width // CPU_LANES) if current().cpu_kernels else width
-    span, items, group = spread(count * height * per_row, 256)
+    (count, height, width), lanes = planes, current().lanes
+    bands = ceil_div(height, _BAND) if lanes > 1 else height
+    span, items, group = spread(count * bands * ceil_div(width, lanes), 32)
     for_window(program, g).launch(name, items, span, g, *arguments, group=group)

@@ -6,7 +6,7 @@ from minicaffe.ops.reduce import Reduce, dot, maximum
 from minicaffe.ops.strided import spread
 
 _STRIP = 512
-_CPU = Program("softmax_cpu.cl", STRIP=_STRIP)
+_CPU = Program("softmax_cpu.cl", WIDE=True, STRIP=_STRIP)
 _SUM_OF_POWERS = Reduce("vexp(x - peak)")
 _SHARE = Map("y = vexp(x - peak) / sum")
 _GRADIENT = Map("dx = y * (dy - mean)")

@@ -51,9 +51,7 @@ def merge(shape: Shape, strides: Sequence[Shape], axes: Iterable[int]) -> tuple[
 def program_for(file: str, roles: tuple[tuple[str, str], ...], **defines: object) -> Program:
     """Specialise map.cl or reduce.cl for operands, given as pairs such as ("READ", "x")."""
     operands = " ".join(f"{role}({name})" for role, name in roles)
-    # Eight lanes fill the memory bus, and PoCL's built-in functions are safe at that width.
-    lanes = {"LANES": 8} if defines.pop("on_cpu") else {}
-    return Program(file, **{"OPERANDS(READ, WRITE, NUMBER)": operands}, **lanes, **defines)
+    return Program(file, **{"OPERANDS(READ, WRITE, NUMBER)": operands}, **defines)
 
 
 def spread(jobs: int, least: int) -> tuple[int, int, int]:

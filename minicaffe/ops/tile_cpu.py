@@ -1,8 +1,9 @@
 """The host's side of kernels_cl/tile_cpu.cl: the tile's sizes, packing, and sharing work out."""
 
+import functools
 from typing import NamedTuple
 
-from minicaffe.device import Program, View
+from minicaffe.device import Program, View, current
 from minicaffe.ops.sizes import ceil_div
 
 
@@ -16,7 +17,20 @@ class Tiling(NamedTuple):
 
     @property
     def tile(self) -> int:
-        return 6 if self.lanes == 8 else 8
+        """Six columns fill AVX2's 16 registers. Seven divide the sizes of most nets' planes."""
+        return 6 if self.lanes == 8 else 7
+
+
+_tiling = functools.cache(Tiling)
+
+
+def tiling() -> Tiling:
+    device = current()
+    return _tiling(device.lanes, device.compute_units)
+
+
+def tiled_program(file: str, **defines: object) -> Program:
+    return Program(file, WIDE=True, **{"TILE": "(LANES == 8 ? 6 : 7)", **defines})
 
 
 class Matrix(NamedTuple):
@@ -25,19 +39,18 @@ class Matrix(NamedTuple):
     groups: int
     rows: int
     channels: int
-    taps: int
+    taps: int  # which lie next to each other, unless the rows do
     group_stride: int
     row_stride: int
     channel_stride: int
-    tap_stride: int
+    flipped: bool = False
 
     def packed_shape(self, tiling: Tiling) -> tuple[int, ...]:
         panels = self.groups * ceil_div(self.rows, tiling.panel)
         return panels, self.channels * self.taps, tiling.panel
 
     def pack(self, program: Program, target: View, source: View) -> None:
-        first = self.taps - 1 if self.tap_stride < 0 else 0
-        program.launch("pack_panels", target.shape[0], target, source, first, self, group=1)
+        program.launch("pack_panels", target.shape[0], target, source, self, group=1)
 
 
 def panels_per_item(panels: int, most: int, jobs: int, cores: int) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from minicaffe.device import Fault, Program, View, current
+from minicaffe.device import Fault, Program, View
 from minicaffe.errors import DataError
 from minicaffe.ops.strided import spread
 
@@ -51,5 +51,4 @@ def require_finite(value: View, fault: Fault, detail: int) -> None:
 
 
 def _program(rule: str) -> Program:
-    # Eight lanes fill the memory bus.
-    return _PROGRAM.specialised(RULE=rule, LANES=min(current().lanes, 8))
+    return _PROGRAM.specialised(RULE=rule)

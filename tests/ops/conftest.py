@@ -20,7 +20,11 @@ def device_for(family):
         for name, value in FAMILIES[family].items():
             patch.setenv(name, value)
         device = Device(usual.handle)
-    return usual if device.lanes == usual.lanes and usual.cpu_kernels else device
+    return (
+        usual
+        if (device.lanes, device.shares_memory) == (usual.lanes, usual.shares_memory)
+        else device
+    )
 
 
 @pytest.fixture(params=FAMILIES)

@@ -1,0 +1,43 @@
+"""Plans and launches kernels_cl/strips_cpu.cl."""
+
+import functools
+from typing import NamedTuple
+
+from minicaffe.device import View
+from minicaffe.ops.epilogue import Epilogue
+from minicaffe.ops.sizes import ceil_div, even_share
+from minicaffe.ops.tile_cpu import Tiling, panels_per_item, tiled_program, tiling
+
+_COPY = 65536  # floats of b that a work-item holds, which stay in the L2 cache
+_MOST_DEPTH = 256
+_MOST_COLUMNS = 768
+_PROGRAM = tiled_program("strips_cpu.cl", COPY=_COPY)
+
+
+class Products(NamedTuple):
+    images: int
+    groups: int
+    rows: int
+    columns: int
+    depth: int
+    b_pitch: int
+    c_pitch: int
+
+
+def multiply(
+    c: View, panels: View, b: View, sizes: Products, accumulate: bool, epilogue: Epilogue
+) -> None:
+    plan, items = _plan(sizes, tiling())
+    _PROGRAM.launch("multiply_strips", items, c, panels, b, plan, accumulate, *epilogue, group=1)
+
+
+@functools.lru_cache(maxsize=4096)
+def _plan(sizes: Products, tiling: Tiling) -> tuple[tuple[int, ...], int]:
+    strip = 3 * tiling.lanes
+    chunk = even_share(sizes.depth, _MOST_DEPTH)
+    block = even_share(sizes.columns, min(_COPY // chunk, _MOST_COLUMNS), strip)
+    blocks, panels = ceil_div(sizes.columns, block), ceil_div(sizes.rows, tiling.panel)
+    jobs = sizes.images * sizes.groups * blocks
+    run = panels_per_item(panels, panels, jobs, tiling.cores)
+    runs = ceil_div(panels, run)
+    return (*sizes[1:], chunk, block, blocks, run, runs), jobs * runs
