@@ -9,6 +9,10 @@
         for (int at = (image * channels + channel) * inner, left = inner; left > 0;      \
              at += LANES, left -= LANES)
 
+// Loads from main memory. What comes next lies further on in a large plane, else in the next image.
+#define AHEAD (left > 1024 ? 1024 : channels * inner - inner + least(inner, 1024))
+#define load_plane(p) (FETCH(p + at + AHEAD), load(p + at))
+
 // Writes the normalised values to `kept`, unless that is null, and their epilogue to y.
 kernel void normalise(global float *y, global float *kept, global float *means,
                       global float *variances, global const float *x, int images, int channels,
@@ -16,7 +20,7 @@ kernel void normalise(global float *y, global float *kept, global float *means,
     const int channel = get_global_id(0);
     const float share = 1.0f / ((float)images * inner), guess = x[channel * inner];
     vec sums = 0, squares = 0;
-    EACH_VECTOR sums += first_lanes(load(x + at) - guess, left, 0);
+    EACH_VECTOR sums += first_lanes(load_plane(x) - guess, left, 0);
     const float mean = guess + lane_sum(sums) * share;
     EACH_VECTOR {
         const vec deviation = first_lanes(load(x + at) - mean, left, 0);
@@ -29,6 +33,8 @@ kernel void normalise(global float *y, global float *kept, global float *means,
     const Finish finish = finish_for_channel(PASS_EPILOGUE, channel);
     EACH_VECTOR {
         const vec normal = (load(x + at) - mean) * factor;
+        FETCH(y + at + AHEAD);
+        if (kept) FETCH(kept + at + AHEAD);
         if (kept) store_first(kept + at, normal, left);
         store_first(y + at, finished(normal, finish), left);
     }
@@ -43,8 +49,8 @@ kernel void normalise_gradient(global float *dx, global float *dy, global float 
     const Finish finish = finish_for_channel(PASS_EPILOGUE, channel);
     vec sums = 0, products = 0;
     EACH_VECTOR {
-        const vec normal = first_lanes(load(kept + at), left, 0);
-        vec gradient = first_lanes(load(dy + at), left, 0);
+        const vec normal = first_lanes(load_plane(kept), left, 0);
+        vec gradient = first_lanes(load_plane(dy), left, 0);
         gradient = normal * finish.scale + finish.shift > 0.0f ? gradient : gradient * finish.slope;
         sums += gradient;
         products += gradient * normal;
@@ -58,6 +64,7 @@ kernel void normalise_gradient(global float *dx, global float *dy, global float 
     const float factor = 1 / sqrt(variances[channel] + epsilon);
     EACH_VECTOR {
         const vec centred = load(dy + at) - share * (sum + product * load(kept + at));
+        FETCH(dx + at + AHEAD);
         store_first(dx + at, centred * factor, left);
     }
 }

@@ -27,6 +27,8 @@ kernel void depthwise(int span, Geometry g, global float *y, global const float 
         const int channel = w.plane % g.groups;
         const Finish finish = finish_for_channel(PASS_EPILOGUE, channel);
         EACH_ROW(w, g.out_height) {
+            FETCH_BAND(x, g.height, g.width, g.stride_h, stride_width(g));
+            FETCH_BAND(y, g.out_height, g.out_width, 1, 1);
             vec sum = 0;
             EACH_TAP(w.plane, w.y, w.x, sum += weights[channel * TAPS + tap] * values)
             store_first(y + (w.plane * g.out_height + w.y) * g.out_width + w.x, finished(sum, finish),

@@ -10,7 +10,7 @@ kernel void apply_epilogue(global float *y, global const float *x, global const 
         const int plane = at / inner, stop = least(end, (plane + 1) * inner);
         const Finish finish = finish_for_channel(PASS_EPILOGUE, plane % channels);
         for (; at < stop; at += LANES) {
-            const vec v = z ? load(x + at) + load(z + at) : load(x + at);
+            const vec v = z ? stream_in(x + at) + stream_in(z + at) : stream_in(x + at);
             store_first(y + at, finished(v, finish), stop - at);
         }
         at = stop;

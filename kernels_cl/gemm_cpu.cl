@@ -73,7 +73,7 @@ kernel void multiply_few_rows(global float *c, int c_offset, global const float 
             vec sums[STREAMS] = {0};
             int k = 0;
             for (; k + LANES <= s.depth; k += LANES)
-                UNROLL for (int j = 0; j < STREAMS; ++j) sums[j] += load(x + k) * load(from[j] + k);
+                UNROLL for (int j = 0; j < STREAMS; ++j) sums[j] += load(x + k) * load(from[j] + k), FETCH(from[j] + k + 256);
             UNROLL for (int j = 0; j < STREAMS; ++j) {
                 if (column + j >= end) continue;
                 const vec rest = first_lanes(load(x + k) * load(from[j] + k), s.depth - k, 0);

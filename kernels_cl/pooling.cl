@@ -7,6 +7,7 @@
 
 // Visits the taps of the outputs at `w`, giving their `row`, `columns` and `values`.
 #define EACH_TAP(action)                                                                          \
+    FETCH_BAND(x, g.height, g.width, g.stride_h, stride_width(g));                                \
     const int top = w.y * g.stride_h - g.pad_h, left = w.x * stride_width(g) - g.pad_w;           \
     for (int row = most(top, 0); row < least(top + g.kernel_h, g.height); ++row) {                \
         const int start = (w.plane * g.height + row) * g.width + left;                            \

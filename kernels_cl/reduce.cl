@@ -19,6 +19,10 @@
 #define PARAMETERS                                                                        \
     int outputs_, int8 output_shape_, int terms_, int8 term_shape_, int parts_, float scale_, \
         int accumulate_ WRITE_PARAMETER(out_) OPERANDS(TWO_STRIDES, NOTHING, NUMBER_PARAMETER)
+#define PASS_TWO_STRIDES(x) PASS_VIEW(x), x##_term_strides
+#define PASS_PARAMETERS                                                        \
+    outputs_, output_shape_, terms_, term_shape_, parts_, scale_, accumulate_  \
+        PASS_VIEW(out_) OPERANDS(PASS_TWO_STRIDES, NOTHING, PASS_NUMBER)
 #define FIND_OUTPUT(x) \
     global const float *x##_first = x##_base + x##_base_offset + place(output_, x##_strides);
 #define FIND_TERM(x) global const float *x##_row = x##_first + place(term_, x##_term_strides);
@@ -28,6 +32,9 @@
 
 #define BLOCK 1024  // terms that are summed apart before they join the total, to limit rounding
 
+#define IS_DENSE_OR_FIXED(x) &&IS_SIMPLE(x##_term_strides.s0)
+#define LOAD_START(x) const vec x##_start = *x##_row;
+#define LOAD_SIMPLE(x) const vec x = load_simple(x##_row, i_, x##_term_strides.s0, x##_start);
 #define LOAD_ALONG(x)                                                                      \
     const vec x = gather(x##_row + i_ * x##_term_strides.s0, x##_term_strides.s0, length_ - i_);
 
@@ -47,11 +54,14 @@ kernel void reduce_along(int span_, PARAMETERS) {
             OPERANDS(FIND_TERM, NOTHING, NOTHING)
             vec block_ = NEUTRAL;
             int i_ = 0;
-            for (; i_ + LANES <= length_; i_ += LANES) {
-                OPERANDS(LOAD_ALONG, NOTHING, NOTHING)
-                block_ = COMBINE(block_, (vec)(TERM));
+            if (1 OPERANDS(IS_DENSE_OR_FIXED, NOTHING, NOTHING)) {
+                OPERANDS(LOAD_START, NOTHING, NOTHING)
+                for (; i_ + LANES <= length_; i_ += LANES) {
+                    OPERANDS(LOAD_SIMPLE, NOTHING, NOTHING)
+                    block_ = COMBINE(block_, (vec)(TERM));
+                }
             }
-            if (i_ < length_) {
+            for (; i_ < length_; i_ += LANES) {
                 OPERANDS(LOAD_ALONG, NOTHING, NOTHING)
                 block_ = COMBINE(block_, first_lanes((vec)(TERM), length_ - i_, NEUTRAL));
             }

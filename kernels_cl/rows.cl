@@ -37,6 +37,12 @@ INLINE Walk advanced(Walk walk, int height, int width) {
 #define WALK(walk, span, planes, height, width) \
     EACH_JOB(walk, span, planes, height, width) EACH_ROW(walk, height)
 
+// Fetches what the job a band further down will use of p's planes, at the walk `w`.
+#define FETCH_BAND(p, height, width, down, across)                                      \
+    for (int i = 0; i < least(down * across, 4); ++i)                                   \
+    FETCH(p + (size_t)(w.plane * height + (w.y + BAND) * down + i / across) * width +   \
+          w.x * across + i % across * LANES)
+
 // Loads x[at + steps[lane]]. Places outside the `count` values give any value; callers mask them.
 INLINE vec load_anywhere(global const float *x, int count, int at, ivec steps) {
 #if LANES == 1

@@ -10,11 +10,12 @@ kernel void softmax_rows(global float *y, global const float *x, int rows, int s
         global float *out = y + row * classes;
         vec peaks = -INFINITY, sums = 0;
         for (int k = 0; k < classes; k += LANES)
-            peaks = vmax(peaks, first_lanes(load(in + k), classes - k, -INFINITY));
+            peaks = vmax(peaks, first_lanes(stream_in(in + k), classes - k, -INFINITY));
         const float peak = lane_max(peaks);
         for (int k = 0; k < classes; k += LANES) {
             const vec e = first_lanes(vexp(load(in + k) - peak), classes - k, 0);
             sums += e;
+            FETCH(out + k + 1024);
             store_first(out + k, e, classes - k);
         }
         const float share = 1 / lane_sum(sums);
@@ -35,7 +36,11 @@ kernel void softmax_strips(global float *y, global const float *x, int jobs, int
 #define EACH_VECTOR                   \
     for (int k = 0; k < classes; ++k) \
         for (int v = 0, at = origin + k * inner; v < vectors; ++v, at += LANES)
-        EACH_VECTOR peaks[v] = vmax(peaks[v], load(x + at));
+        EACH_VECTOR {
+            FETCH(x + at + 2 * inner);
+            FETCH(y + at);
+            peaks[v] = vmax(peaks[v], load(x + at));
+        }
         EACH_VECTOR {
             const vec e = vexp(load(x + at) - peaks[v]);
             sums[v] += e;

@@ -38,6 +38,10 @@ INLINE vec gather(global const float *p, int step, int count) {
 #endif
 }
 
+// The same without a branch, for a step of 0 or 1. `first` is what a step of 0 repeats.
+#define IS_SIMPLE(step) ((uint)(step) <= 1)
+#define load_simple(row, i, step, first) ((ivec)(step) != 0 ? stream_in((row) + (i) * (step)) : (first))
+
 INLINE void scatter(global float *p, int step, int count, vec v) {
 #if LANES == 1
     *p = v;
@@ -55,4 +59,6 @@ INLINE void scatter(global float *p, int step, int count, vec v) {
 #define WRITE_PARAMETER(x) , global float *x##_base, int x##_base_offset, int8 x##_strides
 #define NUMBER_PARAMETER(x) , float x##_number
 #define NUMBER_VALUE(x) const vec x = x##_number;
+#define PASS_VIEW(x) , x##_base, x##_base_offset, x##_strides
+#define PASS_NUMBER(x) , x##_number
 #define NOTHING(x)

@@ -44,13 +44,6 @@ typedef struct {
     }                                                                \
     UNROLL for (int j = 0; j < width; ++j) (sums)[j] = tile[j]
 
-// Asks for a cache line early. OpenCL's own `prefetch` does nothing on PoCL.
-#if defined(__x86_64__) || defined(__aarch64__)
-#define FETCH(p) __builtin_prefetch((const void *)(size_t)(p), 0, 2)
-#else
-#define FETCH(p)
-#endif
-
 #define load_private(p) (*(const loose_vec *)(p))
 #define store_private(p, v) (*(loose_vec *)(p) = (v))
 
@@ -116,7 +109,9 @@ INLINE void copy_row(float *to, global const float *from, int count) {
     int i = 0;
     for (; i + LANES <= count; i += LANES) {
         store_private(to + i, load(from + i));
+#if ON_CPU
         __asm__("");  // or the compiler calls memcpy, which is slow for short rows
+#endif
     }
     if (i < count) store_private(to + i, first_lanes(load(from + i), count - i, 0));
 }

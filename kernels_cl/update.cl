@@ -55,10 +55,10 @@ kernel void update(int count, int span, global float *weights, global float *gra
     if (squares && sqrt(*squares) > largest_norm) scale *= largest_norm / sqrt(*squares);
     const int start = get_global_id(0) * span, end = start + least(span, count - start);
     for (int i = start; i < end; i += LANES) {
-        const vec weight = load(weights + i);
+        const vec weight = stream_in(weights + i);
         const vec lasso = weight > 0.0f ? (vec)l1 : weight < 0.0f ? (vec)-l1 : (vec)0.0f;
-        const vec gradient = scale * load(gradients + i) + l2 * weight + lasso;
-        vec first = load(firsts + i), second = seconds ? load(seconds + i) : (vec)0.0f;
+        const vec gradient = scale * stream_in(gradients + i) + l2 * weight + lasso;
+        vec first = stream_in(firsts + i), second = seconds ? stream_in(seconds + i) : (vec)0.0f;
         const vec change = RULE(gradient, &first, &second, rate, beta1, beta2, delta);
         store_first(weights + i, weight - change, end - i);
         store_first(gradients + i, keep ? change : (vec)0.0f, end - i);

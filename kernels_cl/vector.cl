@@ -68,7 +68,11 @@ INLINE float max8(float8 v) {
 #define LANE_NUMBERS ((ivec)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
 INLINE float lane_sum(vec v) { return sum8(v.lo + v.hi); }
 INLINE float lane_max(vec v) { return max8(v.lo > v.hi ? v.lo : v.hi); }
+#ifdef AVX512
+#define vsqrt(v) __builtin_ia32_sqrtps512((v), 4)  // 4 asks for the usual rounding
+#else
 INLINE vec vsqrt(vec v) { return (vec)(sqrt(v.lo), sqrt(v.hi)); }
+#endif
 #endif
 
 // Stores the first `count` lanes, or all if there are no more than that.
@@ -140,6 +144,22 @@ INLINE vec vpow(vec x, vec power) {
 }
 
 #endif
+
+// FETCH asks for a cache line early; OpenCL's own `prefetch` does nothing on PoCL. `stream_out`
+// stores a whole, aligned vector without first reading its line.
+#if ON_CPU && LANES > 1
+#define FETCH(p) __builtin_prefetch((const void *)(size_t)(p), 0, 2)
+#define stream_out(p, v) __builtin_nontemporal_store(v, (global vec *)(p))
+#else
+#define FETCH(p) ((void)0)
+#define stream_out store
+#endif
+
+// Loads one vector of a long run. Fetching a page ahead doubles the speed from main memory.
+INLINE vec stream_in(global const float *p) {
+    FETCH(p + 1024);
+    return load(p);
+}
 
 // A NaN in the first argument comes through, so that it is noticed.
 INLINE vec vmax(vec a, vec b) { return a < b ? b : a; }

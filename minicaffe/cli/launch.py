@@ -43,11 +43,12 @@ def listed_devices(gpu: str) -> list[int]:
 
 
 def share_cores(local_size: int) -> None:
-    """Keep the ranks on one machine from each starting a PoCL thread for every core."""
+    """Keep the ranks on one machine from each starting a thread for every core."""
     cores = max((os.cpu_count() or 1) // local_size, 1)
     if hasattr(os, "sched_getaffinity"):
         cores = min(cores, len(os.sched_getaffinity(0)))
-    names = ("POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT")  # its older and newer spellings
+    # For an older PoCL, a newer one, and Intel's runtime.
+    names = ("POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT", "CL_CONFIG_CPU_TBB_NUM_WORKERS")
     if not any(name in os.environ for name in names):
         os.environ.update(dict.fromkeys(names, str(cores)))
 

@@ -45,9 +45,11 @@ def _temporary_folder() -> tempfile.TemporaryDirectory[str]:
 @functools.cache
 def opencl() -> Any:
     """Import pyopencl, after telling it of drivers that its loader would miss."""
-    # The drivers cache kernels themselves. PoCL lists no device if it cannot write its cache.
+    # Drivers or binaries.py cache kernels. PoCL lists no device if it cannot write its cache.
     os.environ.setdefault("PYOPENCL_NO_CACHE", "1")
     os.environ.setdefault("POCL_CACHE_DIR", str(cache_folder() / "pocl"))
+    # Our CPU kernels are vectors already. Intel's vectoriser would take ten times as long to build.
+    os.environ.setdefault("CL_CONFIG_CPU_VECTORIZER_MODE", "1")
     listed = os.environ.get("OCL_ICD_FILENAMES", "").split(os.pathsep)
     libraries = dict.fromkeys(filter(None, [*listed, *_unlisted_drivers()]))
     os.environ["OCL_ICD_FILENAMES"] = os.pathsep.join(libraries)

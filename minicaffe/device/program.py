@@ -6,13 +6,13 @@ import functools
 import os
 import re
 import struct
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from minicaffe.device import binaries
 from minicaffe.device.choice import current
 from minicaffe.device.widen import widened
 from minicaffe.errors import DeviceError, OutOfMemoryError
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from minicaffe.device.runtime import Device
 
 DEFAULT_GROUP = 64
-BUILD_OPTIONS = ["-cl-std=CL1.2", "-cl-kernel-arg-info", "-cl-denorms-are-zero"]
 _INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
 _SCALARS = {"int": np.int32, "uint": np.uint32, "float": np.float32}
 _BYTES = np.dtype("V1")  # tells pyopencl to pass an argument's bytes as they are
@@ -50,9 +49,11 @@ class Program:
         """Return this program with more `#define`s. Each variant costs a build, so keep to few."""
         return Program(self.path, **{**self.defines, **defines})
 
+    def lanes(self, device: Device) -> int:
+        return device.lanes if self.defines.get("WIDE") else min(device.lanes, 8)
+
     def source(self, device: Device) -> str:
-        lanes = device.lanes if self.defines.get("WIDE") else min(device.lanes, 8)
-        defines = {"LANES": lanes, **self.defines}
+        defines = {"LANES": self.lanes(device), "ON_CPU": device.is_cpu, **self.defines}
         lines = [f"#define {name} {_literal(value)}\n" for name, value in defines.items()]
         source = "".join(lines) + _with_includes(self.path, set())
         return widened(source) if defines["LANES"] == 16 and device.widens else source
@@ -91,17 +92,16 @@ class Program:
     def _kernel(self, device: Device, name: str) -> _Kernel:
         if self._key not in device.cache:
             device.cache[self._key] = self._build(device)
+        if name not in device.cache[self._key].parameters:
+            raise DeviceError(f'{self.path} has no kernel "{name}"')
         if (device, name) not in self._kernels:
             self._kernels[device, name] = _Kernel(device, device.cache[self._key], name)
         return self._kernels[device, name]
 
-    def _build(self, device: Device) -> Any:
+    def _build(self, device: Device) -> binaries.Built:
         device.counts["builds"] += 1
-        program = device.cl.Program(device.context, self.source(device))
         try:
-            with warnings.catch_warnings():  # some drivers have a remark on every build
-                warnings.simplefilter("ignore", device.cl.CompilerWarning)
-                return program.build(BUILD_OPTIONS, cache_dir=False)
+            return binaries.build(device, self.source(device))
         except device.cl.Error as error:
             raise DeviceError(f"{self.path} does not build on {device.name}: {error}") from error
 
@@ -131,27 +131,25 @@ def _packed_ints(values: tuple[int, ...]) -> bytes:
 class _Kernel:
     """A kernel with typed arguments, which makes a launch ten times cheaper."""
 
-    def __init__(self, device: Device, program: Any, name: str) -> None:
+    def __init__(self, device: Device, built: binaries.Built, name: str) -> None:
         cl = device.cl
-        self.kernel = kernel = cl.Kernel(program, name)
+        self.kernel = kernel = cl.Kernel(built.program, name)
         self.name = name
         self.largest_group: int = kernel.get_work_group_info(
             cl.kernel_work_group_info.WORK_GROUP_SIZE, device.handle
         )
-        info = cl.kernel_arg_info
-        names = [kernel.get_arg_info(i, info.NAME) for i in range(kernel.num_args)]
+        parameters = built.parameters[name]
+        names = [parameter[0] for parameter in parameters]
         self.roles: list[tuple[int, bool]] = []  # and whether an offset follows
         types: list[Any] = []
         while (i := len(types)) < len(names):
-            type_name = kernel.get_arg_info(i, info.TYPE_NAME).rstrip("\0")
+            _, type_name, is_const = parameters[i]
             if names[i] == "fault_record":
                 self.roles.append((_FAULT, False))
                 types += [None, np.int32]
             elif type_name.endswith("*"):
-                qualifiers = kernel.get_arg_info(i, info.TYPE_QUALIFIER)
-                role = _READ if qualifiers & cl.kernel_arg_type_qualifier.CONST else _WRITE
                 has_offset = names[i + 1 : i + 2] == [f"{names[i]}_offset"]
-                self.roles.append((role, has_offset))
+                self.roles.append((_READ if is_const else _WRITE, has_offset))
                 types += [None, np.int32] if has_offset else [None]
             else:
                 self.roles.append((_SCALAR if type_name in _SCALARS else _INTS, False))

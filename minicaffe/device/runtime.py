@@ -30,7 +30,7 @@ class Device:
         self.handle = handle
         self.name = drivers.describe(handle)
         self.compute_units: int = handle.max_compute_units
-        is_cpu = drivers.is_cpu(handle)
+        self.is_cpu = is_cpu = drivers.is_cpu(handle)
         family = _switch("MINICAFFE_KERNELS", "cpu" if is_cpu else "gpu", "cpu", "gpu")
         self.cpu_kernels = family == "cpu"  # long vector loops in few work-items
         self.shares_memory = _switch("MINICAFFE_SHARED_MEMORY", "1", "0", "1") == "1" and is_cpu
@@ -61,7 +61,7 @@ class Device:
             if host is not None:
                 return self.cl.Buffer(self.context, flags.USE_HOST_PTR, hostbuf=host)
             # Without this flag a CPU runtime allocates on first use, and aborts if it cannot.
-            eager = flags.ALLOC_HOST_PTR if drivers.is_cpu(self.handle) else 0
+            eager = flags.ALLOC_HOST_PTR if self.is_cpu else 0
             return self.cl.Buffer(self.context, flags.READ_WRITE | eager, 4 * count)
         except self.cl.Error as error:
             raise self.out_of_memory(count) from error

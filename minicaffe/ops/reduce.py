@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from minicaffe.device import View, current, workspace
 from minicaffe.device.view import Shape, dense_strides
+from minicaffe.ops.sizes import ceil_div
 from minicaffe.ops.strided import (
     Layout,
     broadcast,
@@ -79,11 +80,12 @@ class Reduce:
         for name, operand in operands.items():
             roles.append(("READ" if isinstance(operand, View) else "NUMBER", name))
             arguments += (operand, *next(strides)) if isinstance(operand, View) else (operand,)
-        on_cpu = current().cpu_kernels
         program = program_for("reduce.cl", tuple(roles), TERM=self.term, MAXIMUM=self.maximum)
+        lanes = program.lanes(current())
+        on_cpu = lanes > 1
         jobs, along = plan.outputs, plan.along if on_cpu else _suits_group(plan)
         if on_cpu and not along and jobs:
-            jobs = jobs // plan.output_shape[0] * -(-plan.output_shape[0] // 8)
+            jobs = jobs // plan.output_shape[0] * ceil_div(plan.output_shape[0], lanes)
         span, items, group = spread(jobs * parts, max(2048 * parts // max(plan.terms, 1), 1))
         if along and not on_cpu:
             group = group_for(program, "reduce_along", plan.terms // parts)

@@ -1,6 +1,7 @@
 """Lays out broadcast, strided operands for the map and reduce kernels."""
 
 import functools
+import re
 from collections.abc import Iterable, Sequence
 
 from minicaffe.device import Program, View, current
@@ -51,7 +52,9 @@ def merge(shape: Shape, strides: Sequence[Shape], axes: Iterable[int]) -> tuple[
 def program_for(file: str, roles: tuple[tuple[str, str], ...], **defines: object) -> Program:
     """Specialise map.cl or reduce.cl for operands, given as pairs such as ("READ", "x")."""
     operands = " ".join(f"{role}({name})" for role, name in roles)
-    return Program(file, **{"OPERANDS(READ, WRITE, NUMBER)": operands}, **defines)
+    # OpenCL's own 16-wide functions hang on processors that PoCL misnames; ours begin with a "v".
+    wide = not re.search(r"\b(?!v)\w+\s*\(", str(defines))
+    return Program(file, WIDE=wide, **{"OPERANDS(READ, WRITE, NUMBER)": operands}, **defines)
 
 
 def spread(jobs: int, least: int) -> tuple[int, int, int]:

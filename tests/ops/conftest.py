@@ -1,30 +1,9 @@
-"""Runs each op on every kind of kernel: both vector widths, and the GPU family."""
-
-import functools
+"""Runs each op on every kind of kernel."""
 
 import pytest
 
-from minicaffe.device import Device, choice, current
-
-FAMILIES = {
-    "cpu8": {"MINICAFFE_KERNELS": "cpu", "MINICAFFE_VECTOR_WIDTH": "8"},
-    "cpu16": {"MINICAFFE_KERNELS": "cpu", "MINICAFFE_VECTOR_WIDTH": "16"},
-    "gpu": {"MINICAFFE_KERNELS": "gpu", "MINICAFFE_SHARED_MEMORY": "0"},
-}
-
-
-@functools.cache
-def device_for(family):
-    usual = current()
-    with pytest.MonkeyPatch.context() as patch:
-        for name, value in FAMILIES[family].items():
-            patch.setenv(name, value)
-        device = Device(usual.handle)
-    return (
-        usual
-        if (device.lanes, device.shares_memory) == (usual.lanes, usual.shares_memory)
-        else device
-    )
+from minicaffe.device import choice
+from tests.support.devices import FAMILIES, device_for
 
 
 @pytest.fixture(params=FAMILIES)

@@ -1,0 +1,93 @@
+"""Compares random nets with real Caffe, blob by blob and gradient by gradient, on both families.
+
+CAFFE_PYTHON names a Python that has pycaffe. The folders of the nets that differ are kept.
+"""
+
+import argparse
+import collections
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import minicaffe
+from minicaffe.device import choice, current
+from minicaffe.glog import logger
+from tests.fuzz.nets import random_case
+from tests.support.devices import device_for
+from tests.support.player import Player, differences
+
+NUDGES = 4
+
+
+def nudged(inputs, seed):
+    """Move each value by a few roundings. Labels, being whole numbers, stay."""
+    random = np.random.default_rng(seed)
+    return {
+        key: v if (v == v.round()).all() else (v * random.normal(1, 3e-7, v.shape)).astype("f")
+        for key, v in inputs.items()
+    }
+
+
+def unexplained(found, expected, others):
+    """List differences beyond 1e-4, and beyond what rounding of its inputs does to Caffe itself."""
+    lines = []
+    for key, wanted in expected.items():
+        is_array = not isinstance(wanted, list)
+        noise = [np.abs(other[key] - wanted).max(initial=0) for other in others if is_array]
+        floor = max(1e-7, 10 * max(noise, default=0))
+        lines += differences({key: found.get(key)}, {key: wanted}, floor=floor)
+    return lines
+
+
+def compare(seed, folder, caffe, devices):
+    """Return the outcome, and its details."""
+    steps, inputs = random_case(seed, folder)
+    (folder / "steps.json").write_text(json.dumps(steps))
+    for index in range(NUDGES + 1):
+        np.savez(folder / f"inputs{index}.npz", **(nudged(inputs, index) if index else inputs))
+    print(folder, file=caffe.stdin, flush=True)
+    if int(caffe.stdout.readline()):
+        return "crashed Caffe", (folder / "log").read_text().splitlines()[:1]
+    stored, *others = (dict(np.load(folder / f"observed{i}.npz")) for i in range(NUDGES + 1))
+    expected = {k: v if v.dtype == np.float32 else v.tolist() for k, v in stored.items()}
+    for family, choice._current in devices.items():
+        found = Player(minicaffe, folder / "net.prototxt").play(steps, inputs)
+        if lines := unexplained(found, expected, others):
+            return "differed", [f"{family} kernels", *lines[:3]]
+    return "agreed", []
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--nets", type=int, default=2000)
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    flags = parser.parse_args()
+    if not os.environ.get("CAFFE_PYTHON"):
+        return "Set CAFFE_PYTHON to a Python that has BVLC Caffe's pycaffe."
+    logger.setLevel("ERROR")
+    devices = {"usual": current(), "gpu": device_for("gpu")}
+    command = [os.environ["CAFFE_PYTHON"], "-B", "-m", "tests.fuzz.in_caffe"]
+    environment = {**os.environ, "GLOG_minloglevel": "2", "MKL_NUM_THREADS": "1"}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    outcomes = collections.Counter()
+    with subprocess.Popen(command, env=environment, **pipes) as caffe:
+        for seed in range(flags.first, flags.first + flags.nets):
+            folder = Path(tempfile.mkdtemp(prefix=f"fuzz{seed}-"))
+            outcome, details = compare(seed, folder, caffe, devices)
+            outcomes[outcome] += 1
+            if outcome == "agreed":
+                shutil.rmtree(folder)
+            else:
+                print(f"{folder} {outcome}:", *details, sep="\n    ", flush=True)
+    print(", ".join(f"{count} {outcome}" for outcome, count in outcomes.items()))
+    return int("differed" in outcomes)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
