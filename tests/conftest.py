@@ -10,6 +10,13 @@ def seeded():
 
 
 @pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty working folder."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
 def log(caplog):
     """pytest's `caplog`, listening to minicaffe's logger."""
     logger.addHandler(caplog.handler)

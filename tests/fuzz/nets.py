@@ -86,10 +86,14 @@ class Builder:
         return tops
 
     def text(self):
-        # Caffe aborts when it is made to run backward through these, or into their indices.
-        refusing = ('"Threshold"', '"ArgMax"', '"Accuracy"', '"Embed"', '"BatchReindex"', '"Filter"')
-        self.runs_backward = not any(word in "".join(self.layers) for word in refusing)
-        return "force_backward: true\n" * self.runs_backward + "".join(self.layers)
+        return "force_backward: true\n" * self.runs_backward() + "".join(self.layers)
+
+    def has(self, *kinds):
+        return any(f'"{kind}"' in layer for kind in kinds for layer in self.layers)
+
+    def runs_backward(self):
+        """Caffe aborts when it is made to run backward through these, or into their indices."""
+        return not self.has("Threshold", "ArgMax", "Accuracy", "Embed", "BatchReindex", "Filter")
 
 
 def random_case(seed, folder, kinds=RECIPES):
@@ -110,18 +114,21 @@ def random_case(seed, folder, kinds=RECIPES):
     net, params = player.net, player.keys("param")
     sources = [f"data/{name}" for name in net.inputs]
     for turn in range(3):
-        if turn == 1 and b.chance(0.5):  # the second pass writes and reads through held arrays
+        if turn == 1 and b.chance(0.5) and not b.has("Filter"):  # the second pass writes and reads through held arrays
             steps.append(("hold", {"keys": [*sources, *params, f"data/{net.outputs[0]}"]}))
         if turn == 2:
-            shapes = _other_shapes(b)
+            if b.has("RNN", "LSTM", "Filter"):  # Caffe fixes their lengths, or keeps the last
+                break
             try:
-                step("reshape", shapes=shapes)
+                step("reshape", shapes=_other_shapes(b))
             except ShapeError:
                 break
         step("set", [*sources, *(params if turn == 0 or b.chance(0.5) else [])])
         step("forward")
         step("check", kinds=["data", "param"])
-        if b.runs_backward:
+        if b.runs_backward():
+            if b.has("Scale"):  # Caffe's overwrites the gradient of factors as large as its bottom
+                step("clear_param_diffs")
             step("set", [f"diff/{name}" for name in net.outputs if "Loss" not in name])
             step("backward")
             step("check", kinds=["diff", "param_diff"], skip=[f"diff/{name}" for name in b.classes])

@@ -37,7 +37,7 @@ def activation(b, kind, x, shape):
         "Exp": block("exp", base=b.pick(None, 2), scale=b.pick(0.1, -0.2), shift=b.pick(0, 0.5)),
         "Dropout": block("dropout", dropout_ratio=0.3) + " phase: TEST",
     }
-    if kind != "PReLU" or len(shape) > 1:
+    if kind != "PReLU" or 1 < len(shape) < 5:
         b.add(kind, [x], options.get(kind, ""))
 
 
@@ -163,6 +163,8 @@ def along_an_axis(b, kind, x, shape):
     if kind == "Reshape":
         dims = b.pick("dim: 0 dim: -1", "dim: -1", "dim: 0 dim: 1 dim: -1 dim: 1")
         text = f"reshape_param {{ shape {{ {dims} }} }}"
+    if kind == "Flatten" and x.startswith(("Reshape", "LSTM", "RNN")):
+        return  # Caffe loses the gradient between two layers that both share it
     tops = {"Split": 2, "Silence": 0}.get(kind, 1)
     b.add(kind, [x], text if tops == 1 else "", tops)
 
@@ -229,7 +231,7 @@ def on_rows(b, kind, x, shape):
         b.add(kind, [*b.add("Softmax", [x]), b.new_input(shape[:1], classes=shape[1])])
 
 
-@recipe("EuclideanLoss", "SigmoidCrossEntropyLoss")
+@recipe("EuclideanLoss", "SigmoidCrossEntropyLoss", axes=(1, 2, 3, 4))
 def on_targets(b, kind, x, shape):
     if kind == "EuclideanLoss":
         b.add(kind, [x, b.like(shape)])

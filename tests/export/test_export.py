@@ -1,0 +1,92 @@
+"""Each converter, held against ONNX Runtime."""
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+
+import minicaffe
+from minicaffe.errors import UsageError
+from minicaffe.export.graph import CONVERTERS
+from tests.support.layer_cases import CASES, Case, X, Z, case_id, conv
+from tests.support.nets import assert_close, net_on, normal, one_layer
+from tests.support.ssd import detector
+
+ROIS = [[0, 0, 0, 6, 4], [1, 2, 1, 5, 3]]
+FORKS = [
+    Case("ReLU6", "", [9 * X]),
+    Case("Permute", "permute_param { order: 0 order: 2 order: 3 order: 1 }", [X]),
+    Case("ShuffleChannel", "shuffle_channel_param { group: 2 }", [X]),
+    Case("CropCenter", "", [X, normal(2, 4, 3, 3)]),
+    Case("Axpy", "", [normal(2, 4, 1, 1), X, Z]),
+    Case("ConvolutionDepthwise", conv("num_output: 4 kernel_size: 3"), [X]),
+    Case("DepthwiseConvolution", conv("num_output: 4 group: 4 kernel_size: 3"), [X]),
+    Case("Normalize", "norm_param { across_spatial: false channel_shared: false }", [X]),
+    Case("Normalize", "", [X]),
+    Case("BN", "", [X]),
+    Case("BN", "bn_param { bn_mode: INFERENCE }", [X]),
+    Case("Upsample", "upsample_param { scale: 2 }", [X]),
+    Case("Interp", "interp_param { zoom_factor: 3 }", [X]),
+    Case("Interp", "interp_param { height: 3 width: 11 }", [X]),
+    Case("ROIPooling", "roi_pooling_param { pooled_h: 2 pooled_w: 3 }", [X, ROIS]),
+    Case("DummyData", "dummy_data_param { shape { dim: 2 } data_filler { value: 3 } }", []),
+]
+EXPORTED = [case for case in CASES + FORKS if case.kind in CONVERTERS]
+
+
+def run(path, **inputs):
+    onnx.checker.check_model(path, full_check=True)
+    session = onnxruntime.InferenceSession(path)
+    names = [output.name for output in session.get_outputs()]
+    return dict(zip(names, session.run(None, inputs)))
+
+
+def test_every_converter_is_tried():
+    assert {case.kind for case in EXPORTED} | {"PriorBox", "DetectionOutput"} == set(CONVERTERS)
+
+
+@pytest.mark.parametrize("case", EXPORTED, ids=case_id)
+def test_a_layer(case, tmp_path):
+    net = case.net(phase=minicaffe.TEST)
+    minicaffe.export_onnx(net, path := tmp_path / "net.onnx")
+    found = run(path, **{name: net.blobs[name].data for name in net.inputs})
+    for name, values in net.forward().items():
+        assert_close(found[name], values)
+
+
+@pytest.mark.parametrize("pool", ["MAX", "AVE"])
+@pytest.mark.parametrize("window", [(3, 2, 0), (3, 2, 1), (2, 3, 0), (2, 2, 1), (4, 3, 2), (5, 4, 0)])
+def test_poolings_rounding_and_padding(pool, window, tmp_path):
+    options = "pooling_param {{ pool: {} kernel_size: {} stride: {} pad: {} }}".format(pool, *window)
+    net = one_layer("Pooling", options, normal(1, 2, 8, 11))
+    assert minicaffe.export_onnx(net, tmp_path / "net.onnx", verify=True) < 1e-5
+
+
+@pytest.mark.parametrize(
+    "case", [case for case in EXPORTED if len(case.bottoms) == 1 and case.kind != "Embed"], ids=case_id
+)
+def test_the_batch_may_be_dynamic(case, tmp_path):
+    net = case.net(phase=minicaffe.TEST)
+    minicaffe.export_onnx(net, path := tmp_path / "net.onnx", dynamic_batch=True)
+    x = np.concatenate([case.bottoms[0], case.bottoms[0][:1]])
+    net.blobs["x0"].reshape(x.shape)
+    for name, values in net.forward(x0=x).items():
+        assert_close(run(path, x0=x)[name], values)
+
+
+@pytest.mark.parametrize("dynamic_batch", [False, True])
+def test_an_ssd_exports_whole(dynamic_batch, tmp_path):
+    net = detector()
+    minicaffe.export_onnx(net, path := tmp_path / "net.onnx", dynamic_batch=dynamic_batch)
+    x = normal(2 + dynamic_batch, 3, 16, 16)
+    net.blobs["data"].reshape(x.shape)
+    expected = net.forward(data=x)["detections"]
+    assert expected.shape[2] > 10
+    assert_close(run(path, data=x)["detections"], expected)
+
+
+def test_a_layer_without_a_converter_is_named_and_no_file_is_left(tmp_path):
+    net = net_on('layer { name: "cost" type: "EuclideanLoss" bottom: "a" bottom: "b" }', a=X, b=Z)
+    with pytest.raises(UsageError, match=r'"cost".*cannot be exported'):
+        minicaffe.export_onnx(net, tmp_path / "net.onnx")
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,78 @@
+"""Fusion, packed weights and reused memory change nothing that a script can see."""
+
+import numpy as np
+import pytest
+
+import minicaffe
+from minicaffe.device import current
+from minicaffe.errors import MinicaffeError
+from tests.support.compare import randomise_params
+from tests.support.nets import assert_close, input_layer, make_net, normal
+
+X = normal(2, 9, 7, 6)
+TEXT = (
+    input_layer("x", X.shape)
+    + """
+    layer { name: "conv" type: "Convolution" bottom: "x" top: "y"
+            convolution_param { num_output: 9 kernel_size: 3 pad: 1 } }
+    layer { name: "norm" type: "BatchNorm" bottom: "y" top: "y" }
+    layer { name: "scale" type: "Scale" bottom: "y" top: "y" scale_param { bias_term: true } }
+    layer { name: "relu" type: "ReLU" bottom: "y" top: "y" }
+    layer { name: "mix" type: "Convolution" bottom: "y" top: "mix"
+            convolution_param { num_output: 9 kernel_size: 1 } }
+    layer { name: "sum" type: "Eltwise" bottom: "x" bottom: "mix" top: "sum" }
+    layer { name: "prelu" type: "PReLU" bottom: "sum" top: "sum" }
+    layer { name: "pool" type: "Pooling" bottom: "sum" top: "out"
+            pooling_param { kernel_size: 2 stride: 2 } }"""
+)
+
+
+def unfused(net):
+    net.before_forward(lambda index: None)
+    net.before_backward(lambda index: None)
+    return net
+
+
+@pytest.mark.parametrize("phase", [minicaffe.TRAIN, minicaffe.TEST])
+def test_fused_steps_give_the_values_and_gradients_of_single_layers(phase):
+    nets = [randomise_params(make_net("force_backward: true " + TEXT, phase)) for _ in range(2)]
+    for net in (nets[0], unfused(nets[1])):
+        net.backward(out=net.forward(x=X)["out"].copy())
+    for name, blob in nets[0].blobs.items():
+        assert_close(blob.data, nets[1].blobs[name].data)
+        assert_close(blob.diff, nets[1].blobs[name].diff)
+
+
+@pytest.mark.parametrize("layer", ["conv", "norm", "scale", "mix", "prelu"])
+def test_surgery_reaches_packed_and_fused_weights(layer):
+    net, fresh = (randomise_params(make_net(TEXT)) for _ in range(2))
+    held = net.params[layer][0].data
+    net.forward(x=X)
+    held *= 2
+    fresh.params[layer][0].data[...] *= 2
+    assert_close(net.forward()["out"], unfused(fresh).forward(x=X)["out"])
+
+
+def test_a_pass_may_end_inside_a_fused_step():
+    net, plain = (randomise_params(make_net(TEXT)) for _ in range(2))
+    found = net.forward(x=X, end="norm")["y"]
+    assert found.min() < 0
+    assert_close(found, unfused(plain).forward(x=X, end="norm")["y"])
+
+
+def test_keep_drops_other_blobs_and_says_so():
+    net, plain = randomise_params(make_net(TEXT, keep=["y"])), randomise_params(make_net(TEXT))
+    for name, values in plain.forward(["y"], x=X).items():
+        assert_close(net.forward(["y"], x=X)[name], values)
+    with pytest.raises(MinicaffeError, match="keep"):
+        net.blobs["mix"].data.sum()
+
+
+def test_new_sizes_compile_nothing():
+    net = make_net(TEXT)
+    net.forward()
+    builds = current().counts["builds"]
+    for batch, height, width in ((1, 2, 2), (5, 31, 17), (1, 120, 161)):
+        net.blobs["x"].reshape(batch, 9, height, width)
+        assert np.isfinite(net.forward()["out"]).all()
+    assert current().counts["builds"] == builds

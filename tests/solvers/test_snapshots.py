@@ -1,0 +1,117 @@
+"""A run is never lost: resuming is exact, and no accident spoils the last snapshot."""
+
+import errno
+import os
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import cv2
+import h5py
+import numpy as np
+import pytest
+
+import minicaffe
+from minicaffe.errors import FileError
+from minicaffe.formats.solver_state import read_state
+from tests.support import training
+from tests.support.nets import assert_close
+from tests.support.training import BODY, COMMAND, DATA, weights_in, write_job
+
+pytestmark = pytest.mark.usefixtures("here")
+TRAIN = [*COMMAND, "train", "-solver", "solver.prototxt"]
+STORED = Path(__file__).with_name("stored")
+
+
+def image_files():
+    images, labels = training.samples(21)
+    for index, image in enumerate(images):
+        cv2.imwrite(f"{index}.png", image.transpose(1, 2, 0))
+    Path("list.txt").write_text("".join(f"{i}.png {label}\n" for i, label in enumerate(labels)))
+    return """layer { name: "data" type: "ImageData" top: "data" top: "label"
+        transform_param { scale: 0.004 crop_size: 6 mirror: true }
+        image_data_param { source: "list.txt" batch_size: 8 shuffle: true } }"""
+
+
+def hdf5_files():
+    images, labels = training.samples(21)
+    for name, part in (("a.h5", slice(9)), ("b.h5", slice(9, None))):
+        with h5py.File(name, "w") as file:
+            file["data"], file["label"] = images[part] / 255, labels[part]
+    Path("list.txt").write_text("a.h5\nb.h5\n")
+    return """layer { name: "data" type: "HDF5Data" top: "data" top: "label"
+        hdf5_data_param { source: "list.txt" batch_size: 8 shuffle: true } }"""
+
+
+@pytest.mark.parametrize("data", [lambda: DATA, image_files, hdf5_files])
+@pytest.mark.parametrize(("kind", "form"), [("SGD", "BINARYPROTO"), ("Adam", "HDF5")])
+def test_a_resumed_run_is_bit_identical(data, kind, form):
+    fields = {"type": f'"{kind}"', "snapshot_format": form, "test_iter": 1, "test_interval": 3}
+    path = write_job(data() + BODY, snapshot=4, random_seed=None, iter_size=2, **fields)
+    suffix = ".h5" * (form == "HDF5")
+    minicaffe.get_solver(path).solve()
+    unbroken = weights_in(f"run_iter_10.caffemodel{suffix}")
+    minicaffe.set_random_seed(99)
+    minicaffe.get_solver(path).solve(f"run_iter_4.solverstate{suffix}")
+    assert np.array_equal(weights_in(f"run_iter_10.caffemodel{suffix}"), unbroken)
+
+
+@pytest.mark.parametrize("suffix", ["", ".h5"])
+def test_a_stored_run_goes_on_to_the_same_weights(suffix):
+    shutil.copytree(STORED / "1.0", ".", dirs_exist_ok=True)
+    solver = minicaffe.get_solver("solver.prototxt")
+    solver.solve(f"run_iter_4.solverstate{suffix}")
+    assert_close(weights_in("run_iter_10.caffemodel"), weights_in("expected.caffemodel"))
+
+
+def test_the_state_of_another_rule_is_refused():
+    minicaffe.get_solver(write_job()).solve()
+    with pytest.raises(FileError, match="history"):
+        minicaffe.get_solver(write_job(type='"Adam"')).restore("run_iter_10.solverstate")
+
+
+@pytest.mark.parametrize("failing_write", [1, 2])
+def test_a_full_disk_leaves_the_last_snapshot_whole(here, monkeypatch, failing_write):
+    solver = minicaffe.get_solver(write_job())
+    solver.solve()
+    before = {path: path.read_bytes() for path in here.iterdir() if path.is_file()}
+    solver.net.params["fc"][0].data[...] = 1
+    writes = iter(range(1, 99))
+
+    def fsync(descriptor):
+        if next(writes) >= failing_write:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    with pytest.raises(FileError, match="No space"):
+        solver.snapshot()
+    assert {path: path.read_bytes() for path in here.iterdir() if path.is_file()} == before
+
+
+def test_kill_9_during_a_snapshot_leaves_the_others_whole(here):
+    wide = DATA + BODY.replace("num_output: 3", "num_output: 40000")
+    write_job(wide, snapshot=1, display=1, max_iter=1000)
+    job = training.start(*TRAIN)
+    training.wait_for(job, lambda: any(path.name.startswith(".") for path in here.iterdir()))
+    job.kill()
+    job.wait()
+    states = list(here.glob("run_iter_*.solverstate"))
+    assert states
+    for path in states:
+        assert np.isfinite(weights_in(read_state(path).weights_path)).all()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_signals_snapshot(here, stop):
+    write_job(display=10, max_iter=10**8)
+    job = training.start(*TRAIN)
+    job.send_signal(signal.SIGHUP)
+    training.wait_for(job, lambda: list(here.glob("run*.solverstate")))
+    job.send_signal(stop)
+    assert job.wait(60) == 0
+    assert "Optimization stopped early." in Path("log").read_text()
+    last = max(read_state(path).iteration for path in here.glob("run*.solverstate"))
+    write_job(max_iter=last + 1)
+    subprocess.run([*TRAIN, "-snapshot", f"run_iter_{last}.solverstate"], check=True)
+    assert Path(f"run_iter_{last + 1}.caffemodel").exists()
