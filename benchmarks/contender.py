@@ -72,7 +72,9 @@ def main(name: str, seconds: str) -> None:
     if not np.isfinite(result):
         sys.exit(f"{name} computed {result}, so its time means nothing")
     status = Path("/proc/self/status")  # getrusage would count the parent's peak as well
-    peak = int(re.findall(r"VmHWM:\s*(\d+)", status.read_text())[0]) / 1024 if status.exists() else 0
+    peak = (
+        int(re.findall(r"VmHWM:\s*(\d+)", status.read_text())[0]) / 1024 if status.exists() else 0
+    )
     print(json.dumps({"ms": 1e3 * statistics.median(times), "first": first, "peak": peak}))
 
 

@@ -19,7 +19,9 @@ def draw(figure: Figure, iterations: int) -> None:
     print(f"EuclideanLoss    {summary}")
 
     shown = [np.flatnonzero(test_labels == digit)[0] for digit in range(10)]
-    rows = [source[shown[start : start + 5]] for start in (0, 5) for source in (test_images, copies)]
+    rows = [
+        source[shown[start : start + 5]] for start in (0, 5) for source in (test_images, copies)
+    ]
     axes = figure.add_subplot(title=f"EuclideanLoss: {summary}", xticks=[])
     sheet = np.block([[np.pad(image.reshape(8, 8), 1) for image in row] for row in rows])
     axes.imshow(sheet, cmap="gray_r", vmin=0, vmax=1)

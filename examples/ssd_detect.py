@@ -31,6 +31,8 @@ for _, label, score, *box in detections[0, 0]:
         left, top, right, bottom = (round(at * size) for at, size in zip(box, [width, height] * 2))
         print(f"class {label:.0f}, score {score:.2f}, from ({left}, {top}) to ({right}, {bottom})")
         cv2.rectangle(image, (left, top), (right, bottom), (0, 255, 0), 2)
-        cv2.putText(image, f"{label:.0f}: {score:.2f}", (left + 4, top + 18), 0, 0.6, (0, 255, 0), 2)
+        cv2.putText(
+            image, f"{label:.0f}: {score:.2f}", (left + 4, top + 18), 0, 0.6, (0, 255, 0), 2
+        )
 if not cv2.imwrite(flags.output, image):
     parser.error(f"cannot write {flags.output}")

@@ -8,30 +8,12 @@ import pytest
 import minicaffe
 from minicaffe.errors import UsageError
 from minicaffe.export.graph import CONVERTERS
-from tests.support.layer_cases import CASES, Case, X, Z, case_id, conv
+from tests.support.layer_cases import CASES, FORKS, Case, X, Z, case_id
 from tests.support.nets import assert_close, net_on, normal, one_layer
 from tests.support.ssd import detector
 
-ROIS = [[0, 0, 0, 6, 4], [1, 2, 1, 5, 3]]
-FORKS = [
-    Case("ReLU6", "", [9 * X]),
-    Case("Permute", "permute_param { order: 0 order: 2 order: 3 order: 1 }", [X]),
-    Case("ShuffleChannel", "shuffle_channel_param { group: 2 }", [X]),
-    Case("CropCenter", "", [X, normal(2, 4, 3, 3)]),
-    Case("Axpy", "", [normal(2, 4, 1, 1), X, Z]),
-    Case("ConvolutionDepthwise", conv("num_output: 4 kernel_size: 3"), [X]),
-    Case("DepthwiseConvolution", conv("num_output: 4 group: 4 kernel_size: 3"), [X]),
-    Case("Normalize", "norm_param { across_spatial: false channel_shared: false }", [X]),
-    Case("Normalize", "", [X]),
-    Case("BN", "", [X]),
-    Case("BN", "bn_param { bn_mode: INFERENCE }", [X]),
-    Case("Upsample", "upsample_param { scale: 2 }", [X]),
-    Case("Interp", "interp_param { zoom_factor: 3 }", [X]),
-    Case("Interp", "interp_param { height: 3 width: 11 }", [X]),
-    Case("ROIPooling", "roi_pooling_param { pooled_h: 2 pooled_w: 3 }", [X, ROIS]),
-    Case("DummyData", "dummy_data_param { shape { dim: 2 } data_filler { value: 3 } }", []),
-]
-EXPORTED = [case for case in CASES + FORKS if case.kind in CONVERTERS]
+CONSTANT = Case("DummyData", "dummy_data_param { shape { dim: 2 } data_filler { value: 3 } }", [])
+EXPORTED = [case for case in [*CASES, *FORKS, CONSTANT] if case.kind in CONVERTERS]
 
 
 def run(path, **inputs):
@@ -55,15 +37,21 @@ def test_a_layer(case, tmp_path):
 
 
 @pytest.mark.parametrize("pool", ["MAX", "AVE"])
-@pytest.mark.parametrize("window", [(3, 2, 0), (3, 2, 1), (2, 3, 0), (2, 2, 1), (4, 3, 2), (5, 4, 0)])
+@pytest.mark.parametrize(
+    "window", [(3, 2, 0), (3, 2, 1), (2, 3, 0), (2, 2, 1), (4, 3, 2), (5, 4, 0)]
+)
 def test_poolings_rounding_and_padding(pool, window, tmp_path):
-    options = "pooling_param {{ pool: {} kernel_size: {} stride: {} pad: {} }}".format(pool, *window)
+    options = "pooling_param {{ pool: {} kernel_size: {} stride: {} pad: {} }}".format(
+        pool, *window
+    )
     net = one_layer("Pooling", options, normal(1, 2, 8, 11))
     assert minicaffe.export_onnx(net, tmp_path / "net.onnx", verify=True) < 1e-5
 
 
 @pytest.mark.parametrize(
-    "case", [case for case in EXPORTED if len(case.bottoms) == 1 and case.kind != "Embed"], ids=case_id
+    "case",
+    [case for case in EXPORTED if len(case.bottoms) == 1 and case.kind != "Embed"],
+    ids=case_id,
 )
 def test_the_batch_may_be_dynamic(case, tmp_path):
     net = case.net(phase=minicaffe.TEST)

@@ -53,7 +53,9 @@ def compare(seed, folder, caffe, devices):
         np.savez(folder / f"inputs{index}.npz", **(nudged(inputs, index) if index else inputs))
     print(folder, file=caffe.stdin, flush=True)
     if int(caffe.stdout.readline()):
-        return "crashed Caffe", [s for s in (folder / "log").read_text().splitlines() if s[:1] == "F"]
+        return "crashed Caffe", [
+            s for s in (folder / "log").read_text().splitlines() if s[:1] == "F"
+        ]
     stored, *others = (dict(np.load(folder / f"observed{i}.npz")) for i in range(NUDGES + 1))
     expected = {k: v if v.dtype == np.float32 else v.tolist() for k, v in stored.items()}
     for family, choice._current in devices.items():

@@ -77,7 +77,9 @@ class Builder:
         blobs = [*(f'bottom: "{blob}"' for blob in bottoms), *(f'top: "{blob}"' for blob in tops)]
         if kind.endswith("Loss"):
             options += f" loss_weight: {self.pick(1, 0.5, 2)}"
-        self.layers.append(f'layer {{ name: "{name}" type: "{kind}" {" ".join(blobs)} {options} }}\n')
+        self.layers.append(
+            f'layer {{ name: "{name}" type: "{kind}" {" ".join(blobs)} {options} }}\n'
+        )
         blobs = make_net(self.text()).blobs
         self.shapes.update((top, tuple(blobs[top].shape)) for top in tops)
         self.overwritable = tops[0] if kind in IGNORES_TOP else None
@@ -114,8 +116,15 @@ def random_case(seed, folder, kinds=RECIPES):
     net, params = player.net, player.keys("param")
     sources = [f"data/{name}" for name in net.inputs]
     for turn in range(3):
-        if turn == 1 and b.chance(0.5) and not b.has("Filter"):  # the second pass writes and reads through held arrays
-            steps.append(("hold", {"keys": [*sources, *params, f"data/{net.outputs[0]}"]}))
+        if (
+            turn == 1 and b.chance(0.5) and not b.has("Filter")
+        ):  # the second pass writes and reads through held arrays
+            steps.append(
+                (
+                    "hold",
+                    {"keys": [*sources, *params, *(f"data/{name}" for name in net.outputs[:1])]},
+                )
+            )
         if turn == 2:
             if b.has("RNN", "LSTM", "Filter"):  # Caffe fixes their lengths, or keeps the last
                 break
@@ -139,7 +148,9 @@ def _other_shapes(b):
     """Grow the batch, and sometimes the image, of every input that has the first one's."""
     first, grows = b.shapes["in0"], [1, 0, b.pick(0, 3), b.pick(0, 1), 0]
     return {
-        name: [size + grows[axis] * (first[axis : axis + 1] == (size,)) for axis, size in enumerate(s)]
+        name: [
+            size + grows[axis] * (first[axis : axis + 1] == (size,)) for axis, size in enumerate(s)
+        ]
         for name, s in b.shapes.items()
         if name.startswith("in") and len(s) <= 5
     }

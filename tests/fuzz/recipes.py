@@ -44,7 +44,9 @@ def activation(b, kind, x, shape):
 @recipe("Power", "Log")
 def of_positive(b, kind, x, shape):
     (x,) = b.add("Sigmoid", [x])
-    extra = {"power": b.pick(1, 2, 0.5, -1, 0, 3)} if kind == "Power" else {"base": b.pick(None, 10)}
+    extra = (
+        {"power": b.pick(1, 2, 0.5, -1, 0, 3)} if kind == "Power" else {"base": b.pick(None, 10)}
+    )
     b.add(kind, [x], block(kind.lower(), scale=b.pick(1, 0.7), shift=b.pick(0.5, 1), **extra))
 
 
@@ -157,7 +159,10 @@ def slice_(b, kind, x, shape):
 def along_an_axis(b, kind, x, shape):
     options = {
         "Tile": {"tiles": b.pick(1, 2, 3)},
-        "Reduction": {"operation": b.pick("SUM", "MEAN", "ASUM", "SUMSQ"), "coeff": b.pick(1, -0.1)},
+        "Reduction": {
+            "operation": b.pick("SUM", "MEAN", "ASUM", "SUMSQ"),
+            "coeff": b.pick(1, -0.1),
+        },
     }.get(kind, {})
     text = block(kind.lower(), axis=any_axis(b, shape), **options)
     if kind == "Reshape":

@@ -89,6 +89,8 @@ def test_gradient_of_random_layers(kind, options):
 
 
 def test_dropout_keeps_its_share_and_the_mean():
-    y = one_layer("Dropout", "dropout_param { dropout_ratio: 0.25 }", np.ones(40_000)).forward()["y0"]
+    y = one_layer("Dropout", "dropout_param { dropout_ratio: 0.25 }", np.ones(40_000)).forward()[
+        "y0"
+    ]
     assert_close(np.unique(y), [0, 4 / 3])
     assert abs(y.mean() - 1) < 0.01

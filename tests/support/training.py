@@ -58,7 +58,9 @@ def write_job(layers=DATA + BODY, **fields):
 
 
 def weights_in(path):
-    return np.concatenate([blob.values.ravel() for _, blobs in read_weights(path) for blob in blobs])
+    return np.concatenate(
+        [blob.values.ravel() for _, blobs in read_weights(path) for blob in blobs]
+    )
 
 
 def start(*command):

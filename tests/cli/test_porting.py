@@ -1,0 +1,106 @@
+"""`check`, `deploy` and `export`."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import minicaffe
+from minicaffe.device import choice, drivers
+from minicaffe.resources import MODELS
+from tests.support.nets import assert_close, input_layer
+from tests.support.training import BODY, DATA, weights_in, write_job
+
+FAULTY = (
+    input_layer("x", (2, 3, 4, 4))
+    + """\
+layer { name: "a" type: "Convolutoin" bottom: "x" top: "a" }
+layer { name: "b" type: "Pooling" bottom: "x" top: "b" pooling_param { kernel_size: 2 strde: 2 } }
+layer { name: "c" type: "Convolution" bottom: "x" top: "c" convolution_param { num_output: 2 kernel_size: 9 } }
+layer { name: "d" type: "MultiBoxLoss" bottom: "x" top: "d" }
+layer { name: "e" type: "Softmax" bottom: "x" top: "e" }
+layer { name: "f" type: "InfogainLoss" bottom: "e" bottom: "x" top: "f" infogain_loss_param { source: "absent" } }
+layer { name: "g" type: "Python" bottom: "x" top: "g" python_param { module: "marker" layer: "L" } }
+layer { name: "h" type: "ReLU" bottom: "x" top: "h" dropout_param { dropout_ratio: 0.1 } }
+"""
+)
+
+
+@pytest.fixture
+def no_device(monkeypatch):
+    monkeypatch.setattr(choice, "_current", None)
+    monkeypatch.setattr(drivers, "opencl", lambda: pytest.fail("OpenCL was loaded"))
+    monkeypatch.setattr(drivers, "devices", drivers.opencl)
+
+
+def problems(cli, line, status):
+    report = json.loads(cli(f"check {line} --json", status))
+    assert report["runs"] == (status == 0)
+    return [(one["line"], one["severity"], one["message"]) for one in report["problems"]]
+
+
+def test_check_reports_all_in_one_pass_and_runs_no_code(cli, no_device, here, monkeypatch):
+    Path("net.prototxt").write_text(FAULTY)
+    Path("marker.py").write_text("open('ran', 'w')")
+    monkeypatch.syspath_prepend(here)
+    found = problems(cli, "net.prototxt", 1)
+    for line, severity, words in [
+        (2, "error", 'Did you mean "Convolution"'),
+        (3, "error", 'Did you mean "stride"'),
+        (4, "error", "9"),
+        (5, "error", "SSD"),
+        (7, "error", "absent"),
+        (7, "warning", "twice"),
+        (8, "warning", "--run_python"),
+        (9, "warning", "dropout_param"),
+    ]:
+        assert any(one[:2] == (line, severity) and words in one[2] for one in found), (line, found)
+    assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize("model", sorted(path.stem for path in MODELS.glob("*.prototxt")))
+def test_bundled_models_wire_without_a_device(cli, no_device, model):
+    assert problems(cli, model, 0) == []
+    assert "FLOPs: " in cli(f"summary --model {model}")
+
+
+def test_check_holds_weights_against_the_net(cli):
+    write_job()
+    minicaffe.Net("net.prototxt", minicaffe.TEST).save("w.caffemodel")
+    write_job(DATA + BODY.replace('name: "fc"', 'name: "new"').replace("put: 4", "put: 5"))
+    text = cli("check net.prototxt --weights w.caffemodel", 1)
+    for words in ("4 x 3 x 3 x 3", 'layer "fc", which the net does not use', "no weights"):
+        assert words in text
+
+
+def test_check_a_solver_whose_data_is_absent(cli, no_device):
+    write_job(DATA.replace('"db"', '"elsewhere"') + BODY, lr_policy='"step"')
+    messages = " ".join(message for _, _, message in problems(cli, "solver.prototxt", 1))
+    assert "stepsize" in messages
+    assert "elsewhere" in messages
+
+
+def test_deploy_then_export(cli):
+    minicaffe.get_solver(write_job()).solve()
+    cli("deploy net.prototxt deploy.prototxt --batch_size 8")
+    trained = minicaffe.Net("net.prototxt", "run_iter_10.caffemodel", minicaffe.TEST)
+    deployed = minicaffe.Net("deploy.prototxt", "run_iter_10.caffemodel", minicaffe.TEST)
+    assert (deployed.inputs, deployed.outputs) == (["data"], ["prob"])
+    batch = trained.forward(["data", "fc"])
+    powers = np.exp(batch["fc"])
+    assert_close(
+        deployed.forward(data=batch["data"])["prob"], powers / powers.sum(1, keepdims=True)
+    )
+
+    export = "export --model deploy.prototxt --weights"
+    assert "largest difference" in cli(f"{export} run_iter_10.caffemodel --output n.onnx --verify")
+    cli(f"{export} run_iter_10.caffemodel --output w.npz")
+    cli(f"{export} w.npz --output back.caffemodel")
+    assert np.array_equal(weights_in("back.caffemodel"), weights_in("run_iter_10.caffemodel"))
+
+
+def test_deploy_asks_for_a_shape_that_only_the_data_knows(cli):
+    Path("net.prototxt").write_text(DATA.replace("crop_size: 6", "") + BODY)
+    assert "--shape data=" in cli("deploy net.prototxt", 1)
+    assert "dim: 11" in cli("deploy net.prototxt --shape data=1,3,11,11")

@@ -1,0 +1,72 @@
+"""Launches every kernel once or more, on small odd sizes, and prints the names of those it ran."""
+
+import numpy as np
+
+from minicaffe.device import View, program, public_call
+from minicaffe.device.faults import Fault
+from minicaffe.ops import conv, gemm, product_gpu, reduce, update
+from minicaffe.ops.epilogue import Epilogue
+from tests.ops.test_conv import geometry
+from tests.support.layer_cases import CASES, FORKS, POSITIVE, Case
+
+RANDOM = [
+    Case("Dropout", "", [POSITIVE]),
+    Case("Pooling", "pooling_param { pool: STOCHASTIC kernel_size: 3 stride: 2 }", [POSITIVE]),
+    Case("Pooling", "pooling_param { pool: STOCHASTIC kernel_size: 2 } phase: TEST", [POSITIVE]),
+    Case("Pooling", "pooling_param { kernel_size: 2 } propagate_down: false", [POSITIVE]),
+]
+RULES = ("sgd", "nesterov", "adagrad", "rmsprop", "adadelta", "adam")
+
+
+def ones(*shape):
+    return View.of(np.ones(shape))
+
+
+def convolve(g):
+    x = ones(g.images, g.groups * g.channels, g.height, g.width)
+    y = ones(g.images, g.groups * g.outputs, g.out_height, g.out_width)
+    weights = ones(g.groups * g.outputs, g.channels, g.kernel_h, g.kernel_w)
+    conv.forward(y, x, weights, g, Epilogue(shift=ones(g.groups * g.outputs), slope=0))
+    conv.data_gradient(x, y, weights, g)
+    conv.weight_gradient(weights, y, x, g)
+
+
+def every_tile():
+    usual = product_gpu.plans_for
+    for tile in (*product_gpu.TILES, product_gpu.LAST_RESORT):
+        for parts in (1, 3):
+            plans = [product_gpu.Plan(tile, parts), product_gpu.Plan(product_gpu.LAST_RESORT, 1)]
+            product_gpu.plans_for = lambda *_, plans=plans: plans
+            gemm.gemm(ones(tile.rows + 1, 5), ones(tile.rows + 1, 19), ones(5, 19).T)
+    product_gpu.plans_for = usual
+
+
+def run_all():
+    for case in (*CASES, *FORKS, *RANDOM):
+        net = case.net()
+        net.forward()
+        net.backward()
+    with public_call():
+        every_tile()
+        for kernel in (1, 3, 5):
+            convolve(geometry(1, 1, 9, (5, 7), 9, kernel, pad=kernel // 2))
+        convolve(geometry(2, 3, 1, (7, 9), 1, 3, stride=2, pad=1))
+        reduce.total(View.zeros(1), x=ones(4099))
+        reduce.maximum(View.zeros(3), x=ones(131, 3))
+        update.require_finite(ones(1), Fault.for_index("", ""), 0)
+        for rule in RULES:
+            numbers = update.Coefficients(1, 1, 0.1, 0.1, 0.1, 0.9, 0.9, 1e-8)
+            update.update(rule, ones(67), ones(67), [ones(67), ones(67)], ones(1), numbers, True)
+        ones(1).read()
+
+
+if __name__ == "__main__":
+    launched, launch = set(), program.Program.launch
+
+    def noting(self, name, *arguments, **options):
+        launched.add(name)
+        launch(self, name, *arguments, **options)
+
+    program.Program.launch = noting
+    run_all()
+    print(*launched)
