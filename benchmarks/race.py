@@ -2,7 +2,7 @@
 
 On a CPU the peers are PyTorch, OpenCV 4, ONNX Runtime and, if CAFFE_PYTHON names its Python, Caffe.
 On a GPU the peer is PyTorch with CUDA, in float32 with TF32 off. PEER_PYTHON names the Python that
-has the peers. A figure is the median step of a contender's best round; each runs in its own process.
+has the peers. A figure is the median step of a contender's best round, in a process of its own.
 """
 
 import argparse

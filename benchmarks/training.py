@@ -27,7 +27,8 @@ def solver_on_database(model: str, shape: tuple[int, ...], options: str = "") ->
     write_database(f"{model}_lmdb", images, random.integers(0, 10, count), "lmdb")
     text = (MODELS / f"{model}.prototxt").read_text()
     data = (
-        'layer { name: "data" type: "Data" top: "data" top: "label" transform_param { scale: 0.004 }'
+        'layer { name: "data" type: "Data" top: "data" top: "label"'
+        " transform_param { scale: 0.004 }"
         f' data_param {{ source: "{model}_lmdb" backend: LMDB batch_size: {shape[0]} }} }}\n'
     )
     Path("net.prototxt").write_text(data + text[text.index('layer {\n  name: "conv1"') :])

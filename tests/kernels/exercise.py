@@ -4,7 +4,7 @@ import numpy as np
 
 from minicaffe.device import View, program, public_call
 from minicaffe.device.faults import Fault
-from minicaffe.ops import conv, gemm, product_gpu, reduce, update
+from minicaffe.ops import conv, gemm, pooling, product_gpu, reduce, update
 from minicaffe.ops.epilogue import Epilogue
 from tests.ops.test_conv import geometry
 from tests.support.layer_cases import CASES, FORKS, POSITIVE, Case
@@ -13,7 +13,6 @@ RANDOM = [
     Case("Dropout", "", [POSITIVE]),
     Case("Pooling", "pooling_param { pool: STOCHASTIC kernel_size: 3 stride: 2 }", [POSITIVE]),
     Case("Pooling", "pooling_param { pool: STOCHASTIC kernel_size: 2 } phase: TEST", [POSITIVE]),
-    Case("Pooling", "pooling_param { kernel_size: 2 } propagate_down: false", [POSITIVE]),
 ]
 RULES = ("sgd", "nesterov", "adagrad", "rmsprop", "adadelta", "adam")
 
@@ -48,6 +47,7 @@ def run_all():
         net.backward()
     with public_call():
         every_tile()
+        pooling.max_pool(ones(3, 3, 4), None, ones(3, 7, 9), geometry(1, 3, 1, (7, 9), 1, 3, 2))
         for kernel in (1, 3, 5):
             convolve(geometry(1, 1, 9, (5, 7), 9, kernel, pad=kernel // 2))
         convolve(geometry(2, 3, 1, (7, 9), 1, 3, stride=2, pad=1))

@@ -55,7 +55,7 @@ def test_a_loss_of_weight_zero_adds_no_gradient(kind):
     target = normal(6, 5, seed=1)
     layers = f"""
         layer {{ name: "used" type: "EuclideanLoss" bottom: "x" bottom: "t" top: "used" }}
-        layer {{ name: "seen" type: "{kind}" bottom: "x" bottom: "y" top: "seen" loss_weight: 0 }}"""
+        layer {{ name: "off" type: "{kind}" bottom: "x" bottom: "y" top: "off" loss_weight: 0 }}"""
     net = net_on(layers, x=ROWS, t=target, y=labels(5, 6))
     net.forward()
     assert_close(net.backward()["x"], (ROWS - target) / 6)

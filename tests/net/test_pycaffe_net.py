@@ -18,7 +18,9 @@ TEXT = (
     layer { name: "z" type: "TanH" bottom: "h" top: "z" }
     layer { name: "a" type: "Sigmoid" bottom: "h" top: "a" }"""
 )
-LOSS = 'layer { name: "loss" type: "EuclideanLoss" bottom: "z" bottom: "a" top: "loss" loss_weight: 2 }'
+LOSS = """
+    layer { name: "loss" type: "EuclideanLoss" bottom: "z" bottom: "a" top: "loss"
+            loss_weight: 2 }"""
 
 
 def test_both_constructors_take_paths(tmp_path):
