@@ -39,6 +39,8 @@ def unexplained(found, expected, others):
     lines = []
     for key, wanted in expected.items():
         is_array = not isinstance(wanted, list)
+        if is_array and not np.isfinite(wanted).all():
+            continue  # it overflowed in Caffe
         noise = [np.abs(other[key] - wanted).max(initial=0) for other in others if is_array]
         floor = max(1e-7, 10 * max(noise, default=0))
         lines += differences({key: found.get(key)}, {key: wanted}, floor=floor)

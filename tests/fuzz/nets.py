@@ -126,7 +126,7 @@ def random_case(seed, folder, kinds=RECIPES):
                 )
             )
         if turn == 2:
-            if b.has("RNN", "LSTM", "Filter"):  # Caffe fixes their lengths, or keeps the last
+            if b.has("RNN", "LSTM", "Filter", "ContrastiveLoss"):  # Caffe's do not follow
                 break
             try:
                 step("reshape", shapes=_other_shapes(b))
