@@ -49,7 +49,7 @@ class NCCL:
     def new_uid() -> NoReturn:
         raise UsageError(
             'NCCL is for CUDA. To train on several devices, run "minicaffe train --gpu 0,1", '
-            "or start the script with mpiexec."
+            "or start that command with mpiexec."
         )
 
 

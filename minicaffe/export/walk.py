@@ -32,9 +32,13 @@ def build_graph(wiring: Wiring, dynamic_batch: bool) -> Graph:
     return graph
 
 
+def can_export(type_name: str) -> bool:
+    return type_name in CONVERTERS or type_name in _NO_OPERATORS
+
+
 def _require_converters(wiring: Wiring) -> None:
     layers = [node.layer for node in wiring.nodes]
-    missing = [layer for layer in layers if layer.type not in (*CONVERTERS, *_NO_OPERATORS)]
+    missing = [layer for layer in layers if not can_export(layer.type)]
     if missing:
         lines = [f"{layer.definition.describe()} cannot be exported" for layer in missing]
         lines[_MOST_NAMED:] = ["..."] * (len(lines) > _MOST_NAMED)
