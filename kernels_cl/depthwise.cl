@@ -6,33 +6,69 @@
 #define PLANES (g.images * g.groups)
 #define TAPS (g.kernel_h * kernel_width(g))
 
-// Visits the taps of the outputs at (y, x), giving each `tap` and its input `values`.
-#define EACH_TAP(in_plane, y, x_, action)                                                         \
-    for (int ky = 0; ky < g.kernel_h; ++ky) {                                                     \
-        const int row = (y) * g.stride_h - g.pad_h + ky * g.dilation_h;                           \
-        if (!inside(row, g.height)) continue;                                                     \
-        for (int kx = 0; kx < kernel_width(g); ++kx) {                                            \
-            const int tap = ky * kernel_width(g) + kx;                                            \
-            const int left = (x_) * stride_width(g) - g.pad_w + kx * g.dilation_w;                \
-            const int at = ((in_plane) * g.height + row) * g.width + left;                        \
-            const vec loaded = load_strided(x, PLANES * g.height * g.width, at, stride_width(g)); \
-            const vec values = inside(left + LANE_NUMBERS * stride_width(g), g.width) ? loaded : 0.0f; \
-            action;                                                                               \
-        }                                                                                         \
+// Loads what tap `kx` sees of an input row, for the outputs from `column` on.
+INLINE vec tap_values(global const float *x, Geometry g, int plane, int row, int column, int kx) {
+    const int left = column * stride_width(g) - g.pad_w + kx * g.dilation_w;
+    const int at = (plane * g.height + row) * g.width + left;
+    const vec loaded = load_strided(x, PLANES * g.height * g.width, at, stride_width(g));
+    return inside(left + LANE_NUMBERS * stride_width(g), g.width) ? loaded : 0.0f;
+}
+
+// Visits the taps of the outputs at (y, column), giving each `tap` and its input `values`.
+#define EACH_TAP(plane, y, column, action)                               \
+    for (int ky = 0; ky < g.kernel_h; ++ky) {                            \
+        const int row = (y) * g.stride_h - g.pad_h + ky * g.dilation_h;  \
+        if (!inside(row, g.height)) continue;                            \
+        for (int kx = 0; kx < kernel_width(g); ++kx) {                   \
+            const int tap = ky * kernel_width(g) + kx;                   \
+            const vec values = tap_values(x, g, plane, row, column, kx); \
+            action;                                                      \
+        }                                                                \
     }
 
-kernel void depthwise(int span, Geometry g, global float *y, global const float *x,
-                      global const float *weights, EPILOGUE) {
+// Moves a 3 x 3 window of registers one input row down, so that `row` becomes its last.
+INLINE void slide(vec *window, global const float *x, Geometry g, int plane, int row, int column) {
+    UNROLL for (int tap = 0; tap < 6; ++tap) window[tap] = window[tap + 3];
+    UNROLL for (int kx = 0; kx < 3; ++kx)
+        window[6 + kx] = inside(row, g.height) ? tap_values(x, g, plane, row, column, kx) : (vec)0.0f;
+}
+
+INLINE void store_row(global float *y, global float *linear, global const float *x, Geometry g,
+                      Walk w, vec sum, Finish finish) {
+    const int at = (w.plane * g.out_height + w.y) * g.out_width + w.x;
+    FETCH_BAND(x, g.height, g.width, g.stride_h, stride_width(g));
+    FETCH_BAND(y, g.out_height, g.out_width, 1, 1);
+    store_first(y + at, finished(sum, finish), g.out_width - w.x);
+    if (!linear) return;
+    FETCH_BAND(linear, g.out_height, g.out_width, 1, 1);
+    store_first(linear + at, unrectified(sum, finish), g.out_width - w.x);
+}
+
+// `linear`, unless it is null, gets the results as they are before the epilogue's rectifier.
+kernel void depthwise(int span, Geometry g, global float *y, global float *linear,
+                      global const float *x, global const float *weights, EPILOGUE) {
+    // On a CPU the usual 3 x 3 filter loads each row once, and not for three outputs in turn.
+    const bool slides = (LANES > 1 ? KERNEL_W : 0) == 3 && g.kernel_h == 3 && g.dilation_h == 1 &&
+                        g.stride_h == STRIDE_W;
     EACH_JOB(w, span, PLANES, g.out_height, g.out_width) {
         const int channel = w.plane % g.groups;
         const Finish finish = finish_for_channel(PASS_EPILOGUE, channel);
-        EACH_ROW(w, g.out_height) {
-            FETCH_BAND(x, g.height, g.width, g.stride_h, stride_width(g));
-            FETCH_BAND(y, g.out_height, g.out_width, 1, 1);
+        global const float *own = weights + channel * TAPS;
+        if (slides) {
+            vec window[9], filter[9];
+            UNROLL for (int tap = 0; tap < 9; ++tap) window[tap] = 0, filter[tap] = own[tap];
+            int row = w.top * STRIDE_W - g.pad_h;
+            UNROLL for (int i = STRIDE_W; i < 3; ++i) slide(window, x, g, w.plane, row++, w.x);
+            EACH_ROW(w, g.out_height) {
+                UNROLL for (int i = 0; i < STRIDE_W; ++i) slide(window, x, g, w.plane, row++, w.x);
+                vec sum = 0;
+                UNROLL for (int tap = 0; tap < 9; ++tap) sum += filter[tap] * window[tap];
+                store_row(y, linear, x, g, w, sum, finish);
+            }
+        } else EACH_ROW(w, g.out_height) {
             vec sum = 0;
-            EACH_TAP(w.plane, w.y, w.x, sum += weights[channel * TAPS + tap] * values)
-            store_first(y + (w.plane * g.out_height + w.y) * g.out_width + w.x, finished(sum, finish),
-                        g.out_width - w.x);
+            EACH_TAP(w.plane, w.y, w.x, sum += own[tap] * values)
+            store_row(y, linear, x, g, w, sum, finish);
         }
     }
 }

@@ -28,7 +28,9 @@ INLINE Finish finish_for_lanes(EPILOGUE, int channel) {
     return f;
 }
 
+INLINE vec unrectified(vec v, Finish f) { return v * f.scale + f.shift; }
+
 INLINE vec finished(vec v, Finish f) {
-    v = v * f.scale + f.shift;
+    v = unrectified(v, f);
     return vmin(vmax(v, 0.0f) + f.slope * vmin(v, 0.0f), f.ceiling);
 }

@@ -18,14 +18,15 @@ typedef struct {
 } Strips;
 
 // Sums ROWS x `vectors` results, and stores the first `rows` x `columns` of them.
-INLINE void multiply_strip(global float *c, int c_pitch, global const float *a, const vec *b,
-                           int depth, int vectors, int rows, int columns, bool add,
+INLINE void multiply_strip(global float *c, global float *linear, int c_pitch, global const float *a,
+                           const vec *b, int depth, int vectors, int rows, int columns, bool add,
                            global const char *ahead, int pace, bool finishes, EPILOGUE, int channel) {
     vec sums[ROWS][3];
     UNROLL for (int i = 0; i < ROWS; ++i)
         UNROLL for (int j = 0; j < 3; ++j) {
             sums[i][j] = 0;
             if (j < vectors) FETCH(c + i * c_pitch + (j + 1) * LANES - 1);
+            if (j < vectors && linear) FETCH(linear + i * c_pitch + (j + 1) * LANES - 1);
         }
     for (int k = 0; k < depth; ++k, a += PANEL, b += 3) {
         FETCH(ahead += pace);
@@ -40,6 +41,8 @@ INLINE void multiply_strip(global float *c, int c_pitch, global const float *a, 
             if (j >= vectors) break;
             global float *out = c + i * c_pitch + j * LANES;
             vec v = add ? sums[i][j] + load(out) : sums[i][j];
+            if (finishes && linear)
+                store_first(linear + (out - c), unrectified(v, finish), columns - j * LANES);
             if (finishes) v = finished(v, finish);
             if (j < vectors - 1) store(out, v);
             else store_first(out, v, columns - j * LANES);
@@ -47,7 +50,8 @@ INLINE void multiply_strip(global float *c, int c_pitch, global const float *a, 
     }
 }
 
-kernel void multiply_strips(global float *c, int c_offset, global const Column *a,
+// `linear`, unless it is null, gets the results as they are before the epilogue's rectifier.
+kernel void multiply_strips(global float *c, int c_offset, global float *linear, global const Column *a,
                             global const float *b, int b_offset, Strips s, int accumulate, EPILOGUE) {
     vec copy[COPY / LANES];  // [strip][k][3]
     int item = get_global_id(0);
@@ -55,10 +59,10 @@ kernel void multiply_strips(global float *c, int c_offset, global const Column *
     const int left = (item /= s.runs) % s.blocks * s.block, columns = least(s.block, s.columns - left);
     const int matrix = item / s.blocks, group = matrix % s.groups;
     const int pace = ceil_div(sizeof(Column), 4 * ceil_div(columns, STRIP));
-    const bool has_epilogue = scales || shifts || slopes || slope != 1 || ceiling != INFINITY;
+    const bool has_epilogue = linear || scales || shifts || slopes || slope != 1 || ceiling != INFINITY;
     a += group * ceil_div(s.rows, PANEL) * s.depth;
     b += b_offset + matrix * s.depth * s.b_pitch + left;
-    c += c_offset + matrix * s.rows * s.c_pitch + left;
+    c += c_offset;
 
     for (int first = 0; first < s.depth; first += s.chunk) {
         const int depth = least(s.chunk, s.depth - first);
@@ -75,8 +79,9 @@ kernel void multiply_strips(global float *c, int c_offset, global const Column *
             global const Column *panel = a + row / PANEL * s.depth + first;
             if (row % PANEL == 0) ahead = (global const char *)(panel + s.depth);
             for (int column = 0; column < columns; column += STRIP, ahead += pace * depth) {
+                const int at = (matrix * s.rows + row) * s.c_pitch + left + column;
 #define MULTIPLY(vectors)                                                                       \
-    multiply_strip(c + row * s.c_pitch + column, s.c_pitch,                                     \
+    multiply_strip(c + at, linear ? linear + at : 0, s.c_pitch,                                 \
                    (global const float *)panel + row % PANEL, copy + column / LANES * depth,    \
                    depth, vectors, bottom - row, columns - column, accumulate || first, ahead,  \
                    pace, has_epilogue && first + depth == s.depth, PASS_EPILOGUE, group * s.rows + row)

@@ -3,6 +3,7 @@
 import math
 from typing import Any, TypeVar
 
+from minicaffe.blob import Blob
 from minicaffe.device import View
 from minicaffe.errors import shape_text
 from minicaffe.layers.base import Blobs, Flags
@@ -89,6 +90,11 @@ class Convolution(Linear):
     def forward_fused(self, bottom: Blobs, top: Blobs, epilogue: Epilogue) -> None:
         for x, y in zip(bottom, top):
             self.to_top(y.values, x.values, self.with_bias(epilogue))
+
+    def forward_with_relu(self, bottom: Blob, top: Blob, rectified: Blob, slope: float) -> None:
+        """Write the top, and the top of a ReLU that reads it. The kernel has at most two axes."""
+        views = (rectified.values, top.values, bottom.values, self.blobs[0].values)
+        conv.forward_both(*views, self.geometry, self.with_bias(Epilogue(slope=slope)))
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
         for x, y, wanted in zip(bottom, top, propagate_down):

@@ -22,6 +22,8 @@ class Linear(Producer):
         if len(self.blobs) == 1:
             return epilogue
         bias = self.blobs[1].values
+        if epilogue.scale is None and epilogue.shift is None:
+            return Epilogue(None, bias, *epilogue[2:])
         sources = [view.memory for view in (bias, epilogue.scale, epilogue.shift) if view]
         affine = self._with_bias.get(
             sources, lambda: Epilogue(shift=bias).then(epilogue, self._composed)

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import operator
+
 from minicaffe.blob import Blob
 from minicaffe.errors import ShapeError, UsageError, shape_text
 from minicaffe.layers.base import BaseLayer
 from minicaffe.ops.map import assign
+
+_SHAPE_OF = operator.attrgetter("values.shape")
 
 
 class Node:
@@ -101,7 +105,7 @@ class Node:
             assign(blob.grads, 0)
 
     def _current_shapes(self) -> list[tuple[int, ...]]:
-        return [blob.values.shape for blob in self._watched]
+        return list(map(_SHAPE_OF, self._watched))
 
     def _check_in_place_shapes(self) -> None:
         for given, blob in zip(self.forward_bottom, self.bottom):

@@ -1,6 +1,6 @@
-"""Joins a layer with the in-place layers after it, so that one kernel does the work of all.
+"""Joins a layer with the layers after it, so that one kernel does the work of all.
 
-Only values that those layers would overwrite go missing, so a script sees no difference.
+Only values that in-place layers would overwrite go missing, so a script sees no difference.
 """
 
 from __future__ import annotations
@@ -10,8 +10,10 @@ from collections.abc import Sequence
 from minicaffe.device import Derived, View
 from minicaffe.layers.activation import ReLU
 from minicaffe.layers.batch_norm import BatchNorm
+from minicaffe.layers.convolution import Convolution, Deconvolution
 from minicaffe.layers.scale import Scale
 from minicaffe.net.node import Node
+from minicaffe.ops import conv
 from minicaffe.ops.epilogue import Epilogue
 
 
@@ -68,6 +70,24 @@ class BatchNormStep(Step):
         self._norm.backward_fused(node.backward_top[0], node.bottom[0], self.epilogue(), *gradients)
 
 
+class ConvolutionStep(Step):
+    """A Convolution, then a ReLU with a top of its own, as models from converters have."""
+
+    def __init__(self, nodes: Sequence[Node], convolution: Convolution, relu: ReLU) -> None:
+        super().__init__(nodes)
+        self._convolution, self._relu = convolution, relu
+
+    def forward(self) -> None:
+        first, second = self.nodes
+        x, y, rectified = first.bottom[0], first.top[0], second.top[0]
+        if rectified.values.memory is x.values.memory:  # under `keep`, blobs take turns in memories
+            first.forward()
+            second.forward()
+        else:
+            self._convolution.forward_with_relu(x, y, rectified, self._relu.slope)
+            second.after_forward()
+
+
 def fuse(nodes: Sequence[Node]) -> dict[int, Step]:
     """Return the steps of more than one layer, by the number of their first."""
     steps = {}
@@ -100,7 +120,19 @@ def _step_from(nodes: Sequence[Node], index: int) -> Step | None:
         if _keeps_top(chain[length - 1]) or chain[length].backward_bottom != chain[length].bottom:
             chain = chain[:length]
             break
-    return Step(chain) if len(chain) > 1 else None
+    return Step(chain) if len(chain) > 1 else _convolution_step(nodes[index : index + 2])
+
+
+def _convolution_step(nodes: Sequence[Node]) -> Step | None:
+    first, second = nodes[0], nodes[-1]
+    convolution, relu = first.layer, second.layer
+    if not (isinstance(convolution, Convolution) and isinstance(relu, ReLU) and relu.epilogue_kind):
+        return None
+    is_plain = convolution.kernels is conv and not isinstance(convolution, Deconvolution)
+    is_pair = first.top == second.bottom == second.backward_bottom != second.top
+    if is_plain and is_pair and not _keeps_top(first):
+        return ConvolutionStep(nodes, convolution, relu)
+    return None
 
 
 def _can_follow(chain: Sequence[Node], node: Node) -> bool:

@@ -19,6 +19,21 @@ def forward(y: View, x: View, weights: View, g: Geometry, epilogue: Epilogue) ->
         _algorithm(g).forward(y, x, weights, g, epilogue)
 
 
+def forward_both(
+    y: View, linear: View, x: View, weights: View, g: Geometry, epilogue: Epilogue
+) -> None:
+    """Also set `linear` to the values before the epilogue's rectifier, which is a plain slope.
+
+    The convolutions that are bound by memory store both at once, and so save a pass.
+    """
+    algorithm = _algorithm(g) if y.count and not _is_product(g) else None
+    if algorithm is depthwise or (algorithm is conv_cpu and conv_cpu.uses_strips(g)):
+        algorithm.forward(y, x, weights, g, epilogue, linear)
+    else:
+        forward(linear, x, weights, g, epilogue._replace(slope=1.0))
+        Epilogue(slope=epilogue.slope).apply(y, linear)
+
+
 def data_gradient(dx: View, dy: View, weights: View, g: Geometry) -> None:
     if _is_product(g):
         gemm(_rows(dx, g), _rows(dy, g), weights.reshape(g.outputs, -1))

@@ -34,15 +34,23 @@ class _Blocks(NamedTuple):
     plane: int
 
 
+@functools.lru_cache(maxsize=4096)
 def suits(g: Geometry) -> bool:
     """Say whether two channels of the patch for one tile fit in private memory."""
     return g.taps <= _TAPS and 2 * _blocks(g, 1, 8).plane <= _PATCH
 
 
-def forward(y: View, x: View, weights: View, g: Geometry, epilogue: Epilogue) -> None:
+def uses_strips(g: Geometry) -> bool:
+    return _is_pointwise(g) and g.channels <= _MOST_STRIP_DEPTH
+
+
+def forward(
+    y: View, x: View, weights: View, g: Geometry, epilogue: Epilogue, linear: View | None = None
+) -> None:
+    """Only a geometry that `uses_strips` takes `linear`."""
     depth = g.channels * g.taps
     matrix = Matrix(g.groups, g.outputs, 1, depth, g.outputs * depth, depth, 0)
-    _convolve(y, *_without_gaps(x, g), _pack(weights, matrix), epilogue)
+    _convolve(y, *_without_gaps(x, g), _pack(weights, matrix), epilogue, linear)
 
 
 def data_gradient(dx: View, dy: View, weights: View, g: Geometry) -> None:
@@ -85,12 +93,14 @@ def _pack(weights: View, matrix: Matrix) -> View:
     return packed(weights, matrix, shape, lambda target: matrix.pack(_PROGRAM, target, weights))
 
 
-def _convolve(y: View, x: View, g: Geometry, panels: View, epilogue: Epilogue) -> None:
+def _convolve(
+    y: View, x: View, g: Geometry, panels: View, epilogue: Epilogue, linear: View | None = None
+) -> None:
     if winograd_cpu.suits(g):
         winograd_cpu.forward(y, x, panels, g, epilogue)
-    elif _is_pointwise(g) and g.channels <= _MOST_STRIP_DEPTH:
+    elif uses_strips(g):
         sizes = (g.images, g.groups, g.outputs, g.pixels, g.channels, g.pixels, g.pixels)
-        strips_cpu.multiply(y, panels, x, strips_cpu.Products(*sizes), False, epilogue)
+        strips_cpu.multiply(y, panels, x, strips_cpu.Products(*sizes), False, epilogue, linear)
     else:
         g, plan, items = _plan_forward(g, tiling())
         _PROGRAM.launch("convolve", items, y, x, panels, g, plan, *epilogue, group=1)

@@ -14,9 +14,11 @@ def suits(g: Geometry) -> bool:
     return g.channels == g.outputs == 1 and g.taps <= _MOST_TAPS
 
 
-def forward(y: View, x: View, weights: View, g: Geometry, epilogue: Epilogue) -> None:
+def forward(
+    y: View, x: View, weights: View, g: Geometry, epilogue: Epilogue, linear: View | None = None
+) -> None:
     planes = (g.images * g.groups, g.out_height, g.out_width)
-    rows.walk(_PROGRAM, "depthwise", g, planes, y, x, weights, *epilogue)
+    rows.walk(_PROGRAM, "depthwise", g, planes, y, linear, x, weights, *epilogue)
 
 
 def data_gradient(dx: View, dy: View, weights: View | None, g: Geometry) -> None:

@@ -25,10 +25,17 @@ class Products(NamedTuple):
 
 
 def multiply(
-    c: View, panels: View, b: View, sizes: Products, accumulate: bool, epilogue: Epilogue
+    c: View,
+    panels: View,
+    b: View,
+    sizes: Products,
+    accumulate: bool,
+    epilogue: Epilogue,
+    linear: View | None = None,
 ) -> None:
     plan, items = _plan(sizes, tiling())
-    _PROGRAM.launch("multiply_strips", items, c, panels, b, plan, accumulate, *epilogue, group=1)
+    arguments = (c, linear, panels, b, plan, accumulate, *epilogue)
+    _PROGRAM.launch("multiply_strips", items, *arguments, group=1)
 
 
 @functools.lru_cache(maxsize=4096)

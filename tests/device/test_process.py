@@ -134,9 +134,8 @@ def test_too_little_memory_gives_the_sizes_and_advice(monkeypatch):
             "may hold",
         ),
         (
-            input_layer("x", (1, 70000))
-            + 'layer { type: "InnerProduct" bottom: "x" top: "y" '
-            'inner_product_param { num_output: 70000 } }',
+            input_layer("x", (1, 70000)) + 'layer { type: "InnerProduct" bottom: "x" top: "y" '
+            "inner_product_param { num_output: 70000 } }",
             "may hold",
         ),
         (

@@ -68,6 +68,26 @@ def test_keep_drops_other_blobs_and_says_so():
         net.blobs["mix"].data.sum()
 
 
+@pytest.mark.parametrize("keep", [None, []])
+@pytest.mark.parametrize(
+    "options", ["kernel_size: 1", "kernel_size: 3 pad: 1", "kernel_size: 3 pad: 1 group: 9"]
+)
+def test_a_relu_with_its_own_top_leaves_the_convolutions_too(options, keep):
+    text = input_layer("r0", X.shape) + "".join(
+        f"""
+        layer {{ name: "c{i}" type: "Convolution" bottom: "r{i - 1}" top: "c{i}"
+                 convolution_param {{ num_output: 9 {options} }} }}
+        layer {{ name: "r{i}" type: "ReLU" bottom: "c{i}" top: "r{i}"
+                 relu_param {{ negative_slope: {i / 8} }} }}"""
+        for i in range(1, 5)
+    )
+    net, plain = randomise_params(make_net(text, keep=keep)), randomise_params(make_net(text))
+    names = net.blobs if keep is None else []
+    assert len(net._passes.steps) == 4
+    for name, values in net.forward(names, r0=X).items():
+        assert_close(values, unfused(plain).forward(names, r0=X)[name])
+
+
 def test_new_sizes_compile_nothing():
     net = make_net(TEXT)
     net.forward()

@@ -65,6 +65,11 @@ def check(algorithm, g):
         result = View.of(np.full(y.shape, np.nan))
         algorithm.forward(result, View.of(x), weights, g, epilogue)
         assert_close(result, np.maximum(y * scale + shift, (y * scale + shift) / 4))
+    if algorithm is conv:
+        result, linear = (View.of(np.full(y.shape, np.nan)) for _ in range(2))
+        conv.forward_both(result, linear, View.of(x), weights, g, epilogue)
+        assert_close(linear, y * scale + shift)
+        assert_close(result, np.maximum(y * scale + shift, (y * scale + shift) / 4))
     result = View.of(np.full(dx.shape, np.nan))
     algorithm.data_gradient(result, View.of(dy), weights, g)
     assert_close(result, dx)
@@ -90,6 +95,8 @@ SPECIAL = {
     "far-apart-taps": geometry(1, 1, 2, 3, 3, 3, pad=60, dilation=60),
     "depthwise": geometry(2, 5, 1, (9, 19), 1, 3, pad=1),
     "depthwise-strided": geometry(2, 3, 1, (10, 21), 1, 3, stride=2, pad=1),
+    "depthwise-tall": geometry(1, 2, 1, (37, 18), 1, 3, pad=(0, 2), dilation=(1, 2)),
+    "depthwise-tall-strided": geometry(1, 2, 1, (41, 35), 1, 3, stride=2, pad=(3, 0)),
     "depthwise-odd": geometry(1, 3, 1, (11, 17), 1, (2, 7), (2, 3), (0, 4), (3, 2)),
 }
 
