@@ -8,7 +8,8 @@ PROTOC = .venv-proto/bin/python -m grpc_tools.protoc -Iminicaffe/proto=protos
 PROTOS = $(patsubst protos/%,minicaffe/proto/%,$(wildcard protos/*.proto))
 NETS ?= 2000
 
-.PHONY: help demo test test-gpu-kernels lint check-races check-kernels bench fuzz record docs proto check-proto
+.PHONY: help demo test test-gpu-kernels lint check-races check-kernels bench bench-training \
+	fuzz record docs proto check-proto
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{ printf "make %-18s%s\n", $$1, $$2 }'
@@ -36,6 +37,9 @@ check-kernels: .venv/dev .venv/ptxas  ## compile them for NVIDIA and AMD (needs 
 
 bench: .venv/dev .venv-peers/ready  ## race the peers; set CAFFE_PYTHON to include Caffe
 	PEER_PYTHON=$${PEER_PYTHON:-.venv-peers/bin/python} $(BIN)/python -m benchmarks.race $(RACE)
+
+bench-training: .venv/dev  ## time LMDB input and two MPI ranks
+	$(BIN)/python -m benchmarks.training
 
 fuzz: .venv/dev  ## compare NETS random nets with Caffe's results (needs CAFFE_PYTHON)
 	$(BIN)/python -m tests.fuzz.against_caffe --nets $(NETS)
