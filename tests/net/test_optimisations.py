@@ -6,6 +6,7 @@ import pytest
 import minicaffe
 from minicaffe.device import current
 from minicaffe.errors import MinicaffeError
+from minicaffe.ops import product_gpu
 from tests.support.compare import randomise_params
 from tests.support.nets import assert_close, input_layer, make_net, normal
 
@@ -91,6 +92,9 @@ def test_a_relu_with_its_own_top_leaves_the_convolutions_too(options, keep):
 def test_new_sizes_compile_nothing():
     net = make_net(TEXT)
     net.forward()
+    if not current().cpu_kernels:  # there the sizes choose among a fixed set of tiles
+        for tile in product_gpu.TILES:
+            tile.program.largest_group("multiply")
     builds = current().counts["builds"]
     for batch, height, width in ((1, 2, 2), (5, 31, 17), (1, 120, 161)):
         net.blobs["x"].reshape(batch, 9, height, width)

@@ -7,7 +7,7 @@ import pytest
 
 import minicaffe as caffe
 from minicaffe.errors import ShapeError, UsageError
-from tests.support.nets import assert_close, input_layer, make_net, normal
+from tests.support.nets import assert_close, input_layer, make_net, net_on, normal
 
 TEXT = (
     input_layer("x", (2, 3))
@@ -160,3 +160,14 @@ def test_memory_data_borrows_its_arrays():
     data[2] = 9
     assert [net.forward()["x"].ravel().tolist() for _ in range(3)] == [[0, 1], [9, 3], [0, 1]]
     assert net.blobs["y"].shape == (2, 1, 1, 1)
+
+
+def test_a_gradient_passes_through_a_chain_of_aliases():
+    layers = """
+    layer { name: "r" type: "Reshape" bottom: "x" top: "r"
+            reshape_param { shape { dim: [2, 3, 2] } } }
+    layer { name: "f" type: "Flatten" bottom: "r" top: "f" }
+    layer { name: "y" type: "Power" bottom: "f" top: "y" power_param { scale: 3 } }"""
+    net = net_on(layers, x=normal(2, 6))
+    net.forward()
+    assert_close(net.backward(y=normal(2, 6, seed=1))["x"], 3 * normal(2, 6, seed=1))
