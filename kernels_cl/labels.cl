@@ -23,8 +23,8 @@ kernel void pick_scores(global float *picked, global const float *scores,
 
 // Lays row `label` of a matrix along each position's classes, or zeros where it is ignored.
 // A work-item fills `span` consecutive values.
-kernel void gather_rows(global float *rows, global const float *matrix,
-                        global const float *checked, int count, int span, int classes, int inner) {
+kernel void rows_for_labels(global float *rows, global const float *matrix,
+                            global const float *checked, int count, int span, int classes, int inner) {
     int at = get_global_id(0) * span;
     const int end = at + least(span, count - at);
     while (at < end) {

@@ -44,7 +44,6 @@ typedef struct {
     }                                                                \
     UNROLL for (int j = 0; j < width; ++j) (sums)[j] = tile[j]
 
-#define load_private(p) (*(const loose_vec *)(p))
 #define store_private(p, v) (*(loose_vec *)(p) = (v))
 
 #define EIGHT_FROM(i) i, i + 2, i + 4, i + 6, i + 8, i + 10, i + 12, i + 14

@@ -60,3 +60,8 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 def shape_text(shape: Sequence[int]) -> str:
     """Return a shape as messages print it: '2 x 3', or 'a scalar'."""
     return " x ".join(map(str, shape)) or "a scalar"
+
+
+def printable(text: str) -> str:
+    """Spell out the characters of a user's text that a terminal would obey or refuse."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

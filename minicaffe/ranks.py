@@ -1,5 +1,11 @@
 """Where this process stands among those that train one net together."""
 
+import os
+
+# Where MPICH and Intel MPI, Open MPI, MVAPICH and Slurm say how many processes they started.
+_SIZES = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
+_RANKS = ("PMI_RANK", "PMIX_RANK", "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "SLURM_PROCID")
+
 _count = 1
 _rank = 0
 
@@ -22,3 +28,22 @@ def set_solver_count(count: int) -> None:
 def set_solver_rank(rank: int) -> None:
     global _rank
     _rank = rank
+
+
+def launched_count() -> int:
+    """Return how many processes a launcher is known to have started, this one included."""
+    sizes = [os.environ.get(name, "") for name in _SIZES]
+    rank = os.environ.get("PMIX_RANK", "")
+    least = int(rank) + 1 if rank.isdecimal() else 1
+    return next((int(size) for size in sizes if size.isdecimal()), least)
+
+
+def is_rank() -> bool:
+    """A PMIx launcher may keep the count to itself; then only MPI can tell."""
+    count_is_known = any(name in os.environ for name in _SIZES)
+    return launched_count() > 1 or ("PMIX_RANK" in os.environ and not count_is_known)
+
+
+def is_later_rank() -> bool:
+    """Say, before MPI has started, whether a launcher has put another process first."""
+    return is_rank() and any(os.environ.get(name, "0") != "0" for name in _RANKS)

@@ -1,12 +1,22 @@
 """The `minicaffe` command: arguments in, text and an exit status out."""
 
+import errno
 import importlib
+import io
+import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from minicaffe import __version__
 from minicaffe.cli.parser import Parser
-from minicaffe.errors import MinicaffeError, UsageError, did_you_mean
+from minicaffe.errors import (
+    FileError,
+    MinicaffeError,
+    OutOfMemoryError,
+    UsageError,
+    did_you_mean,
+    printable,
+)
 
 # Each command is the function of its name in the module given. It takes a Parser, declares its
 # flags, calls `parse()`, and may return an exit status.
@@ -41,7 +51,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return _dispatch(list(sys.argv[1:] if argv is None else argv))
     except MinicaffeError as error:
-        print(f"minicaffe: error: {error}", file=sys.stderr)
+        lines = map(printable, f"minicaffe: error: {error}".split("\n"))
+        print(*lines, sep="\n", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
@@ -54,7 +65,28 @@ def _dispatch(arguments: list[str]) -> int:
     name = arguments.pop(position)
     module, summary = COMMANDS[name]
     command = getattr(importlib.import_module(f"{__name__}.{module}"), name)
-    return command(Parser(name, summary, arguments)) or 0
+    parser = Parser(name, summary, arguments)
+    if name == "python":  # the script's output and exceptions are its own
+        return command(parser) or 0
+    return _run_guarded(command, parser)
+
+
+def _run_guarded(command: Callable[[Parser], int | None], parser: Parser) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status = command(parser)
+        sys.stdout.flush()
+    except MemoryError as error:
+        raise OutOfMemoryError(f"the host has run out of memory. {error}") from error
+    except OSError as error:
+        if error.filename or error.errno not in (errno.EPIPE, errno.ENOSPC):
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try again as it exits
+        if error.errno == errno.EPIPE:  # the reader, such as `head`, has all that it wants
+            return 1
+        raise FileError(f"cannot write the output: {error.strerror}") from error
+    return status or 0
 
 
 def _find_command(arguments: list[str]) -> int | None:

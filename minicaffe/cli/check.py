@@ -5,7 +5,7 @@ import json
 
 from minicaffe.cli import common
 from minicaffe.cli.parser import Parser
-from minicaffe.errors import UsageError
+from minicaffe.errors import UsageError, printable
 from minicaffe.porting.check import check_file
 from minicaffe.porting.check_net import Options
 from minicaffe.proto.caffe_pb2 import NetState
@@ -38,7 +38,7 @@ def check(parser: Parser) -> int:
         print(json.dumps({"runs": not errors, "problems": problems}, indent=2))
     else:
         for finding in findings:
-            print(common.printable(str(finding)))
+            print(printable(str(finding)))
         verdict = "It will not run." if errors else "Nothing found keeps it from running."
         print(f"{errors} error(s), {len(findings) - errors} warning(s). {verdict}")
     return int(errors > 0)

@@ -3,6 +3,7 @@
 import re
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,9 @@ import numpy as np
 from minicaffe import device, seeding
 from minicaffe.cli.parser import Parser
 from minicaffe.errors import UsageError, did_you_mean
+from minicaffe.formats import files
 from minicaffe.formats.prototxt import read_net
+from minicaffe.graph.rules import state_for
 from minicaffe.layers import registry
 from minicaffe.layers.input import MemoryData
 from minicaffe.net.net import Net
@@ -49,14 +52,42 @@ def model_and_output(flags: Namespace) -> tuple[str, str | None]:
     model, output = flags.model or next(rest, None), flags.output or next(rest, None)
     if not model or next(rest, None):
         raise UsageError("expected a model and an output file")
-    if output and Path(output).resolve() == Path(model).resolve():
-        raise UsageError(f"the output would replace the model, {model}")
+    check_output(output, model)
     return model, output
 
 
+def check_output(output: str | None, *inputs: str | None, text: bool | None = None) -> None:
+    """Refuse an output that would replace an input, a snapshot, or a file of another kind.
+
+    `text` says whether the output is text; None leaves the kind unchecked.
+    """
+    if not output or not Path(output).is_file():
+        return
+    if any(path and Path(path).exists() and Path(output).samefile(path) for path in inputs):
+        raise UsageError(f"the output would replace the input {output}")
+    with suppress(OSError), Path(output).open("rb") as stream:
+        head = stream.read(files.HEAD_BYTES)
+        is_snapshot = {".caffemodel", ".solverstate"} & set(Path(output).suffixes)
+        if is_snapshot or (head and text is not None and files.is_text(head) != text):
+            raise UsageError(f"the output would replace {output}, which is another kind of file")
+
+
 def add_state_flags(parser: Parser) -> None:
-    parser.flag("stage", "the net's stages, with commas between", type=comma_list, default=[])
-    parser.flag("level", "the net's level (default: 0)", type=int, default=0)
+    parser.flag("stage", "the net's stages, with commas between", type=stages, default=[])
+    parser.flag("level", "the net's level (default: 0)", type=level, default=0)
+
+
+def stages(text: str) -> list[str]:
+    return list(NetState(stage=comma_list(text)).stage)  # argparse reports what protobuf refuses
+
+
+def level(text: str) -> int:
+    return NetState(level=int(text)).level
+
+
+def state_of(flags: Namespace, definition: NetDefinition) -> NetState:
+    given = NetState(phase=_phase(flags), level=flags.level, stage=flags.stage)
+    return state_for(definition, given.phase, given)
 
 
 def add_weights_flag(parser: Parser, required: bool = False) -> None:
@@ -105,8 +136,7 @@ def read_model(flags: Namespace) -> NetDefinition:
 def wire_model(flags: Namespace, definition: NetDefinition | None = None) -> Wiring:
     """Work out the layers and shapes of --model. No weights are made and no device is opened."""
     definition = definition or read_model(flags)
-    stages = [*definition.param.state.stage, *flags.stage]
-    return wire(definition, NetState(phase=_phase(flags), level=flags.level, stage=stages))
+    return wire(definition, state_of(flags, definition))
 
 
 def load_model(flags: Namespace, definition: NetDefinition | None = None) -> Net:
@@ -134,11 +164,6 @@ def feed_random_inputs(net: Net) -> None:
     for layer in net.layers:
         if isinstance(layer, MemoryData):
             layer.set_arrays(random.random(layer.shape, np.float32), np.zeros(layer.shape[0]))
-
-
-def printable(name: str) -> str:
-    """Spell out the characters of a user's name that a terminal would obey or refuse."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in name)
 
 
 def _phase(flags: Namespace) -> Phase:

@@ -4,9 +4,9 @@ from minicaffe.cli import common
 from minicaffe.cli.parser import Parser
 from minicaffe.errors import UsageError
 from minicaffe.formats import files, prototxt
+from minicaffe.formats.diagnose import Problem
 from minicaffe.layers import registry
 from minicaffe.porting.deploy import deploy_net, input_names
-from minicaffe.proto.caffe_pb2 import TEST, NetState
 
 
 def deploy(parser: Parser) -> None:
@@ -18,10 +18,12 @@ def deploy(parser: Parser) -> None:
     model, output = common.model_and_output(flags)
     if flags.batch_size < 1:
         raise UsageError(f"--batch_size must be at least 1, but is {flags.batch_size}")
-    net = prototxt.read_net(model, registry.declared_blocks())
-    state = NetState(phase=TEST, level=flags.level, stage=[*net.param.state.stage, *flags.stage])
+    common.check_output(output, text=True)
+    problems: list[Problem] = []
+    net = prototxt.read_net(model, registry.declared_blocks(), problems)
     shapes = common.given_shapes(flags, input_names(net))
-    text = prototxt.net_text(deploy_net(net, state, shapes, flags.batch_size))
+    state = common.state_of(flags, net)
+    text = prototxt.net_text(deploy_net(net, state, shapes, flags.batch_size, problems))
     if output:
         files.write_text(output, text)
     else:

@@ -10,7 +10,7 @@ from minicaffe.graph.rules import select_layers
 from minicaffe.graph.splits import insert_splits
 from minicaffe.layers import registry
 from minicaffe.net.wiring import Wiring
-from minicaffe.proto.caffe_pb2 import NetParameter, NetState
+from minicaffe.proto.caffe_pb2 import NetParameter
 from minicaffe.proto.definition import LayerDefinition
 
 
@@ -30,9 +30,7 @@ def draw(parser: Parser) -> None:
     definition = read_net(model, registry.declared_blocks())
     layers, shapes = definition.layers, {}
     if flags.phase != "ALL":
-        stages = [*definition.param.state.stage, *flags.stage]
-        state = NetState(phase=flags.phase, level=flags.level, stage=stages)
-        layers = select_layers(definition, state)
+        layers = select_layers(definition, common.state_of(flags, definition))
         shapes = _shapes(layers, flags.run_python)
     net = NetParameter(layer=[layer.param for layer in layers])
     draw_net_to_file(net, output, flags.rankdir.upper(), None, flags.display_lrm, shapes)

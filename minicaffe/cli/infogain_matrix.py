@@ -1,5 +1,6 @@
 """`minicaffe infogain_matrix`."""
 
+from minicaffe.cli import common
 from minicaffe.cli.parser import Parser
 from minicaffe.data import infogain
 from minicaffe.glog import logger
@@ -27,6 +28,7 @@ def infogain_matrix(parser: Parser) -> None:
         default=infogain.MAX_WEIGHT,
     )
     flags = parser.parse()
+    common.check_output(flags.output, flags.labels, flags.costs, text=False)
     matrix = infogain.infogain_matrix(**vars(flags))
     for label, weight in enumerate(matrix.sum(1)[:_MOST_CLASSES_LOGGED]):
         logger.info("Weight of class %d: %g", label, weight)

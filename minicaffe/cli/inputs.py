@@ -1,23 +1,18 @@
 """Turns the files given to `minicaffe run` into the values of a net's inputs."""
 
-import io
-import zipfile
-import zlib
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
-from tokenize import TokenError
 
 import numpy as np
 
-from minicaffe import optional
 from minicaffe.cli.common import comma_list
-from minicaffe.errors import FileError, ShapeError, UsageError, did_you_mean, shape_text
+from minicaffe.data.arrays import npz_names, read_npy, read_npz
+from minicaffe.data.images import read_image
+from minicaffe.errors import DataError, FileError, ShapeError, UsageError, did_you_mean, shape_text
 from minicaffe.formats import files
 from minicaffe.formats.blobs import as_float32, read_binaryproto
 from minicaffe.net.net import Net
-
-_DAMAGE = (EOFError, ValueError, SyntaxError, TokenError, zipfile.BadZipFile, zlib.error)
 
 
 def feed(net: Net, arguments: Sequence[str], flags: Namespace) -> list[str]:
@@ -81,18 +76,15 @@ def _holds_arrays(path: str) -> bool:
 
 def _read_arrays(path: str, name: str | None) -> list[tuple[str | None, np.ndarray]]:
     """Read an .npy file's array or an .npz file's, whose keys name inputs if there are several."""
-    contents = files.read_bytes(path, "array file")
-    try:
-        loaded = np.load(io.BytesIO(contents))
-        found = {name: loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
-    except (*_DAMAGE, MemoryError) as error:
-        raise FileError(f"{path}: the file is cut off, or is no array of numbers") from error
-    if len(found) == 1 and (name or "arr_0" in found):
-        found = {name: next(iter(found.values()))}
-    elif name:
-        found = {name: found.get(name)}
+    found: dict[str | None, np.ndarray]
+    if not files.read_head(path, "array file").startswith(files.ZIP_START):
+        found = {name: read_npy(path, "array file")}
+    elif len(keys := npz_names(path)) == 1 and (name or keys == ["arr_0"]):
+        found = {name: read_npz(path, keys[0], (), "input")}
+    else:
+        found = {key: read_npz(path, key, (), "input") for key in ([name] if name else keys)}
     for array in found.values():
-        if not isinstance(array, np.ndarray) or array.dtype.kind not in "biuf":
+        if array.dtype.kind not in "biuf":
             raise FileError(f"{path}: expected an array of real numbers for each input")
     return [(key, as_float32(array)) for key, array in found.items()]
 
@@ -102,19 +94,14 @@ def _batch(paths: Sequence[str], shape: tuple[int, ...], flags: Namespace) -> np
     if len(shape) != 4 or shape[1] not in (1, 3) or 0 in shape[2:]:
         problem = f"images need an input of N x 1 or 3 x H x W, but this one is {shape_text(shape)}"
         raise ShapeError(f"{paths[0]}: {problem}. Arrays must end in .npy or .npz.")
-    batch = np.array([_read_image(path, *shape[1:]) for path in paths], np.float32)
+    try:
+        images = [read_image(path, shape[1] == 3, (shape[2], shape[3])) for path in paths]
+    except DataError as error:
+        raise FileError(f"{error}. Arrays must end in .npy or .npz.") from None
+    batch = np.array(images, np.float32)
     if flags.channel_order == "RGB":
         batch = batch[:, ::-1]
     return (batch - _mean(flags.mean or "0", shape[1:])) * flags.scale
-
-
-def _read_image(path: str, channels: int, height: int, width: int) -> np.ndarray:
-    cv2 = optional.require("cv2", "images", "reading images")
-    mode = cv2.IMREAD_COLOR if channels == 3 else cv2.IMREAD_GRAYSCALE
-    image = cv2.imdecode(np.frombuffer(files.read_bytes(path, "image"), np.uint8), mode)
-    if image is None:
-        raise FileError(f"{path}: this is no image. Arrays must end in .npy or .npz.")
-    return np.atleast_3d(cv2.resize(image, (width, height))).transpose(2, 0, 1)
 
 
 def _mean(given: str, shape: tuple[int, ...]) -> np.ndarray:

@@ -14,23 +14,6 @@ from minicaffe.cli.watch import on_signals
 from minicaffe.device import drivers
 from minicaffe.errors import MissingExtraError, UsageError
 
-# Where MPICH and Intel MPI, Open MPI, MVAPICH and Slurm say how many processes they started.
-_SIZES = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
-
-
-def launched_count() -> int:
-    """Return how many processes a launcher is known to have started, this one included."""
-    sizes = [os.environ.get(name, "") for name in _SIZES]
-    rank = os.environ.get("PMIX_RANK", "")
-    least = int(rank) + 1 if rank.isdecimal() else 1
-    return next((int(size) for size in sizes if size.isdecimal()), least)
-
-
-def is_rank() -> bool:
-    """A PMIx launcher may keep the count to itself; then only MPI can tell."""
-    count_is_known = any(name in os.environ for name in _SIZES)
-    return launched_count() > 1 or ("PMIX_RANK" in os.environ and not count_is_known)
-
 
 def listed_devices(gpu: str) -> list[int]:
     """Return the devices of --gpu. "all" is every GPU, and so none on a machine without one."""

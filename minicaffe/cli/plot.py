@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from minicaffe import optional
-from minicaffe.cli.common import printable
+from minicaffe.cli.common import check_output
 from minicaffe.cli.parser import Parser
-from minicaffe.errors import FileError, UsageError
+from minicaffe.errors import FileError, UsageError, printable
 from minicaffe.formats.files import atomic_path
 from minicaffe.formats.metrics import Record, read_metrics
 
@@ -28,8 +28,7 @@ def plot(parser: Parser) -> None:
     output = Path(flags.output or Path(flags.metrics[0]).with_suffix(".png"))
     if output.suffix.lower() not in _FORMATS:
         raise UsageError(f'--output must end in {" or ".join(_FORMATS)}, but is "{output}"')
-    if output.resolve() in (Path(path).resolve() for path in flags.metrics):
-        raise UsageError(f"the picture would overwrite {output}; give another --output")
+    check_output(str(output), *flags.metrics)
     figure = _draw(panels, flags.log)
     with atomic_path(output) as temporary:
         figure.savefig(temporary, format=output.suffix[1:].lower(), dpi=120)

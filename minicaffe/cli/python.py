@@ -1,5 +1,6 @@
 """`minicaffe python`: runs a script in which `import caffe` means minicaffe."""
 
+import os
 import runpy
 import sys
 from pathlib import Path
@@ -7,6 +8,8 @@ from pathlib import Path
 from minicaffe.alias import install_as_caffe
 from minicaffe.cli.parser import Parser
 from minicaffe.formats.files import read_head
+
+_SHIM = str(Path(__file__).parents[1] / "compat" / "shim")
 
 
 def python(parser: Parser) -> None:
@@ -20,6 +23,8 @@ def python(parser: Parser) -> None:
         parser.error("expected a script, -m MODULE or -c CODE")
 
     install_as_caffe()
+    sys.path.insert(0, _SHIM)  # multiprocessing hands its children this, and not the variable
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [_SHIM, os.environ.get("PYTHONPATH")]))
     if first == "-c":
         sys.argv = [first, *rest[1:]]
         sys.path.insert(0, "")

@@ -1,5 +1,6 @@
 """`minicaffe run`: one pass over arrays or images, printed or saved."""
 
+import re
 import zipfile
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
@@ -8,7 +9,7 @@ import numpy as np
 
 from minicaffe.cli import common, inputs
 from minicaffe.cli.parser import Parser
-from minicaffe.errors import FileError, UsageError, shape_text
+from minicaffe.errors import FileError, UsageError, printable, shape_text
 from minicaffe.formats import files
 from minicaffe.glog import logger
 from minicaffe.net.net import Net
@@ -61,6 +62,8 @@ def _parse(parser: Parser) -> Namespace:
     parser.flag("labels", "a text file with a class name on each line")
     parser.flag("top", "print this many best classes (default with --labels: 5)", type=int)
     flags = parser.parse()
+    inputs_named = [word.rpartition("=")[2] for word in flags.files]
+    common.check_output(flags.output, *flags.weights, *flags.files, *inputs_named, text=False)
     if flags.top is not None and flags.top < 1:
         raise UsageError(f"--top must be at least 1, but is {flags.top}")
     return flags
@@ -89,12 +92,14 @@ def _print_arrays(arrays: Mapping[str, np.ndarray]) -> None:
     for name, array in arrays.items():
         values = np.array2string(array, precision=6, threshold=_MOST_VALUES_PRINTED)
         shape = f" ({shape_text(array.shape)})" if array.ndim else ""
-        print(f"{common.printable(name)}{shape} =", values, sep="\n" if array.ndim else " ")
+        print(f"{printable(name)}{shape} =", values, sep="\n" if array.ndim else " ")
 
 
 def _read_labels(path: str) -> list[str]:
-    labels = [line.strip() for line in files.read_text(path, "labels file").strip().split("\n")]
-    return [common.printable(label.replace("\t", " ")) for label in labels if label]
+    text = files.read_text(path, "labels file")
+    if re.search("[\udc80-\udcff]", text):
+        logger.warning("%s is not UTF-8, so some names are garbled. Save it as UTF-8.", path)
+    return [printable(" ".join(line.split())) for line in text.split("\n") if line.strip()]
 
 
 def _scores(net: Net, blobs: Sequence[str]) -> np.ndarray:
@@ -120,6 +125,6 @@ def _print_classes(
         )
     titles = images if len(images) == samples else [f"sample {index}" for index in range(samples)]
     for title, row in zip(titles, scores):
-        print(common.printable(title))
+        print(printable(title))
         for index in np.argsort(-row, kind="stable")[: flags.top or 5]:
             print(f"{row[index]:10.4f}  {labels[index] if labels else f'class {index}'}")

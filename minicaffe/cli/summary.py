@@ -4,7 +4,7 @@ from collections import Counter
 
 from minicaffe.cli import common
 from minicaffe.cli.parser import Parser
-from minicaffe.errors import shape_text
+from minicaffe.errors import printable, shape_text
 
 
 def summary(parser: Parser) -> None:
@@ -19,7 +19,7 @@ def summary(parser: Parser) -> None:
     for node, count in zip(wiring.nodes, flops):
         shapes = ", ".join(shape_text(blob.shape) for blob in node.top)
         costs = (f"{cost:,}" if cost else "" for cost in (owned[node.layer], count))
-        rows.append((common.printable(node.layer.name), node.layer.type, shapes, *costs))
+        rows.append((printable(node.layer.name), node.layer.type, shapes, *costs))
 
     widths = [max(map(len, column)) for column in zip(*rows)]
     for row in rows:

@@ -5,7 +5,7 @@ import sys
 import traceback
 from argparse import Namespace
 
-from minicaffe import device
+from minicaffe import device, ranks
 from minicaffe.cli import common, launch
 from minicaffe.cli.parser import Parser
 from minicaffe.cli.watch import Watcher, on_signals
@@ -20,7 +20,7 @@ from minicaffe.solvers.team import Team
 
 def train(parser: Parser) -> int:
     flags = _parse(parser)
-    if launch.is_rank():
+    if ranks.is_rank():
         _train_as_rank(flags)
         return 0
     param = _read_definition(flags)
@@ -80,7 +80,7 @@ def _obey_solver_mode(param: SolverParameter) -> None:
 def _train_as_rank(flags: Namespace) -> None:
     from minicaffe.solvers.parallel import MpiTeam
 
-    team = MpiTeam(launch.launched_count())
+    team = MpiTeam(ranks.launched_count())
     try:
         launch.share_cores(team.local_size)
         param = _read_definition(flags)

@@ -3,6 +3,7 @@
 from google.protobuf import text_format
 from google.protobuf.message import DecodeError
 
+from minicaffe.cli.common import check_output
 from minicaffe.cli.parser import Parser
 from minicaffe.errors import FileError
 from minicaffe.formats import files, prototxt
@@ -40,4 +41,6 @@ def _paths(parser: Parser, kind: str) -> tuple[str, str]:
     parser.add_argument("input", help=f"the old {kind}")
     parser.add_argument("output", help="the file to write")
     flags = parser.parse()
+    if kind.endswith("prototxt"):
+        check_output(flags.output, text=True)
     return flags.input, flags.output

@@ -1,6 +1,7 @@
 """pycaffe's `io` module: images, preprocessing, and arrays to and from messages."""
 
 from collections.abc import Iterable, Sequence
+from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike
 from minicaffe.compat.resize import resize_image
 from minicaffe.compat.transformer import Transformer
 from minicaffe.data.images import opencv
-from minicaffe.errors import DataError, ShapeError, shape_text
+from minicaffe.errors import FileError, ShapeError, shape_text
 from minicaffe.formats.blobs import (
     array_to_blobproto,
     array_to_datum,
@@ -37,15 +38,23 @@ __all__ = [
 _LUMINANCE = np.array([[0.2125], [0.7154], [0.0721]], np.float32)  # of red, green and blue
 
 
-def load_image(filename: StrPath, color: bool = True) -> np.ndarray:
+class UnreadableImageError(FileError, OSError):
+    """Scripts catch IOError to pass over bad images."""
+
+
+def load_image(filename: StrPath | BinaryIO, color: bool = True) -> np.ndarray:
     """Return an image as float32 from 0 to 1: H x W x 3 in RGB order, or H x W x 1 in grey."""
-    cv2, contents = opencv(), np.frombuffer(read_bytes(filename, "image"), np.uint8)
+    cv2 = opencv()
     try:
-        pixels = cv2.imdecode(contents, cv2.IMREAD_UNCHANGED)
+        contents = filename.read() if hasattr(filename, "read") else read_bytes(filename, "image")
+        pixels = cv2.imdecode(np.frombuffer(contents, np.uint8), cv2.IMREAD_UNCHANGED)
+    except FileError as error:
+        raise UnreadableImageError(str(error)) from None
     except cv2.error:
         pixels = None
     if pixels is None:
-        raise DataError(f"{filename}: the image is damaged, or in a format that OpenCV cannot read")
+        cause = "the image is damaged, or in a format that OpenCV cannot read"
+        raise UnreadableImageError(f"{filename}: {cause}")
     image = np.atleast_3d(pixels).astype(np.float32)
     if pixels.dtype.kind in "iu":
         image /= np.iinfo(pixels.dtype).max

@@ -182,7 +182,7 @@ class _Writer:
         for key, value in fn.params.items():
             owners = [getattr(layer, name) for name in blocks] + [layer]
             try:
-                _assign(_owner_of(key, owners), key, value)
+                assign_proto(_owner_of(key, owners), key, value)
             except (TypeError, ValueError) as error:
                 kind = UnknownNameError if isinstance(error, UnknownNameError) else DefinitionError
                 raise kind(f'layer "{layer.name}" ({layer.type}), {key}: {error}') from error
@@ -212,7 +212,7 @@ def _owner_of(key: str, messages: list[Message]) -> Message:
     raise UnknownNameError(f'there is no field "{key}".{did_you_mean(key, fields)}')
 
 
-def _assign(message: Message, name: str, value: Any) -> None:
+def assign_proto(message: Message, name: str, value: Any) -> None:
     """Set a field: a dict stands for a message, and a list or a lone value for a repeated field."""
     target, field = getattr(message, name), message.DESCRIPTOR.fields_by_name[name]
     if isinstance(value, np.ndarray | np.generic):
@@ -234,6 +234,6 @@ def _fill(message: Message, values: Any) -> None:
         message.MergeFrom(values)
     elif isinstance(values, Mapping):
         for name, value in values.items():
-            _assign(_owner_of(name, [message]), name, value)
+            assign_proto(_owner_of(name, [message]), name, value)
     else:
         raise TypeError(f"expected a dict for a {message.DESCRIPTOR.name}, but found {values!r}")

@@ -1,10 +1,12 @@
-"""Whole datasets as arrays, from MNIST's idx files and from .npz files."""
+"""Whole datasets as arrays, from MNIST's idx files and from NumPy's."""
 
 import gzip
+import io
 import math
 import zipfile
 import zlib
 from collections.abc import Sequence
+from tokenize import TokenError
 
 import numpy as np
 
@@ -15,6 +17,11 @@ from minicaffe.formats.files import ZIP_START, StrPath, read_bytes, read_head
 IMAGE_NAMES = ("data", "images", "x", "X", "arr_0")
 LABEL_NAMES = ("label", "labels", "y", "Y", "target", "arr_1")
 
+NPY_START = b"\x93NUMPY"
+
+# What NumPy raises for a damaged file.
+_DAMAGE = (OSError, EOFError, ValueError, SyntaxError, TokenError, MemoryError)
+_ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, NotImplementedError)
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 
 
@@ -44,13 +51,21 @@ def _unpacked(path: StrPath, what: str) -> bytes:
         return read_bytes(path, what)  # browsers unpack a download and keep its name
 
 
+def read_npy(path: StrPath, what: str) -> np.ndarray:
+    contents = read_bytes(path, what)
+    try:
+        return np.lib.format.read_array(io.BytesIO(contents))
+    except _DAMAGE as error:
+        raise FileError(f"{path}: the {what} is cut off, or is no array of numbers") from error
+
+
 def npz_names(path: StrPath) -> list[str]:
     if not read_head(path, ".npz file").startswith(ZIP_START):
         raise FileError(f"{path}: this is not an .npz file, as numpy.savez writes")
     try:
         with zipfile.ZipFile(path) as archive:
             return [name[:-4] for name in archive.namelist() if name.endswith(".npy")]
-    except zipfile.BadZipFile as error:
+    except _ZIP_DAMAGE as error:
         raise FileError(f"{path}: the .npz file is cut off or damaged: {error}") from error
 
 
@@ -64,6 +79,6 @@ def read_npz(path: StrPath, name: str | None, usual: Sequence[str], what: str) -
         raise FileError(f'{path}: there is no array "{chosen}" for the {what}.{listing}')
     try:
         with np.load(path) as archive:
-            return archive[chosen]
-    except (OSError, ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
+            return np.asarray(archive[chosen])
+    except (*_DAMAGE, *_ZIP_DAMAGE) as error:
         raise FileError(f'{path}: cannot read the array "{chosen}": {error}') from error

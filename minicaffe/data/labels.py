@@ -1,14 +1,17 @@
 """A dataset's labels, from wherever it keeps them."""
 
 import os
+import re
 
 import numpy as np
 
-from minicaffe.data import arrays, hdf5, lists, records, tables
+from minicaffe.data import arrays, hdf5, lists, records
 from minicaffe.errors import DataError
 from minicaffe.formats.files import HDF5_START, ZIP_START, StrPath, read_head
 
 _WHAT = "file of labels"
+_SUFFIX = re.compile(r"\.[A-Za-z]\w*$")
+_ENDS_IN_NUMBER = re.compile(r"(^|[\s,;])[-+]?[\d.]+$")
 
 
 def read_labels(path: StrPath) -> np.ndarray:
@@ -16,8 +19,8 @@ def read_labels(path: StrPath) -> np.ndarray:
     if os.path.isdir(path):  # noqa: PTH112 (it is false for any name that cannot be used)
         return records.read_labels(path)
     head = read_head(path, _WHAT)
-    if head.startswith(tables.NPY_START):
-        return tables.read_npy(path, _WHAT)
+    if head.startswith(arrays.NPY_START):
+        return arrays.read_npy(path, _WHAT)
     if head.startswith(ZIP_START):
         return arrays.read_npz(path, None, arrays.LABEL_NAMES, "labels")
     if head.startswith(HDF5_START):
@@ -28,7 +31,21 @@ def read_labels(path: StrPath) -> np.ndarray:
         return _from_hdf5_list(path)
     if _number(last) is not None:
         return _from_lines(path, lines)
-    return np.array([entry.label for entry in lists.read_image_list(path, needs_labels=True)])
+    return _from_image_list(path)
+
+
+def _from_image_list(path: StrPath) -> np.ndarray:
+    """No image is opened, so the names must show that the line is one of an image list."""
+    entries = lists.read_image_list(path, needs_labels=True)
+    suffixes = [bool(_SUFFIX.search(entry.name)) for entry in entries]
+    usual = 2 * sum(suffixes) >= len(entries)
+    for entry, has_suffix in zip(entries, suffixes):
+        if _ENDS_IN_NUMBER.search(entry.name) or (usual and not has_suffix):
+            raise DataError(
+                f'{path}:{entry.line}: "{entry.name}" is no file name. Each line must be one '
+                "label, or a file name and one label."
+            )
+    return np.array([entry.label for entry in entries])
 
 
 def _from_hdf5(path: StrPath) -> np.ndarray:

@@ -1,27 +1,18 @@
 """A square table of numbers from a .npy file, or from text as spreadsheets save it."""
 
 import csv
-import io
 import re
 
 import numpy as np
 
 from minicaffe.data import lists
+from minicaffe.data.arrays import NPY_START, read_npy
 from minicaffe.errors import DataError, FileError, ShapeError
-from minicaffe.formats.files import ZIP_START, StrPath, read_bytes, read_head
-
-NPY_START = b"\x93NUMPY"
+from minicaffe.formats.files import ZIP_START, StrPath, read_head
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 
 Row = tuple[int, list[str]]  # a line's number and its cells
-
-
-def read_npy(path: StrPath, what: str) -> np.ndarray:
-    try:
-        return np.load(io.BytesIO(read_bytes(path, what)))
-    except (ValueError, EOFError, MemoryError) as error:
-        raise FileError(f"{path}: the {what} cannot be read as a .npy file: {error}") from error
 
 
 def read_square(path: StrPath, what: str) -> np.ndarray:
@@ -81,9 +72,14 @@ def _without_names(path: StrPath, rows: list[Row]) -> list[Row]:
         rows = rows[1:]  # the classes go by numbers, along both edges
     elif any(map(_is_number, names)):
         return rows
-    elif header[-len(names) :] != names and sorted(header[-len(names) :]) == sorted(names):
+    elif _in_another_order(header[-len(names) :], names):
         raise DataError(f"{path}: the rows and the columns list the classes in different orders")
     return [(number, cells[1:]) for number, cells in rows]
+
+
+def _in_another_order(header: list[str], names: list[str]) -> bool:
+    across, down = ([name.casefold() for name in side] for side in (header, names))
+    return across != down and sorted(across) == sorted(down)
 
 
 def _refuse_thousands(path: StrPath, rows: list[Row], mark: str) -> None:

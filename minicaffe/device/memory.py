@@ -80,6 +80,9 @@ class Memory:
         """Return the device's side, up to date, for a kernel."""
         if self._device is not device:
             self._move_to(device)
+        if not self.count:  # OpenCL 1.2 refuses a transfer of no bytes
+            self._newer = _Newer.NEITHER
+            return self._buffer
         if self._newer is _Newer.HOST:
             assert self._host is not None
             device.upload(self._buffer, self._host[: self.count])
@@ -129,8 +132,6 @@ class Memory:
         else:
             self._buffer = device.allocate(size)
             device.fill(self._buffer)
-        if self.count == 0:
-            self._newer = _Newer.NEITHER
         self._device = device
 
     def _leave_device(self) -> None:

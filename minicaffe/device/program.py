@@ -15,7 +15,7 @@ import numpy as np
 from minicaffe.device import binaries
 from minicaffe.device.choice import current
 from minicaffe.device.widen import widened
-from minicaffe.errors import DeviceError, OutOfMemoryError
+from minicaffe.errors import DeviceError, OutOfMemoryError, ShapeError
 from minicaffe.resources import KERNELS
 
 if TYPE_CHECKING:
@@ -125,7 +125,10 @@ def _with_includes(path: Path, seen: set[Path]) -> str:
 
 @functools.lru_cache(maxsize=4096)
 def _packed_ints(values: tuple[int, ...]) -> bytes:
-    return struct.pack(f"{len(values)}i", *values)
+    try:
+        return struct.pack(f"{len(values)}i", *values)
+    except struct.error:
+        raise ShapeError("its sizes times its strides or pads do not fit in 32 bits") from None
 
 
 class _Kernel:

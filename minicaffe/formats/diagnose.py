@@ -40,6 +40,7 @@ class Problem:
     place: str  # "net.prototxt:12"
     text: str
     layer_place: str = ""  # where the layer that it is in begins
+    is_from_fork: bool = False
 
     def __str__(self) -> str:
         return f"{self.place}: {self.text}"
@@ -65,7 +66,8 @@ class Scope:
         return self.outline.place(item.start)
 
     def problem(self, field: Field, text: str) -> Problem:
-        return Problem(self.place(field), self.layer + text, self.layer_place)
+        is_from_fork = bool(fork_note(field.name))
+        return Problem(self.place(field), self.layer + text, self.layer_place, is_from_fork)
 
 
 def merge_fields(fields: list[Field], message: Message, scope: Scope) -> Iterator[Problem]:

@@ -33,6 +33,7 @@ _FIELDS = {
         "bias_channel_param adaptive_bias_channel_param unique_label_param scale_factors "
         "crop_width crop_height label_type"
     ),
+    "RefineDet (sfzhang15)": "objectness_score",
     "NVIDIA/caffe": (
         "forward_type backward_type forward_math backward_math default_forward_type "
         "default_backward_type default_forward_math default_backward_math scale_bias"

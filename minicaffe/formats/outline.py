@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from minicaffe.errors import DefinitionError
+from minicaffe.errors import DefinitionError, printable
 
 MAX_NESTING = 32
 
@@ -126,6 +126,8 @@ class Outline:
         found = quoted(self._token) if self._token else "the end of the file. Is it cut off?"
         if self._token in _MISTAKES:
             found += f". {_MISTAKES[self._token]}"
+        elif re.fullmatch(r"\d,\d", self.text[self._start - 2 : self._start + 1]):
+            found += ". Write numbers with a decimal point, and no thousands separator."
         place = self.place(min(self._start, len(self.text.rstrip())))
         return DefinitionError(f"{place}: expected {expected}, found {found}")
 
@@ -133,5 +135,5 @@ class Outline:
 def quoted(token: str) -> str:
     """Return text from a file as a message shows it: short, printable and in quotes."""
     short = token if len(token) <= 80 else f"{token[:77]}..."
-    shown = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in short)
+    shown = printable(short)
     return shown if len(token) > 1 and token[0] in "\"'" else f'"{shown}"'

@@ -4,7 +4,7 @@ from copy import deepcopy
 from dataclasses import replace
 
 from minicaffe.errors import DefinitionError
-from minicaffe.proto.caffe_pb2 import NetState, NetStateRule
+from minicaffe.proto.caffe_pb2 import TRAIN, NetState, NetStateRule
 from minicaffe.proto.definition import LayerDefinition, NetDefinition
 
 
@@ -39,3 +39,11 @@ def _meets(state: NetState, rule: NetStateRule) -> bool:
         and all(stage in state.stage for stage in rule.stage)
         and not any(stage in state.stage for stage in rule.not_stage)
     )
+
+
+def state_for(net: NetDefinition, phase: int, given: NetState) -> NetState:
+    """The net's own state overrides the phase, and a given one overrides both. Stages add up."""
+    state = NetState(phase="TRAIN" if phase == TRAIN else "TEST")
+    state.MergeFrom(net.param.state)
+    state.MergeFrom(given)
+    return state

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from minicaffe import seeding
-from minicaffe.errors import DefinitionError, did_you_mean, shape_text
+from minicaffe.errors import DefinitionError, OutOfMemoryError, did_you_mean, shape_text
 from minicaffe.proto.caffe_pb2 import FillerParameter
 
 Shape = tuple[int, ...]
@@ -98,4 +98,8 @@ def check(filler: FillerParameter, shape: Shape) -> None:
 def draw(filler: FillerParameter, shape: Shape, random: Generator | None = None) -> np.ndarray:
     if 0 in shape:
         return np.zeros(shape, np.float32)
-    return _FILLERS[filler.type](filler, shape, random or seeding.generator())
+    try:
+        return _FILLERS[filler.type](filler, shape, random or seeding.generator())
+    except MemoryError as error:
+        size = 4 * math.prod(shape) / 2**20
+        raise OutOfMemoryError(f"the host has no room for {size:.1f} MB.") from error

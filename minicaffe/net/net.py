@@ -16,6 +16,7 @@ from minicaffe.errors import ShapeError, UsageError, did_you_mean, shape_text
 from minicaffe.formats.prototxt import read_net
 from minicaffe.formats.weights import read_weights
 from minicaffe.glog import logger
+from minicaffe.graph.rules import state_for
 from minicaffe.layers import registry
 from minicaffe.layers.input import MemoryData
 from minicaffe.net import batches
@@ -45,31 +46,32 @@ class Net:
         self,
         network_file: PathLike | NetDefinition,
         phase: Any = TEST,
-        level: int = 0,
+        level: int | None = None,
         stages: Sequence[str] | None = None,
         weights: PathLike | None = None,
         *,
         keep: Iterable[str] | None = None,
     ) -> None:
-        if isinstance(phase, (str, os.PathLike)):
-            weights, phase, level = phase, level, 0
+        if isinstance(phase, (str, bytes, os.PathLike)):
+            weights, phase, level = os.fsdecode(phase), TEST if level is None else level, None
         if phase not in (TRAIN, TEST):
             raise UsageError(f"the phase must be minicaffe.TRAIN or minicaffe.TEST, not {phase!r}")
         if not isinstance(network_file, NetDefinition):
-            network_file = read_net(network_file, registry.declared_blocks())
+            network_file = read_net(_as_text(network_file), registry.declared_blocks())
         self.name: str = network_file.param.name
         stages = [stages] if isinstance(stages, str) else list(stages or ())
-        state = NetState(phase=phase, level=level, stage=[*network_file.param.state.stage, *stages])
+        given = NetState(phase=phase, level=level or 0, stage=stages)
+        state = state_for(network_file, phase, given)
         self._wiring = wiring = wire(network_file, state)
         self._passes = Passes(wiring)
         if network_file.param.debug_info:
             DebugLog(wiring).attach(self._passes)
         self._drops_blobs = keep is not None
         if keep is not None:
-            reuse_activations(wiring, [keep] if isinstance(keep, str) else keep)
+            reuse_activations(wiring, self._passes, [keep] if isinstance(keep, str) else keep)
 
         self._layer_names = [node.layer.name for node in wiring.nodes]
-        self._blob_names = wiring.blob_names
+        self._blob_names, self._blobs = wiring.blob_names, wiring.blobs
         self.layers = [node.layer.public for node in wiring.nodes]
         self.layer_dict = self._by_layer(lambda node: node.layer.public)
         self.bottom_names = self._by_layer(lambda node: wiring.names_of(node.bottom))
@@ -82,6 +84,8 @@ class Net:
         for node in wiring.nodes:
             self.blob_loss_weights.update(zip(wiring.names_of(node.top), node.loss_weights))
         self.inputs, self.outputs = wiring.inputs, wiring.outputs
+        self._inputs = [wiring.blob_ids[self.blobs[name]] for name in self.inputs]
+        self._outputs = [wiring.blob_ids[self.blobs[name]] for name in self.outputs]
 
         matches = [] if weights is None else self._match_file(weights)
         net_weights.fill(wiring, matches)
@@ -161,7 +165,7 @@ class Net:
 
     def save(self, path: PathLike, write_diff: bool = False) -> None:
         """Write the weights as a .caffemodel, or as .npz or HDF5 if the name ends so."""
-        self._save(path, write_diff, hdf5=os.fspath(path).endswith(".h5"))
+        self._save(path, write_diff, hdf5=os.fsdecode(path).lower().endswith(".h5"))
 
     def save_hdf5(self, path: PathLike, write_diff: bool = False) -> None:
         self._save(path, write_diff, hdf5=True)
@@ -177,6 +181,8 @@ class Net:
             if isinstance(node.layer, MemoryData):
                 return node.layer.set_arrays(data, labels)
         raise UsageError("set_input_arrays needs a MemoryData layer, and this net has none")
+
+    _set_input_arrays = set_input_arrays
 
     def before_forward(self, hook: Hook) -> None:
         """Call `hook(layer_index)` before each layer's forward pass."""
@@ -267,13 +273,19 @@ class Net:
                 ) from error
 
     def _match_file(self, path: PathLike) -> list[net_weights.Match[Any]]:
+        path = _as_text(path)
         matches = net_weights.match_stored(self._wiring, read_weights(path), os.fspath(path))
         net_weights.warn_of_unfilled(self._wiring, matches, os.fspath(path))
         return matches
 
     def _save(self, path: PathLike, diffs: bool, hdf5: bool) -> None:
         with public_call():
-            net_weights.save(self._wiring, os.fspath(path), self.name, diffs=diffs, hdf5=hdf5)
+            net_weights.save(self._wiring, os.fsdecode(path), self.name, diffs=diffs, hdf5=hdf5)
+
+
+def _as_text(path: PathLike) -> PathLike:
+    """Scripts from Python 2 encode their paths."""
+    return os.fsdecode(path) if isinstance(path, bytes) else path
 
 
 def _as_user_code(hook: Hook) -> Hook:

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from minicaffe.blob import Blob
 from minicaffe.device import Memory
 from minicaffe.errors import UsageError, did_you_mean
+from minicaffe.net.passes import Passes
 from minicaffe.net.wiring import Wiring
 
 
-def reuse_activations(wiring: Wiring, keep: Iterable[str]) -> None:
+def reuse_activations(wiring: Wiring, passes: Passes, keep: Iterable[str]) -> None:
     """Drop every blob but the inputs, the outputs and those in `keep`."""
     kept = _kept_memories(wiring, list(keep))
     users: dict[Memory, list[Blob]] = {}
@@ -16,6 +17,8 @@ def reuse_activations(wiring: Wiring, keep: Iterable[str]) -> None:
         if blob.values.memory not in kept:
             users.setdefault(blob.values.memory, []).append(blob)
     touched = [[blob.values.memory for blob in node.bottom + node.top] for node in wiring.nodes]
+    for first, step in passes.steps.items():  # a step's last top is written as its bottoms are read
+        touched[first + len(step.nodes) - 1] += touched[first]
     last_use = {memory: index for index, memories in enumerate(touched) for memory in memories}
 
     free: list[Blob] = []
@@ -31,6 +34,7 @@ def reuse_activations(wiring: Wiring, keep: Iterable[str]) -> None:
         for blob, name in zip(blobs, wiring.names_of(blobs)):
             blob.share_data(lenders[memory])
             blob.dropped = f'blob "{name}" is not kept; add it to keep=[...] when making the Net'
+    passes.reshape()  # where layers alias their blobs, they do so again
 
 
 def _kept_memories(wiring: Wiring, keep: list[str]) -> set[Memory]:

@@ -79,13 +79,9 @@ class ConvolutionStep(Step):
 
     def forward(self) -> None:
         first, second = self.nodes
-        x, y, rectified = first.bottom[0], first.top[0], second.top[0]
-        if rectified.values.memory is x.values.memory:  # under `keep`, blobs take turns in memories
-            first.forward()
-            second.forward()
-        else:
-            self._convolution.forward_with_relu(x, y, rectified, self._relu.slope)
-            second.after_forward()
+        blobs = first.bottom[0], first.top[0], second.top[0]
+        self._convolution.forward_with_relu(*blobs, self._relu.slope)
+        second.after_forward()
 
 
 def fuse(nodes: Sequence[Node]) -> dict[int, Step]:

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from minicaffe.blob import Blob
 from minicaffe.device import Memory
-from minicaffe.errors import ShapeError, shape_text
+from minicaffe.errors import OutOfMemoryError, ShapeError, shape_text
 from minicaffe.formats.blobs import blobproto_to_array
 from minicaffe.formats.weights import OMITTED, StoredBlob, write_weights
 from minicaffe.glog import logger
@@ -36,7 +36,10 @@ def fill(wiring: Wiring, loaded: Iterable[Match[StoredBlob]] = ()) -> None:
                 raise _mismatch(layer, param.index, array.shape, "its definition")
             values.write(array.reshape(values.shape))
         elif filler and (filler.type != "constant" or filler.value):
-            values.write(fillers.draw(filler, values.shape))
+            try:
+                values.write(fillers.draw(filler, values.shape))
+            except OutOfMemoryError as error:
+                raise layer.locate(error)  # noqa: B904 (it is the same error)
 
 
 def match_stored(

@@ -38,4 +38,4 @@ class Labels:
         """Set rows[o, k, i] to matrix[label, k], or to 0 if the position is ignored."""
         span, items, group = spread(rows.count, 8192)
         sizes = (rows.count, span, self.classes, self.inner)
-        _PROGRAM.launch("gather_rows", items, rows, matrix, self.values, *sizes, group=group)
+        _PROGRAM.launch("rows_for_labels", items, rows, matrix, self.values, *sizes, group=group)

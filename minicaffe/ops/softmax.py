@@ -3,6 +3,7 @@
 from minicaffe.device import Program, View, current, workspace
 from minicaffe.ops.map import Map
 from minicaffe.ops.reduce import Reduce, dot, maximum
+from minicaffe.ops.sizes import ceil_div
 from minicaffe.ops.strided import spread
 
 _STRIP = 512
@@ -25,7 +26,7 @@ def softmax(y: View, x: View) -> None:
         span, items, _ = spread(outer, max(4096 // classes, 1))
         _CPU.launch("softmax_rows", items, y, x, outer, span, classes, group=1)
     else:
-        jobs = outer * -(-inner // _STRIP)
+        jobs = outer * ceil_div(inner, _STRIP)
         span, items, _ = spread(jobs, 1)
         _CPU.launch("softmax_strips", items, y, x, jobs, span, classes, inner, group=1)
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from minicaffe.device import Program, View, current
 from minicaffe.device.view import Shape
 from minicaffe.errors import ShapeError
+from minicaffe.ops.sizes import ceil_div
 
 MAX_RANK = 7  # after merging; an int8 holds the sizes and their number
 MAX_ITEMS = 4096  # of a CPU launch. More gain nothing, and PoCL compiles again for large ranges.
@@ -64,8 +65,8 @@ def spread(jobs: int, least: int) -> tuple[int, int, int]:
     """
     if not current().cpu_kernels:
         return 1, jobs, 64
-    span = max(-(-jobs // (MAX_ITEMS * least)), 1) * least
-    return span, -(-jobs // span), 1
+    span = max(ceil_div(jobs, MAX_ITEMS * least), 1) * least
+    return span, ceil_div(jobs, span), 1
 
 
 def group_for(program: Program, kernel: str, terms: int) -> int:

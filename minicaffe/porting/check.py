@@ -9,12 +9,14 @@ from minicaffe.formats import prototxt
 from minicaffe.formats.diagnose import Problem
 from minicaffe.formats.weights import read_weights
 from minicaffe.glog import warnings_sent_to
+from minicaffe.graph.rules import state_for
 from minicaffe.layers import registry
 from minicaffe.porting.check_net import Options, check_net
 from minicaffe.porting.findings import Finding, Findings
 from minicaffe.proto.caffe_pb2 import TEST, TRAIN, NetState, SolverParameter
 from minicaffe.proto.definition import NetDefinition
-from minicaffe.solvers import nets, rules, snapshots, solver
+from minicaffe.solvers import nets, rules, snapshots
+from minicaffe.solvers.options import check_numbers, unused_options
 from minicaffe.solvers.rates import Schedule
 
 
@@ -30,7 +32,7 @@ def check_file(
             options = _with_weights(options, weights, findings)
             net = _read_net(path, findings)
             for phase in [state.phase] if state.HasField("phase") else _phases(net):
-                check_net(net, nets.state_for(net, phase, state), options, findings)
+                check_net(net, state_for(net, phase, state), options, findings)
     return findings.in_order()
 
 
@@ -83,7 +85,9 @@ def _check_solver(
     attempt(lambda p: sources.append((nets.train_source(p), TRAIN, p.train_state)))
     attempt(lambda p: sources.extend((net, TEST, given) for net, given in nets.test_sources(p)))
     attempt(rules.check_options)
-    attempt(solver.check_numbers)
+    attempt(check_numbers)
+    for name, cause in unused_options(param):
+        findings.warn(f"{places.get(name, findings.path)}: {name} has no effect {cause}")
     if param.snapshot or param.snapshot_after_train:
         attempt(lambda p: snapshots.Snapshots(p, path).check([]))
 
@@ -101,4 +105,4 @@ def _check_solver(
             field = next((name for name in fields if source in getattr(param, name)), "")
             findings.error(f"{places.get(field, findings.path)}: {error}")
         else:
-            check_net(net, nets.state_for(net, phase, given), options, findings)
+            check_net(net, state_for(net, phase, given), options, findings)

@@ -1,10 +1,13 @@
 """Finds all that is wrong with a net in one state, by wiring it and going on past each fault."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from minicaffe.blob import Blob
+from minicaffe.data import lists
 from minicaffe.errors import MinicaffeError, ShapeError
 from minicaffe.formats import files
 from minicaffe.formats.weights import StoredLayers
@@ -97,9 +100,23 @@ class _Walk:
         missing = list(_missing_files(param))
         for problem in missing:
             self.findings.error(f"{layer.describe()}: {problem}")
+        if param.type == "ImageData" and not missing:
+            self._check_images(layer)
         if missing and param.type in stand_ins.READERS:
             return stand_ins.as_input(layer, self.options.shapes)
         return layer
+
+    def _check_images(self, layer: LayerDefinition) -> None:
+        """The layer reports on its list and its first image itself, but on the rest only later."""
+        options = layer.param.image_data_param
+        with suppress(MinicaffeError):
+            first, *rest = lists.read_image_list(options.source)
+            root = lists.root_prefix(options.root_folder, first.name)
+            if absent := [entry for entry in rest if not os.path.isfile(root + entry.name)]:  # noqa: PTH113
+                self.findings.error(
+                    f"{layer.describe()}: {len(absent)} listed image(s) do not exist, such as "
+                    f"{root}{absent[0].name} on line {absent[0].line} of {options.source}"
+                )
 
     def _wires(self, layer: LayerDefinition, unsure: bool) -> bool:
         try:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from copy import deepcopy
 
 from minicaffe.errors import DefinitionError, MinicaffeError, UsageError
+from minicaffe.formats.diagnose import Problem
 from minicaffe.glog import logger
 from minicaffe.graph.rules import is_included
 from minicaffe.layers.data import stand_ins
@@ -20,18 +21,30 @@ _REPORTS = ("Accuracy", "Silence", "HDF5Output")
 _FOR_TRAINING = ("include", "exclude", "loss_weight", "propagate_down")
 
 
-def deploy_net(net: NetDefinition, state: NetState, shapes: Shapes, batch: int) -> NetDefinition:
-    """`shapes` are whole shapes of inputs. The others come from the data, with this batch size."""
+def deploy_net(
+    net: NetDefinition, state: NetState, shapes: Shapes, batch: int, problems: Sequence[Problem]
+) -> NetDefinition:
+    """`shapes` are whole shapes of inputs. The others come from the data, with this batch size.
+
+    Of the `problems` in the text, a fork's fields do no harm in a layer that is dropped.
+    """
     layers = _for_use(net, state)
     sources = _sources(layers)
     heads = _heads(layers)
     body = [layer for layer in layers if layer not in sources and not _scores(layer)]
-    needed = _predictions(layers) | _outputs(layers) & {n for one in body for n in one.param.top}
-    kept = []
-    for layer in reversed(body):
-        if needed.intersection(layer.param.top):
-            needed.update(layer.param.bottom)
-            kept.append(_stripped(layer))
+    outputs = _outputs(layers, _labels(layers, body))
+    needed = _predictions(layers) | outputs & {name for one in body for name in one.param.top}
+    kept = _makers(needed, body)
+    needed.update(name for layer in kept for name in layer.param.bottom)
+    places = {"", *(layer.place for layer in kept)}
+    for problem in problems:
+        if problem.layer_place in places or not problem.is_from_fork:
+            raise DefinitionError(str(problem))
+    for layer in kept:
+        if any(layer.param.loss_weight):
+            logger.warning(
+                "%s: has a loss_weight, but is of no loss type, and stays", layer.describe()
+            )
     inputs = [
         _input(name, shapes.get(name) or (batch, *_shape_of(name, source)[1:]))
         for source in sources
@@ -40,7 +53,9 @@ def deploy_net(net: NetDefinition, state: NetState, shapes: Shapes, batch: int) 
     ]
     if not kept and not heads:
         raise DefinitionError(f"{net.path}: no layer is left once data and losses are taken out")
-    return NetDefinition(NetParameter(name=net.param.name), [*inputs, *kept[::-1], *heads])
+    return NetDefinition(
+        NetParameter(name=net.param.name), [*inputs, *map(_stripped, kept), *heads]
+    )
 
 
 def input_names(net: NetDefinition) -> list[str]:
@@ -79,10 +94,28 @@ def _predictions(layers: Sequence[LayerDefinition]) -> set[str]:
     return {name for p in judges for name in p.bottom[: 2 if p.type == "ContrastiveLoss" else 1]}
 
 
-def _outputs(layers: Sequence[LayerDefinition]) -> set[str]:
-    """Return the blobs that nothing reads, less those that are made from a loss or an accuracy."""
+def _makers(blobs: set[str], layers: Sequence[LayerDefinition]) -> list[LayerDefinition]:
+    """Return, in order, the layers that the blobs depend on."""
+    needed, found = set(blobs), []
+    for layer in reversed(layers):
+        if needed.intersection(layer.param.top):
+            needed.update(layer.param.bottom)
+            found.append(layer)
+    return found[::-1]
+
+
+def _labels(layers: Sequence[LayerDefinition], body: Sequence[LayerDefinition]) -> set[str]:
+    """Return the blobs that predictions are judged against, and do not themselves depend on."""
+    predictions = _predictions(layers)
+    judged = {name for layer in layers if _scores(layer) for name in layer.param.bottom[1:]}
+    used = {name for layer in _makers(predictions, body) for name in layer.param.bottom}
+    return judged - used - predictions
+
+
+def _outputs(layers: Sequence[LayerDefinition], labels: set[str]) -> set[str]:
+    """Return the blobs that nothing reads, less those made from labels, losses or accuracies."""
     unread: set[str] = set()
-    from_scores: set[str] = set()
+    from_scores = set(labels)
     for layer in layers:
         unread.difference_update(layer.param.bottom)
         if _scores(layer) or from_scores.intersection(layer.param.bottom):

@@ -12,6 +12,8 @@ from minicaffe.proto.forks_pb2 import BNParameter as BNParameter
 from minicaffe.proto.forks_pb2 import CropCenterParameter as CropCenterParameter
 from minicaffe.proto.forks_pb2 import DetectionOutputParameter as DetectionOutputParameter
 from minicaffe.proto.forks_pb2 import InterpParameter as InterpParameter
+from minicaffe.proto.forks_pb2 import LabelMap as LabelMap
+from minicaffe.proto.forks_pb2 import LabelMapItem as LabelMapItem
 from minicaffe.proto.forks_pb2 import NonMaximumSuppressionParameter as NonMaximumSuppressionParameter
 from minicaffe.proto.forks_pb2 import NormalizeParameter as NormalizeParameter
 from minicaffe.proto.forks_pb2 import PermuteParameter as PermuteParameter

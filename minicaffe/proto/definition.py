@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from google.protobuf.message import Message
 
+from minicaffe.errors import printable
 from minicaffe.proto.caffe_pb2 import LayerParameter, NetParameter
 
 
@@ -17,7 +18,7 @@ class LayerDefinition:
     def describe(self) -> str:
         """Return how a message about this layer begins."""
         prefix = f"{self.place}: " if self.place else ""
-        return f'{prefix}layer "{self.param.name}" ({self.param.type})'
+        return prefix + printable(f'layer "{self.param.name}" ({self.param.type})')
 
 
 @dataclass

@@ -7,11 +7,11 @@ from minicaffe.errors import DefinitionError
 from minicaffe.formats.prototxt import define_net, read_net
 from minicaffe.formats.weights import read_weights
 from minicaffe.glog import logger
+from minicaffe.graph.rules import state_for
 from minicaffe.layers import registry
 from minicaffe.net import weights as net_weights
 from minicaffe.net.net import Net
 from minicaffe.proto.caffe_pb2 import TEST, TRAIN, NetParameter, NetState, SolverParameter
-from minicaffe.proto.definition import NetDefinition
 
 Source = str | NetParameter  # a file's path, or a net that stands in the solver's own file
 
@@ -57,14 +57,6 @@ def build_train_net(param: SolverParameter, path: str) -> Net:
 
 def build_test_nets(param: SolverParameter, path: str) -> list[Net]:
     return [_build(source, TEST, state, path) for source, state in test_sources(param)]
-
-
-def state_for(net: NetDefinition, phase: int, given: NetState) -> NetState:
-    """The net's own state overrides the phase, and a given one overrides both. Stages add up."""
-    state = NetState(phase="TRAIN" if phase == TRAIN else "TEST")
-    state.MergeFrom(net.param.state)
-    state.MergeFrom(given)
-    return state
 
 
 def weight_files(lists: Sequence[str]) -> list[str]:

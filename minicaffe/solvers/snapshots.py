@@ -103,10 +103,9 @@ def check_history(state: State, history: Sequence[View], kind: str, path: str) -
 
 
 def find_weights(state: State, path: str) -> str:
-    """Return the weights' path as stored, or beside the state if the files were moved."""
+    """Prefer the weights beside the state: at the stored path, another run's may now lie."""
     beside = Path(path).parent / PureWindowsPath(state.weights_path).name  # it knows both slashes
-    moved = not Path(state.weights_path).exists() and beside.is_file()
-    return str(beside) if moved else state.weights_path
+    return str(beside) if beside.is_file() else state.weights_path
 
 
 def layer_states(net: Net) -> LayerStates:

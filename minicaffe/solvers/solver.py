@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import math
 import os
 from collections.abc import Callable
 from contextlib import nullcontext
 
-from minicaffe import seeding
+from minicaffe import ranks, seeding
 from minicaffe.device import current, public_call, user_code
 from minicaffe.device.pending import Checkpoint
 from minicaffe.errors import DefinitionError, FileError, MinicaffeError
@@ -21,34 +20,13 @@ from minicaffe.net.net import Net
 from minicaffe.proto.caffe_pb2 import SolverParameter
 from minicaffe.solvers import nets, rules, snapshots
 from minicaffe.solvers.loss import LossWindow
+from minicaffe.solvers.options import check_definition, unused_options
 from minicaffe.solvers.rates import Schedule
 from minicaffe.solvers.report import Report
 from minicaffe.solvers.scoring import Score
 from minicaffe.solvers.team import Monitor, Team
 
 Callback = Callable[[], object]
-
-MAX_AVERAGE_LOSS = 2**24
-
-
-def check_definition(param: SolverParameter) -> None:
-    """Raise a DefinitionError for the first option that no solver could follow."""
-    rules.check_options(param)
-    nets.train_source(param)
-    nets.test_sources(param)
-    check_numbers(param)
-
-
-def check_numbers(param: SolverParameter) -> None:
-    for field, value in param.ListFields():
-        if isinstance(value, float) and math.isnan(value):
-            raise DefinitionError(f"{field.name} must be a number, not nan")
-    least = {"iter_size": 1, "average_loss": 1, "display": 0, "snapshot": 0, "max_iter": 0}
-    for name, limit in least.items():
-        if getattr(param, name) < limit:
-            raise DefinitionError(f"{name} must be at least {limit}, not {getattr(param, name)}")
-    if param.average_loss > MAX_AVERAGE_LOSS:
-        raise DefinitionError(f"average_loss may be at most {MAX_AVERAGE_LOSS}")
 
 
 class Solver:
@@ -71,6 +49,13 @@ class Solver:
             self._schedule = Schedule(param)
         except DefinitionError as error:
             raise DefinitionError(f"{path}: {error}") from None
+        for name, cause in unused_options(param):
+            logger.warning("%s: %s has no effect %s", path, name, cause)
+        if team.size < ranks.launched_count():
+            logger.warning(
+                'A launcher started several processes, but only "minicaffe train" joins them. '
+                "With one snapshot_prefix they will overwrite each other's snapshots."
+            )
         if param.random_seed >= 0:
             seeding.set_random_seed(param.random_seed)
 
@@ -183,6 +168,9 @@ class Solver:
                 view.write(blob.values.reshape(view.shape))
             self.iter, self._schedule.steps = state.iteration, state.current_step
             self._restore_layers(state, path)
+        for layer in (node.layer for node in self.net._wiring.nodes):
+            if layer.type == "Python" and not layer.param.bottom:
+                layer.warn("a snapshot does not hold its position in the data")
 
     def _restore_layers(self, state: State, path: str) -> None:
         if "train" not in state.extra:

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
@@ -106,3 +107,31 @@ def test_deploy_asks_for_a_shape_that_only_the_data_knows(cli):
     Path("net.prototxt").write_text(DATA.replace("crop_size: 6", "") + BODY)
     assert "--shape data=" in cli("deploy net.prototxt", 1)
     assert "dim: 11" in cli("deploy net.prototxt --shape data=1,3,11,11")
+
+
+def test_check_finds_a_listed_image_that_is_absent_and_unused_solver_options(cli):
+    cv2.imwrite("a.png", np.zeros((4, 4, 3), np.uint8))
+    Path("list.txt").write_text("a.png 0\nb.png 1\n")
+    Path("solver.prototxt").write_text(
+        """net_param { layer { name: "images" type: "ImageData" top: "data" top: "label"
+                               image_data_param { source: "list.txt" } } }
+           momentum2: 0.9
+           stepvalue: 5"""
+    )
+    printed = cli("check solver.prototxt", 1)
+    assert "b.png on line 2 of list.txt" in printed
+    assert "solver.prototxt:3: warning: momentum2 has no effect on SGD" in printed
+    assert 'stepvalue has no effect under lr_policy "fixed"' in printed
+
+
+def test_deploy_drops_a_forks_data_layer_and_all_that_needs_labels(cli):
+    Path("train.prototxt").write_text(
+        """layer { name: "in" type: "DenseImageData" top: "data" top: "label"
+                   dense_image_data_param { source: "list.txt" } }
+           layer { name: "scores" type: "TanH" bottom: "data" top: "scores" }
+           layer { name: "iou" type: "Python" bottom: "scores" bottom: "label" top: "iou" }
+           layer { name: "loss" type: "SoftmaxWithLoss" bottom: "scores" bottom: "label"
+                   loss_param { weight_by_label_freqs: true } }"""
+    )
+    cli("deploy train.prototxt deploy.prototxt --shape data=1,3,8,8")
+    assert list(minicaffe.Net("deploy.prototxt").blobs) == ["data", "scores", "prob"]

@@ -1,7 +1,9 @@
 """The commands that run, time, describe and draw a net."""
 
+import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -149,3 +151,20 @@ def test_upgrades(cli):
         == "InnerProduct"
     )
     assert dict(read_weights("new.caffemodel"))["fc"][0].values.item() == 7
+
+
+def test_python_reaches_child_processes_and_obeys_the_scripts_log_level(here):
+    Path("script.py").write_text(
+        "import multiprocessing, os\n"
+        "os.environ['GLOG_minloglevel'] = '2'\n"
+        "import caffe.proto.caffe_pb2\n"
+        "caffe.log('hidden')\n"
+        "print(caffe.TEST, flush=True)\n"
+        "if __name__ == '__main__':\n"
+        "    child = multiprocessing.get_context('spawn').Process()\n"
+        "    child.start(), child.join()\n"
+    )
+    command = [sys.executable, "-m", "minicaffe", "python", "script.py"]
+    environment = {**os.environ, "GLOG_minloglevel": "0"}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("1\n1\n", "")

@@ -144,3 +144,18 @@ def test_detector(channel_means, tmp_path, context_pad):
     net = caffe.Detector(*channel_means, context_pad=context_pad)
     found = net.detect_windows([(path, np.array([[10, 5, 16, 11], [10, 28, 16, 34]]))])
     assert_close([one["prediction"].mean() for one in found], [0, 1])
+
+
+def test_load_image_takes_an_open_file_and_fails_with_an_oserror(tmp_path):
+    cv2.imwrite(tmp_path / "a.png", np.full((2, 2), 255, np.uint8))
+    with (tmp_path / "a.png").open("rb") as stream:
+        assert caffe.io.load_image(stream).sum() == 12
+    (tmp_path / "bad.png").write_text("no image")
+    for name in ("bad.png", "absent.png"):
+        with pytest.raises(OSError, match=name):
+            caffe.io.load_image(tmp_path / name)
+
+
+def test_ssds_label_map():
+    text = 'item { name: "/m/01" label: 3 display_name: "cat" }'
+    assert text_format.Merge(text, caffe_pb2.LabelMap()).item[0].display_name == "cat"

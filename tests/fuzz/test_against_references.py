@@ -6,7 +6,7 @@ import pytest
 import minicaffe
 from tests.fuzz.nets import random_case
 from tests.fuzz.recipes import RECIPES
-from tests.support.nets import assert_close
+from tests.support.nets import assert_close, normal
 from tests.support.player import Player, under
 from tests.support.reference import REFERENCES
 
@@ -51,3 +51,17 @@ def test_random_net(seed, tmp_path):
         player.take_step(name, options, under(f"{number}/", inputs))
         if name in ("forward", "backward"):
             assert_all_close(player.net, "data" if name == "forward" else "diff", expected)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_reusing_memory_changes_no_output(seed, tmp_path):
+    random_case(seed, tmp_path, list(RECIPES))
+    outputs = []
+    for keep in (None, []):
+        minicaffe.set_random_seed(seed)
+        net = minicaffe.Net(tmp_path / "net.prototxt", minicaffe.TEST, keep=keep)
+        for name in net.inputs:
+            blob = net.blobs[name]
+            blob.data[...] = normal(*blob.shape) if len(blob.shape) > 3 else 0
+        outputs.append(net.forward())
+    np.testing.assert_equal(*outputs)

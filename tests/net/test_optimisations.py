@@ -89,6 +89,32 @@ def test_a_relu_with_its_own_top_leaves_the_convolutions_too(options, keep):
         assert_close(values, unfused(plain).forward(names, r0=X)[name])
 
 
+@pytest.mark.parametrize(
+    "middle",
+    [
+        """type: "Convolution" top: "m" convolution_param { num_output: 12 kernel_size: 1 } }
+           layer { name: "relu" bottom: "m" top: "c" type: "ReLU" """,
+        """type: "SoftmaxWithLoss" bottom: "label" top: "loss" top: "c" loss_weight: [0, 0]""",
+        """type: "SPP" top: "c" spp_param { pyramid_height: 2 }""",
+    ],
+    ids=["two-tops", "probabilities", "inner-layers"],
+)
+def test_keep_changes_no_result_as_the_input_grows(middle):
+    text = f"""{input_layer("x", (1, 3, 4, 4))} {input_layer("label", (1, 4, 4))}
+        layer {{ name: "a" type: "TanH" bottom: "x" top: "a" }}
+        layer {{ name: "a2" type: "TanH" bottom: "a" top: "a2" }}
+        layer {{ name: "b" type: "TanH" bottom: "a2" top: "b" }}
+        layer {{ name: "middle" bottom: "b" {middle} }}
+        layer {{ name: "out" type: "TanH" bottom: "c" top: "out" }}"""
+    nets = [randomise_params(make_net(text, keep=keep)) for keep in ([], None)]
+    for batch in (1, 3):
+        for net in nets:
+            net.blobs["x"].reshape(batch, 3, 4, 4)
+            net.blobs["label"].reshape(batch, 4, 4)
+            net.blobs["x"].data[...] = normal(batch, 3, 4, 4)
+        assert_close(*(net.forward()["out"] for net in nets))
+
+
 def test_new_sizes_compile_nothing():
     net = make_net(TEXT)
     net.forward()

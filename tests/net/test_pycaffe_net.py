@@ -171,3 +171,10 @@ def test_a_gradient_passes_through_a_chain_of_aliases():
     net = net_on(layers, x=normal(2, 6))
     net.forward()
     assert_close(net.backward(y=normal(2, 6, seed=1))["x"], 3 * normal(2, 6, seed=1))
+
+
+def test_weights_without_a_phase_mean_test_and_paths_may_be_bytes(here):
+    caffe.Net(b"lenet", caffe.TRAIN).save(b"w.H5")
+    assert (here / "w.H5").read_bytes().startswith(b"\x89HDF")
+    net = caffe.Net("lenet", b"w.H5")
+    assert net.outputs == [net._blob_names[index] for index in net._outputs] == ["prob"]

@@ -115,3 +115,20 @@ def test_signals_snapshot(here, stop):
     write_job(max_iter=last + 1)
     subprocess.run([*TRAIN, "-snapshot", f"run_iter_{last}.solverstate"], check=True)
     assert Path(f"run_iter_{last + 1}.caffemodel").exists()
+
+
+def test_a_copied_snapshot_resumes_with_its_own_weights(here):
+    (here / "live").mkdir()
+    minicaffe.get_solver(write_job(snapshot_prefix='"live/run"')).solve()
+    shutil.copytree("live", "kept")
+    solver = minicaffe.get_solver(write_job(snapshot_prefix='"live/run"', random_seed=4))
+    solver.solve()
+    solver.restore("kept/run_iter_10.solverstate")
+    solver.net.save("now.caffemodel")
+    np.testing.assert_equal(weights_in("now.caffemodel"), weights_in("kept/run_iter_10.caffemodel"))
+
+
+def test_a_script_under_a_launcher_is_warned(log, monkeypatch):
+    monkeypatch.setenv("PMI_SIZE", "2")
+    minicaffe.get_solver(write_job())
+    assert "overwrite each other's snapshots" in log.text
