@@ -31,7 +31,7 @@ def test_bytes_that_are_not_utf8_survive(tmp_path):
         ("name: 'my net'".encode("utf-16-be"), "UTF-16"),
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:12\nsize 3\n", "git lfs pull"),
         (b"\n\n<!DOCTYPE html>\n<html>", "HTML page"),
-        (gzip.compress(b"layer {}"), "gzip"),
+        (gzip.compress(b"layer {}", mtime=0), "gzip"),
     ],
 )
 def test_impostors_are_named(tmp_path, read, contents, cause):
