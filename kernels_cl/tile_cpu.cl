@@ -26,6 +26,13 @@ typedef struct {
         }                                                        \
     }
 
+// With AVX2's 16 registers, PoCL spills the sums of an unrolled loop and loses a third of its speed.
+#if LANES == 8
+#define UNROLL_DEPTH _Pragma("unroll 1")
+#else
+#define UNROLL_DEPTH _Pragma("unroll 2")
+#endif
+
 // For each column j of a tile, sums[j] (+)= the sum over k of `panel` times `value`.
 #define MULTIPLY_TILE(sums, first, depth, panel, value, each_step)   \
     Column tile[width];                                              \
@@ -33,7 +40,7 @@ typedef struct {
         tile[j].low = (first) ? 0 : (sums)[j].low;                   \
         tile[j].high = (first) ? 0 : (sums)[j].high;                 \
     }                                                                \
-    _Pragma("unroll 2") for (int k = 0; k < (depth); ++k) {          \
+    UNROLL_DEPTH for (int k = 0; k < (depth); ++k) {                 \
         each_step;                                                   \
         const vec low = (panel).low, high = (panel).high;            \
         UNROLL for (int j = 0; j < width; ++j) {                     \
