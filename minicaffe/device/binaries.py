@@ -14,7 +14,8 @@ from minicaffe.device import drivers
 if TYPE_CHECKING:
     from minicaffe.device.runtime import Device
 
-BUILD_OPTIONS = ["-cl-std=CL1.2", "-cl-kernel-arg-info", "-cl-denorms-are-zero"]
+# Without -w, PoCL writes "3 warnings generated" straight to the user's terminal.
+BUILD_OPTIONS = ["-cl-std=CL1.2", "-cl-kernel-arg-info", "-cl-denorms-are-zero", "-w"]
 Parameter = tuple[str, str, bool]  # its name, its type, and whether it is const
 _CHECKSUM = 32  # bytes at the start of a file. The runtime might crash on a damaged binary.
 

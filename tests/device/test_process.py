@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import threading
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
@@ -61,6 +62,16 @@ def test_a_runtime_that_aborts_is_explained(version, cure, monkeypatch, tmp_path
     monkeypatch.setattr(sys, "executable", str(abort))
     monkeypatch.setenv("PATH", str(tmp_path))
     assert cure in probe.problem_with(0)
+
+
+def test_a_build_is_silent_unless_it_fails(capfd, tmp_path):
+    device = current()
+    capfd.readouterr()
+    binaries.build(device, f'#warning "{uuid.uuid4()}"\nkernel void uncached() {{}}')
+    assert capfd.readouterr().err == ""
+    (tmp_path / "broken.cl").write_text("kernel void broken(global float *y) { *y = misspelt; }")
+    with pytest.raises(DeviceError, match=r"(?s)broken\.cl does not build.*misspelt"):
+        minicaffe.Program(tmp_path / "broken.cl").launch("broken", 1, None)
 
 
 def test_a_damaged_kernel_cache_is_ignored(monkeypatch, tmp_path):
