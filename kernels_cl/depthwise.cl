@@ -26,11 +26,15 @@ INLINE vec tap_values(global const float *x, Geometry g, int plane, int row, int
         }                                                                \
     }
 
-// Moves a 3 x 3 window of registers one input row down, so that `row` becomes its last.
-INLINE void slide(vec *window, global const float *x, Geometry g, int plane, int row, int column) {
-    UNROLL for (int tap = 0; tap < 6; ++tap) window[tap] = window[tap + 3];
-    UNROLL for (int kx = 0; kx < 3; ++kx)
-        window[6 + kx] = inside(row, g.height) ? tap_values(x, g, plane, row, column, kx) : (vec)0.0f;
+// Adds an input row to the three outputs under way that see it. sums[0] is then complete.
+INLINE void slide(vec *sums, const vec *filter, global const float *x, Geometry g, int plane, int row,
+                  int column) {
+    sums[0] = sums[1], sums[1] = sums[2], sums[2] = 0;
+    if (!inside(row, g.height)) return;
+    UNROLL for (int kx = 0; kx < 3; ++kx) {
+        const vec values = tap_values(x, g, plane, row, column, kx);
+        UNROLL for (int ky = 0; ky < 3; ++ky) sums[2 - ky] += filter[3 * ky + kx] * values;
+    }
 }
 
 INLINE void store_row(global float *y, global float *linear, global const float *x, Geometry g,
@@ -55,15 +59,13 @@ kernel void depthwise(int span, Geometry g, global float *y, global float *linea
         const Finish finish = finish_for_channel(PASS_EPILOGUE, channel);
         global const float *own = weights + channel * TAPS;
         if (slides) {
-            vec window[9], filter[9];
-            UNROLL for (int tap = 0; tap < 9; ++tap) window[tap] = 0, filter[tap] = own[tap];
+            vec sums[3] = {0, 0, 0}, filter[9];
+            UNROLL for (int tap = 0; tap < 9; ++tap) filter[tap] = own[tap];
             int row = w.top * STRIDE_W - g.pad_h;
-            UNROLL for (int i = STRIDE_W; i < 3; ++i) slide(window, x, g, w.plane, row++, w.x);
+            UNROLL for (int i = STRIDE_W; i < 3; ++i) slide(sums, filter, x, g, w.plane, row++, w.x);
             EACH_ROW(w, g.out_height) {
-                UNROLL for (int i = 0; i < STRIDE_W; ++i) slide(window, x, g, w.plane, row++, w.x);
-                vec sum = 0;
-                UNROLL for (int tap = 0; tap < 9; ++tap) sum += filter[tap] * window[tap];
-                store_row(y, linear, x, g, w, sum, finish);
+                UNROLL for (int i = 0; i < STRIDE_W; ++i) slide(sums, filter, x, g, w.plane, row++, w.x);
+                store_row(y, linear, x, g, w, sums[0], finish);
             }
         } else EACH_ROW(w, g.out_height) {
             vec sum = 0;
