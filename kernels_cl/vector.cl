@@ -32,7 +32,6 @@ typedef int ivec;
 #define vexp exp
 #define vlog log
 #define vsqrt sqrt
-#define vtanh tanh
 #define vpow pow
 
 #else
@@ -127,13 +126,6 @@ INLINE vec vlog(vec x) {
     return x >= FLT_MIN && x < INFINITY ? result : special;
 }
 
-// Near zero the quotient would lose its digits, so a series takes over.
-INLINE vec vtanh(vec x) {
-    const vec z = x * x;
-    const vec series = x + x * z * (((z * (62.0f / 2835) - 17.0f / 315) * z + 2.0f / 15) * z - 1.0f / 3);
-    return z < 0.0625f ? series : 1.0f - 2.0f / (vexp(2.0f * x) + 1.0f);
-}
-
 // A negative base has a value only for a whole power, as in C.
 INLINE vec vpow(vec x, vec power) {
     const ivec whole = __builtin_convertvector(power, ivec);
@@ -144,6 +136,14 @@ INLINE vec vpow(vec x, vec power) {
 }
 
 #endif
+
+// A driver's `tanh` may stop short of 1, and a saturated unit would then leak a gradient.
+// Near zero the quotient would lose its digits, so a series takes over.
+INLINE vec vtanh(vec x) {
+    const vec z = x * x;
+    const vec series = x + x * z * (((z * (62.0f / 2835) - 17.0f / 315) * z + 2.0f / 15) * z - 1.0f / 3);
+    return z < 0.0625f ? series : 1.0f - 2.0f / (vexp(2.0f * x) + 1.0f);
+}
 
 // FETCH asks for a cache line early; OpenCL's own `prefetch` does nothing on PoCL. `stream_out`
 // stores a whole, aligned vector without first reading its line.
