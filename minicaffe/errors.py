@@ -50,6 +50,10 @@ class MissingExtraError(MinicaffeError, ImportError):
     """An optional package is needed and is not installed."""
 
 
+def no_room_on_host(floats: int) -> OutOfMemoryError:
+    return OutOfMemoryError(f"the host has no room for {4 * floats / 2**20:.1f} MB.")
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """Return ' Did you mean "x"?' for the choice closest to `word`, or '' if none is close."""
     by_lower_case = {choice.lower(): choice for choice in choices}

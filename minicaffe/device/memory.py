@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from minicaffe.device.choice import current
-from minicaffe.errors import OutOfMemoryError
+from minicaffe.errors import no_room_on_host
 
 if TYPE_CHECKING:
     import pyopencl as cl
@@ -145,6 +145,6 @@ def _aligned_zeros(count: int) -> np.ndarray:
     try:
         values = np.zeros(count + _ALIGNMENT, np.float32)
     except MemoryError as error:
-        raise OutOfMemoryError(f"the host has no room for {4 * count / 2**20:.1f} MB.") from error
+        raise no_room_on_host(count) from error
     start = -(values.ctypes.data // 4) % _ALIGNMENT
     return values[start : start + count]

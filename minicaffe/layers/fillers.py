@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from minicaffe import seeding
-from minicaffe.errors import DefinitionError, OutOfMemoryError, did_you_mean, shape_text
+from minicaffe.errors import DefinitionError, did_you_mean, no_room_on_host, shape_text
 from minicaffe.proto.caffe_pb2 import FillerParameter
 
 Shape = tuple[int, ...]
@@ -101,5 +101,4 @@ def draw(filler: FillerParameter, shape: Shape, random: Generator | None = None)
     try:
         return _FILLERS[filler.type](filler, shape, random or seeding.generator())
     except MemoryError as error:
-        size = 4 * math.prod(shape) / 2**20
-        raise OutOfMemoryError(f"the host has no room for {size:.1f} MB.") from error
+        raise no_room_on_host(math.prod(shape)) from error

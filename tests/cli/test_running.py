@@ -3,7 +3,6 @@
 import os
 import re
 import subprocess
-import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -164,7 +163,7 @@ def test_python_reaches_child_processes_and_obeys_the_scripts_log_level(here):
         "    child = multiprocessing.get_context('spawn').Process()\n"
         "    child.start(), child.join()\n"
     )
-    command = [sys.executable, "-m", "minicaffe", "python", "script.py"]
+    command = [*COMMAND, "python", "script.py"]
     environment = {**os.environ, "GLOG_minloglevel": "0"}
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("1\n1\n", "")
