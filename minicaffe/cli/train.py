@@ -10,7 +10,7 @@ from minicaffe.cli import common, launch
 from minicaffe.cli.parser import Parser
 from minicaffe.cli.watch import Watcher, on_signals
 from minicaffe.errors import MinicaffeError, UsageError
-from minicaffe.formats.metrics import prepare_metrics
+from minicaffe.formats.metrics import keep_earlier_run, prepare_metrics
 from minicaffe.formats.prototxt import read_solver
 from minicaffe.glog import logger
 from minicaffe.proto.caffe_pb2 import SolverParameter
@@ -108,6 +108,8 @@ def _train(flags: Namespace, param: SolverParameter, team: Team) -> None:
     if flags.snapshot:
         logger.info("Resuming from %s", flags.snapshot)
         solver.restore(flags.snapshot)
+    if flags.metrics and team.rank == 0:
+        keep_earlier_run(flags.metrics, flags.snapshot, solver.iter)
     device.current()  # a driver that starts later would take the signals for itself
     with on_signals(_effects(flags), watcher.request), watcher.bar(solver.iter, param.max_iter):
         solver.solve()

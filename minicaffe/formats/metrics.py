@@ -3,11 +3,12 @@
 import json
 import math
 import os
+import shutil
 from pathlib import Path
 from typing import Any
 
 from minicaffe.errors import FileError
-from minicaffe.formats import files
+from minicaffe.formats import aside, files
 from minicaffe.formats.files import StrPath
 from minicaffe.glog import logger
 
@@ -31,6 +32,33 @@ def prepare_metrics(path: StrPath) -> None:
             output.write(ending)
     except OSError as error:
         raise FileError(f"cannot write {path}: {error.strerror}") from error
+
+
+def keep_earlier_run(path: StrPath, snapshot: StrPath | None, iteration: int) -> None:
+    """Save the records that a run would hide, as it starts afresh or from `snapshot`."""
+    file = Path(os.path.realpath(path) if Path(path).is_symlink() else path)
+    if not file.is_file() or not file.stat().st_size:
+        return
+    place = aside.free_place(str(file.with_suffix("")), file.suffix)
+    try:
+        records = read_metrics(file) if snapshot else []
+    except FileError:  # nothing could be drawn from it, whatever this run added
+        records = []
+    try:
+        # Records that began after the snapshot was written are not its history.
+        if not snapshot or not records or _time(records[0]) > Path(snapshot).stat().st_mtime + 1:
+            file.rename(place)
+            logger.info("Moved an earlier run's %s to %s", path, place)
+        elif records[-1]["iteration"] > iteration:
+            with files.atomic_path(place) as temporary:
+                shutil.copyfile(file, temporary)
+            logger.info("Copied %s to %s, as it goes past iteration %d", path, place, iteration)
+    except OSError as error:
+        raise FileError(f"cannot move {path} to {place}: {error.strerror}") from error
+
+
+def _time(record: Record) -> float:
+    return time if isinstance(time := record.get("time"), int | float) else 0
 
 
 def append_record(path: StrPath, record: Record) -> None:

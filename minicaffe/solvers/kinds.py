@@ -12,7 +12,7 @@ from minicaffe.solvers.team import Monitor, Team
 
 
 class SGDSolver(Solver):
-    """Stochastic gradient descent with momentum."""
+    """Stochastic gradient descent with momentum, unless the file states another `type`."""
 
     type = "SGD"
 

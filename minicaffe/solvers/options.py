@@ -22,6 +22,18 @@ _POLICIES_OPTIONS: dict[str, list[str]] = {
 }
 
 
+def choose_type(param: SolverParameter, of_class: str) -> str:
+    """Scripts say SGDSolver whatever the file says, so that class alone gives way to the file."""
+    if not param.HasField("type"):
+        return of_class
+    if of_class not in ("SGD", param.type) and param.type in rules.RULES:
+        raise DefinitionError(
+            f"asks for the solver type {param.type}, but the script asks for {of_class}Solver. "
+            "Change one of them, or call get_solver, which obeys the file."
+        )
+    return param.type
+
+
 def check_definition(param: SolverParameter) -> None:
     """Raise a DefinitionError for the first option that no solver could follow."""
     rules.check_options(param)

@@ -1,15 +1,17 @@
 """Writes and restores snapshots: a weights file and a solver state that names it."""
 
+import filecmp
 import os
 import tempfile
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from minicaffe import optional
 from minicaffe.device import View
 from minicaffe.errors import FileError, TrainingError, shape_text
-from minicaffe.formats import files
+from minicaffe.formats import aside, files
 from minicaffe.formats.solver_state import State, write_state
 from minicaffe.glog import logger
 from minicaffe.net.net import Net
@@ -25,6 +27,12 @@ class Snapshots:
     def __init__(self, param: SolverParameter, solver_path: str) -> None:
         self._param = param
         self._default = os.path.splitext(solver_path)[0]  # noqa: PTH122 (it keeps the spelling)
+        self.begin_run()
+
+    def begin_run(self) -> None:
+        """Count all the snapshots that exist by now as another run's."""
+        self._last_written: set[tuple[int, int]] = set()
+        self._aside: Path | None = None
 
     @property
     def prefix(self) -> str:
@@ -63,6 +71,21 @@ class Snapshots:
 
     def write(self, net: Net, state: State) -> None:
         _require_finite(net, state.iteration)
+        paths = [Path(name) for name in self.paths(state.iteration)]
+        with aside.turn_in(paths[0].parent), self._room_for(paths):
+            self._write(net, state)
+            self._last_written = set(map(_identity, paths))
+
+    def _room_for(self, paths: Sequence[Path]) -> AbstractContextManager[None]:
+        """Move another run's pair to a folder, where the state finds its weights beside it."""
+        taken = [path for path in paths if path.is_file()]
+        if self._last_written.issuperset(map(_identity, taken)):
+            return nullcontext()
+        if not self._aside or any((self._aside / path.name).exists() for path in paths):
+            self._aside = aside.free_place(self.prefix)
+        return aside.moved(taken, self._aside)
+
+    def _write(self, net: Net, state: State) -> None:
         weights_path, state_path = self.paths(state.iteration)
         kind = "HDF5" if self.hdf5 else "binary proto"
         logger.info("Snapshotting to %s file %s", kind, weights_path)
@@ -71,6 +94,11 @@ class Snapshots:
             write_state(temporary, state, self.hdf5)
             net.save(weights_path, self._param.snapshot_diff)
             logger.info("Snapshotting solver state to %s file %s", kind, state_path)
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_ino, status.st_mtime_ns
 
 
 def _require_finite(net: Net, iteration: int) -> None:
@@ -104,7 +132,16 @@ def check_history(state: State, history: Sequence[View], kind: str, path: str) -
 
 def find_weights(state: State, path: str) -> str:
     """Prefer the weights beside the state: at the stored path, another run's may now lie."""
-    beside = Path(path).parent / PureWindowsPath(state.weights_path).name  # it knows both slashes
+    given, stored = Path(path), Path(state.weights_path)
+    name = PureWindowsPath(state.weights_path).name  # it knows both slashes
+    stem, _, rest = name.rpartition("_iter_")
+    state_name = f"{stem}_iter_{rest.replace('.caffemodel', '.solverstate')}"
+    beside = given.parent / name
+    if given.name != state_name or not beside.is_file():
+        # This may be a copy of a state that has been moved aside since, or that very state.
+        for folder in (f for at in (beside, stored) for f in aside.taken_places(at.parent / stem)):
+            if (folder / state_name).is_file() and filecmp.cmp(folder / state_name, given, False):
+                return str(folder / name)
     return str(beside) if beside.is_file() else state.weights_path
 
 

@@ -20,7 +20,7 @@ from minicaffe.net.net import Net
 from minicaffe.proto.caffe_pb2 import SolverParameter
 from minicaffe.solvers import nets, rules, snapshots
 from minicaffe.solvers.loss import LossWindow
-from minicaffe.solvers.options import check_definition, unused_options
+from minicaffe.solvers.options import check_definition, choose_type, unused_options
 from minicaffe.solvers.rates import Schedule
 from minicaffe.solvers.report import Report
 from minicaffe.solvers.scoring import Score
@@ -32,19 +32,14 @@ Callback = Callable[[], object]
 class Solver:
     """Trains the net of a solver prototxt. `get_solver` makes the one that the file asks for."""
 
-    type: str
+    type = "SGD"
 
     def __init__(self, solver_file: StrPath) -> None:
         self._set_up(read_solver(solver_file), os.fspath(solver_file), Team(), Monitor())
 
     def _set_up(self, param: SolverParameter, path: str, team: Team, monitor: Monitor) -> None:
-        if param.HasField("type") and param.type != self.type:
-            logger.warning(
-                '%s says type: "%s", but %sSolver trains with %s. get_solver obeys the file.',
-                *(path, param.type, self.type, self.type),
-            )
-        param.type = self.type
         try:
+            self.type = param.type = choose_type(param, self.type)
             check_definition(param)
             self._schedule = Schedule(param)
         except DefinitionError as error:
@@ -168,6 +163,7 @@ class Solver:
                 view.write(blob.values.reshape(view.shape))
             self.iter, self._schedule.steps = state.iteration, state.current_step
             self._restore_layers(state, path)
+        self._snapshots.begin_run()
         for layer in (node.layer for node in self.net._wiring.nodes):
             if layer.type == "Python" and not layer.param.bottom:
                 layer.warn("a snapshot does not hold its position in the data")

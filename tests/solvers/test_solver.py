@@ -71,9 +71,28 @@ def test_callbacks_come_before_the_pass_and_before_the_update():
     assert not solver.net.params["fc"][1].data.any()
 
 
-def test_a_class_that_disagrees_with_the_file_says_so(log):
-    assert minicaffe.SGDSolver(write_job(type='"Adam"')).type == "SGD"
-    assert "Adam" in log.text
+@pytest.mark.parametrize(
+    ("kind", "fields"),
+    [
+        ("SGD", {"type": '"Adam"'}),
+        ("SGD", {"solver_type": "ADAM"}),
+        ("Adam", {}),
+        ("", {"type": '"Adam"'}),
+    ],
+)
+def test_the_stated_type_wins_over_sgd(kind, fields):
+    expected = minicaffe.get_solver(write_job(type='"Adam"'))
+    solver = getattr(minicaffe, f"{kind}Solver")(write_job(**fields))
+    for each in (expected, solver):
+        each.step(3)
+    assert solver.type == solver.param.type == "Adam"
+    np.testing.assert_equal(solver.net.params["fc"][0].data, expected.net.params["fc"][0].data)
+
+
+@pytest.mark.parametrize("fields", [{"type": '"Adam"'}, {"solver_type": "ADAM"}, {"type": '"SGD"'}])
+def test_other_types_that_disagree_are_refused(fields):
+    with pytest.raises(DefinitionError, match=r"type (Adam|SGD), but .* NesterovSolver"):
+        minicaffe.NesterovSolver(write_job(**fields))
 
 
 @pytest.mark.parametrize(
