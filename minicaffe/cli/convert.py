@@ -88,7 +88,7 @@ def _datum(path: str, flags: Namespace) -> tuple[Datum, tuple[int, ...]]:
         return datum, image.shape
     own = _format(Path(path).suffix)
     wanted = _format(flags.encode_type) or own
-    contents = read_bytes(path, "image") if wanted == own and size is None else b""
+    contents = images.repaired(read_bytes(path, "image")) if wanted == own and not size else b""
     if not contents or not _holds(contents, image):  # encoding a JPEG again loses quality
         contents = images.encode(image, f".{wanted}")
     return Datum(data=contents, encoded=True), image.shape

@@ -6,17 +6,18 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import ArrayLike
 
-from minicaffe.compat.resize import resize_image
+from minicaffe.compat.resize import resize, resize_image
 from minicaffe.compat.transformer import Transformer
-from minicaffe.data.images import opencv
-from minicaffe.errors import FileError, ShapeError, shape_text
+from minicaffe.data.datums import StoredDatum
+from minicaffe.data.images import pixels as decode_pixels
+from minicaffe.errors import DataError, FileError, ShapeError, shape_text
+from minicaffe.formats import blobs
 from minicaffe.formats.blobs import (
     array_to_blobproto,
     array_to_datum,
     arraylist_to_blobprotovector_str,
     blobproto_to_array,
     blobprotovector_str_to_arraylist,
-    datum_to_array,
 )
 from minicaffe.formats.files import StrPath, read_bytes
 from minicaffe.proto import caffe_pb2
@@ -32,6 +33,7 @@ __all__ = [
     "datum_to_array",
     "load_image",
     "oversample",
+    "resize",
     "resize_image",
 ]
 
@@ -44,24 +46,29 @@ class UnreadableImageError(FileError, OSError):
 
 def load_image(filename: StrPath | BinaryIO, color: bool = True) -> np.ndarray:
     """Return an image as float32 from 0 to 1: H x W x 3 in RGB order, or H x W x 1 in grey."""
-    cv2 = opencv()
     try:
         contents = filename.read() if hasattr(filename, "read") else read_bytes(filename, "image")
-        pixels = cv2.imdecode(np.frombuffer(contents, np.uint8), cv2.IMREAD_UNCHANGED)
+        pixels = decode_pixels(contents, None)
     except FileError as error:
         raise UnreadableImageError(str(error)) from None
-    except cv2.error:
-        pixels = None
-    if pixels is None:
-        cause = "the image is damaged, or in a format that OpenCV cannot read"
-        raise UnreadableImageError(f"{filename}: {cause}")
-    image = np.atleast_3d(pixels).astype(np.float32)
+    except DataError as error:
+        raise UnreadableImageError(f"{filename}: {error}") from None
+    image = pixels.astype(np.float32)
     if pixels.dtype.kind in "iu":
         image /= np.iinfo(pixels.dtype).max
     if image.shape[2] < 3:
         return image[:, :, :1].repeat(3 if color else 1, axis=2)
     rgb = np.ascontiguousarray(image[:, :, 2::-1])
     return rgb if color else rgb @ _LUMINANCE
+
+
+def datum_to_array(datum: caffe_pb2.Datum) -> np.ndarray:
+    """Return a Datum's channels x height x width values, as uint8 or float64."""
+    stored = StoredDatum(datum.SerializeToString())
+    if stored.is_encoded() or not stored.patched:
+        return blobs.datum_to_array(datum)
+    values = stored.values()
+    return values.astype(np.uint8 if values.dtype == np.uint8 else np.float64)
 
 
 def oversample(images: Iterable[ArrayLike], crop_dims: Sequence[int]) -> np.ndarray:

@@ -5,6 +5,7 @@ from types import ModuleType
 import numpy as np
 
 from minicaffe import optional
+from minicaffe.data import image_repairs
 from minicaffe.errors import DataError, shape_text
 from minicaffe.formats.files import StrPath, read_bytes
 
@@ -15,16 +16,32 @@ def opencv() -> ModuleType:
     return optional.require("cv2", "images", "Decoding images")
 
 
-def decode(contents: bytes, color: bool | None) -> np.ndarray:
-    """Return C x H x W bytes: BGR, grey or, if `color` is None, the channels that the file has."""
+def _imdecode(contents: bytes, color: bool | None = None) -> np.ndarray | None:
     cv2 = opencv()
     mode = {True: cv2.IMREAD_COLOR, False: cv2.IMREAD_GRAYSCALE, None: cv2.IMREAD_UNCHANGED}[color]
     try:
-        image = cv2.imdecode(np.frombuffer(contents, np.uint8), mode)
+        return cv2.imdecode(np.frombuffer(contents, np.uint8), mode)
     except cv2.error:
-        image = None
+        return None
+
+
+def repaired(contents: bytes) -> bytes:
+    """Return an image file in a form from which any OpenCV gets the pixels that we get."""
+    return image_repairs.repaired(contents, _imdecode)
+
+
+def pixels(contents: bytes, color: bool | None) -> np.ndarray:
+    """Return H x W x C values: BGR or grey bytes or, if `color` is None, what the file has."""
+    image = _imdecode(repaired(contents), color)
     if image is None:
         raise DataError("the image is damaged, or in a format that OpenCV does not read")
+    image_repairs.require_sound(contents, image, _imdecode)
+    return np.atleast_3d(image)
+
+
+def decode(contents: bytes, color: bool | None) -> np.ndarray:
+    """Return those values as C x H x W bytes."""
+    image = pixels(contents, color)
     if image.dtype != np.uint8:
         raise DataError(
             f"the image holds {image.dtype} values; force_color or force_gray makes them bytes"

@@ -1,53 +1,32 @@
 """Batches from a database of Datum records."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing
 from itertools import islice
+from typing import TypeVar
 
 import numpy as np
-from google.protobuf.message import DecodeError
 
-from minicaffe.data import images
 from minicaffe.data.databases import Database, Record, open_database
+from minicaffe.data.datums import StoredDatum
 from minicaffe.data.source import Batch, Deal, Place, Source
 from minicaffe.data.transform import CHANCES, Transform
 from minicaffe.errors import DataError, FileError, shape_text
 from minicaffe.formats.files import StrPath
-from minicaffe.proto.caffe_pb2 import Datum
+
+T = TypeVar("T")
 
 
 def describe(database: Database, key: bytes) -> str:
     return f'{database.path}: record "{key.decode(errors="backslashreplace")}"'
 
 
-def parse(database: Database, record: Record) -> Datum:
+def unpack(database: Database, record: Record, take: Callable[[StoredDatum], T]) -> T:
+    """Return what `take` gets from a record. An error names the record."""
     try:
-        return Datum.FromString(record[1])
-    except DecodeError:
-        raise DataError(f"{describe(database, record[0])} is not a Datum") from None
-
-
-def unpack(database: Database, record: Record, color: bool | None) -> tuple[np.ndarray, int]:
-    """Return a record's C x H x W image and its label. `color` is for encoded images."""
-    datum = parse(database, record)
-    try:
-        return _image(datum, color), datum.label
+        return take(StoredDatum(record[1]))
     except DataError as error:
         raise DataError(f"{describe(database, record[0])}: {error}") from None
-
-
-def _image(datum: Datum, color: bool | None) -> np.ndarray:
-    if datum.encoded:
-        return images.decode(datum.data, color)
-    shape = datum.channels, datum.height, datum.width
-    pixels = datum.data
-    values = np.frombuffer(pixels, np.uint8) if pixels else np.array(datum.float_data, np.float32)
-    if min(shape) < 1 or values.size != shape[0] * shape[1] * shape[2]:
-        raise DataError(
-            f"its shape is {shape_text(shape)}, but it holds {values.size} values. A Datum has "
-            "one byte for each value in `data`, or one float in `float_data`, or sets `encoded`."
-        )
-    return values.reshape(shape)
 
 
 def all_records(database: Database) -> Generator[Record, None, None]:
@@ -65,7 +44,7 @@ def mean_image(path: StrPath) -> np.ndarray:
     total, count = np.zeros(()), 0
     with open_database(path) as database, closing(all_records(database)) as records:
         for count, record in enumerate(records, 1):
-            image, _ = unpack(database, record, None)
+            image = unpack(database, record, lambda datum: datum.image(None))
             if count == 1:
                 total = np.zeros(image.shape)
             elif image.shape != total.shape:
@@ -79,14 +58,14 @@ def mean_image(path: StrPath) -> np.ndarray:
 
 def read_labels(path: StrPath) -> np.ndarray:
     with open_database(path) as database, closing(all_records(database)) as records:
-        return np.array([parse(database, record).label for record in records])
+        return np.array([unpack(database, record, StoredDatum.label) for record in records])
 
 
 class RecordSource(Source):
     """Images and labels in the order of their keys, round and round."""
 
-    def __init__(self, path: StrPath, transform: Transform) -> None:
-        self.transform = transform
+    def __init__(self, path: StrPath, transform: Transform, labelled: bool) -> None:
+        self.transform, self.labelled = transform, labelled
         with ExitStack() as opened:
             self.database = opened.enter_context(open_database(path))
             with closing(all_records(self.database)) as records:
@@ -118,7 +97,10 @@ class RecordSource(Source):
             yield from all_records(self.database)
 
     def _batch(self, records: list[Record], chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        database, color = self.database, self.transform.color
-        pictures, labels = zip(*[unpack(database, record, color) for record in records])
+        database = self.database
+        pictures, labels = zip(*[unpack(database, record, self._sample) for record in records])
         values = self.transform(pictures, chances, lambda i: describe(database, records[i][0]))
         return values, np.array(labels, np.float32)
+
+    def _sample(self, datum: StoredDatum) -> tuple[np.ndarray, float]:
+        return datum.image(self.transform.color), datum.label() if self.labelled else 0

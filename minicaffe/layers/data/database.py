@@ -18,4 +18,5 @@ class Data(Feed):
         self.warn_unused(
             options, "scale", "mean_file", "crop_size", "mirror", "rand_skip", "force_encoded_color"
         )
-        return RecordSource(options.source, self.transform())  # the folder shows its backend
+        # The folder shows its backend.
+        return RecordSource(options.source, self.transform(), labelled=len(self.param.top) > 1)
