@@ -117,6 +117,8 @@ def _import(name: str) -> ModuleType | None:
         raise DefinitionError(
             f'python_param.module must be a name such as "package.module", but is "{name}"'
         )
+    if "__main__" in name.split(".")[1:]:
+        raise DefinitionError(f'python_param.module is "{name}", which is a program, not a module')
     alias.install_unless_taken()
     importlib.invalidate_caches()  # scripts write a module and use it at once
     try:

@@ -37,6 +37,15 @@ class Wrong(Times):
 class Failing(Times):
     def forward(self, bottom, top):
         raise KeyError("mine")
+
+called = []
+instance = Times()
+
+def function(param):
+    called.append(param)
+
+class LookAlike:
+    setup = reshape = forward = backward = __init__ = lambda *given: called.append(given)
 """
 
 
@@ -80,6 +89,35 @@ def test_a_missing_module_or_class_is_explained(python_layer):
         python_layer("Times", module="absent")
     with pytest.raises(DefinitionError, match='Did you mean "Times"'):
         python_layer("Time")
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("LookAlike", "must extend minicaffe.Layer"),
+        ("function", "has no class"),
+        ("instance", "has no class"),
+        ("called.append", "has no class"),
+    ],
+)
+def test_nothing_but_a_layers_class_is_called(python_layer, name, message):
+    with pytest.raises(DefinitionError, match=message):
+        python_layer(name)
+    assert sys.modules["my_layers"].called == []
+
+
+@pytest.mark.parametrize("name", ["Times", "ProposalLayer"])
+def test_a_packages_program_is_not_run(python_layer, tmp_path, name):
+    (tmp_path / "tool").mkdir()
+    (tmp_path / "tool/__main__.py").write_text("raise AssertionError('it ran')")
+    with pytest.raises(DefinitionError, match="is a program"):
+        python_layer(name, module="tool.__main__")
+
+
+def test_the_running_script_may_hold_the_class(python_layer, monkeypatch):
+    python_layer("Times")
+    monkeypatch.setattr("__main__.Times", sys.modules["my_layers"].Times, raising=False)
+    assert_close(python_layer("Times", module="__main__").forward()["y0"], 3 * X)
 
 
 @pytest.fixture
