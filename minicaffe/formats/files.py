@@ -1,7 +1,9 @@
 """Reading and writing whole files, with errors that say what a wrong file really is."""
 
+import io
 import os
 import re
+import unicodedata
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -23,7 +25,7 @@ _IMPOSTORS = {
     rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html|head)\b": (
         "an HTML page, as left by a failed download. Download the raw file"
     ),
-    rb"\xff\xfe|\xfe\xff|([\t-~]\x00){8}|(\x00[\t-~]){8}": "UTF-16 text. Save it as UTF-8",
+    rb"\xff\xfe|\xfe\xff": "UTF-16 text. Save it as UTF-8",
     rb"\x1f\x8b\x08": "a gzip archive. Unpack it first",
 }
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
@@ -46,11 +48,13 @@ def read_head(path: StrPath, what: str) -> bytes:
         return _checked_head(stream.read(HEAD_BYTES), path, what)
 
 
-def read_bytes(path: StrPath, what: str, limit: int = MAX_FILE_BYTES) -> bytes:
+def read_bytes(path: StrPath, what: str, limit: int = MAX_FILE_BYTES, text: bool = False) -> bytes:
     """Return a file's contents. `what` names it in errors, as in "mean file"."""
     with _reading(path, what) as file, file.open("rb") as stream:
         size = os.fstat(stream.fileno()).st_size
-        _checked_head(stream.peek(HEAD_BYTES)[:HEAD_BYTES], path, what)
+        head = _checked_head(stream.peek(HEAD_BYTES)[:HEAD_BYTES], path, what)
+        if text:
+            _require_text(head, path, what)
         # A pipe has no size until it is read.
         contents = b"" if size > limit else stream.read(size or limit + 1)
     if max(size, len(contents)) > limit:
@@ -63,10 +67,8 @@ def read_text(path: StrPath, what: str, limit: int = MAX_FILE_BYTES) -> str:
 
     Bytes that are not UTF-8 become lone surrogates, as they do in file names.
     """
-    if as_path(path, what).is_file():  # looking ahead would use up a pipe
-        _require_text(read_head(path, what), path, what)
-    text = read_bytes(path, what, limit).decode("utf-8-sig", "surrogateescape")
-    return re.sub(r"\r\n?", "\n", text)
+    contents = io.BytesIO(read_bytes(path, what, limit, text=True))
+    return io.TextIOWrapper(contents, "utf-8-sig", "surrogateescape").read()
 
 
 def why_absent(path: StrPath, what: str) -> str | None:
@@ -122,6 +124,11 @@ def _reading(path: StrPath, what: str) -> Iterator[Path]:
         raise FileError(f"{path}: the {what} does not exist.{_why_missing(file)}") from None
     except OSError as error:
         raise FileError(f"{path}: cannot read the {what}: {error.strerror}") from error
+    except UnicodeEncodeError as error:
+        raise FileError(
+            f"{path}: the locale's encoding, {error.encoding}, cannot spell the {what}'s name. "
+            "Set PYTHONUTF8=1."
+        ) from None
     except MemoryError:
         raise FileError(f"{path}: the {what} does not fit in memory") from None
 
@@ -133,6 +140,8 @@ def _why_missing(file: Path) -> str:
             'Windows path is read as an escape. Write the path with "/".'
         )
     with suppress(OSError):
+        if any(Path(unicodedata.normalize(form, str(file))).exists() for form in ("NFC", "NFD")):
+            return " One does whose accents are stored in the other Unicode form (NFC or NFD)."
         if hint := did_you_mean(file.name, (other.name for other in file.parent.iterdir())):
             return hint
     return "" if file.is_absolute() else f" Relative paths start from {Path.cwd()}."
@@ -151,4 +160,4 @@ def _require_text(head: bytes, path: StrPath, what: str) -> None:
     if not is_text(head):
         swapped = " If it holds weights, the model and weights arguments may be swapped."
         hint = swapped if "definition" in what else ""
-        raise FileError(f"{path}: the {what} must be text, but this is a binary file.{hint}")
+        raise FileError(f"{path}: the {what} must be UTF-8 text, not binary or UTF-16.{hint}")

@@ -27,8 +27,6 @@ def test_bytes_that_are_not_utf8_survive(tmp_path):
     [
         (b"", "is empty"),
         ("name: 'my net'".encode("utf-16"), "UTF-16"),
-        ("name: 'my net'".encode("utf-16-le"), "UTF-16"),
-        ("name: 'my net'".encode("utf-16-be"), "UTF-16"),
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:12\nsize 3\n", "git lfs pull"),
         (b"\n\n<!DOCTYPE html>\n<html>", "HTML page"),
         (gzip.compress(b"layer {}", mtime=0), "gzip"),
@@ -40,10 +38,21 @@ def test_impostors_are_named(tmp_path, read, contents, cause):
         read(tmp_path / "wrong", "list")
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_without_a_bom_is_no_text(tmp_path, encoding):
+    (tmp_path / "wrong").write_text("name: 'my net'", encoding)
+    with pytest.raises(FileError, match=r"wrong: the list .*UTF-16"):
+        read_text(tmp_path / "wrong", "list")
+
+
 def test_a_missing_file_gets_a_hint(tmp_path):
     (tmp_path / "deploy.prototxt").write_text("x")
     with pytest.raises(FileError, match=r'does not exist\. Did you mean "deploy\.prototxt"'):
         read_text(tmp_path / "depoly.prototxt", "net")
+    (tmp_path / "caf\xe9").write_text("x")
+    if not (decomposed := tmp_path / "cafe\u0301").exists():  # macOS takes either form
+        with pytest.raises(FileError, match="Unicode form"):
+            read_text(decomposed, "list")
     with pytest.raises(FileError, match="Windows path"):
         read_text("C:\train\new.txt", "list")
 
