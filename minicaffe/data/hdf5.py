@@ -1,8 +1,10 @@
 """Batches from a list of HDF5 files, and blobs appended to one."""
 
 import itertools
+import os
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -91,7 +93,7 @@ class Hdf5Source(Source):
                 yield visit, arrays, deal.order(rows, 1, visit) if self.shuffle else np.arange(rows)
                 continue
             empty.add(entry)
-            if len(empty) == count:
+            if len(empty) == len(set(self.entries)):
                 raise DataError(f"{self.path}: none of the listed files has any rows")
 
     def _load(self, entry: lists.Entry) -> list[np.ndarray]:
@@ -108,6 +110,8 @@ class Hdf5Source(Source):
 def write_rows(path: str, arrays: Mapping[str, np.ndarray], start: int) -> None:
     """Make `arrays` the rows of their datasets from `start` on. From 0, a new file is made."""
     h5py = optional.require("h5py", "hdf5", "Writing HDF5 data")
+    if os.path.isfile(path) and Path(path).stat().st_size and not h5py.is_hdf5(path):  # noqa: PTH113
+        raise FileError(f"cannot write {path}: it would replace a file that is not HDF5")
     if not start:
         with atomic_path(path) as temporary, h5py.File(temporary, "w") as file:
             for name, array in arrays.items():

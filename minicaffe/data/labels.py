@@ -1,21 +1,24 @@
 """A dataset's labels, from wherever it keeps them."""
 
+import math
 import os
 import re
+from contextlib import suppress
 
 import numpy as np
 
-from minicaffe.data import arrays, hdf5, lists, records
-from minicaffe.errors import DataError
+from minicaffe.data import arrays, hdf5, lists, records, tables
+from minicaffe.errors import DataError, FileError
 from minicaffe.formats.files import HDF5_START, ZIP_START, StrPath, read_head
 
 _WHAT = "file of labels"
+_HEADERS = ("label", "labels", "class", "target")
 _SUFFIX = re.compile(r"\.[A-Za-z]\w*$")
 _ENDS_IN_NUMBER = re.compile(r"(^|[\s,;])[-+]?[\d.]+$")
 
 
 def read_labels(path: StrPath) -> np.ndarray:
-    """Read a database, an HDF5, .npy or .npz file, or a list of HDF5 files, images or labels."""
+    """Read a database, an HDF5, .npy or .npz file, a table, or a list of files or labels."""
     if os.path.isdir(path):  # noqa: PTH112 (it is false for any name that cannot be used)
         return records.read_labels(path)
     head = read_head(path, _WHAT)
@@ -26,12 +29,22 @@ def read_labels(path: StrPath) -> np.ndarray:
     if head.startswith(HDF5_START):
         return _from_hdf5(path)
     lines = lists.read_lines(path, _WHAT)
-    last = lists.unquoted(lines[-1][1])
-    if last.lower().endswith((".h5", ".hdf5", ".hdf")):
+    if (cells := tables.named_column(path, lines, _HEADERS)) is not None:
+        return _from_lines(path, cells)
+    if _lists_hdf5(lines[-1][1]):
         return _from_hdf5_list(path)
-    if _number(last) is not None:
-        return _from_lines(path, lines)
+    if _number(lines[-1][1]) is not None:
+        return _from_lines(path, lines[_number(lines[0][1]) is None :])  # after any header
     return _from_image_list(path)
+
+
+def _lists_hdf5(line: str) -> bool:
+    name = lists.names_on(line)[-1]
+    if name.lower().endswith(lists.HDF5_SUFFIXES):
+        return True
+    with suppress(FileError):
+        return read_head(name, "HDF5 file").startswith(HDF5_START)
+    return False
 
 
 def _from_image_list(path: StrPath) -> np.ndarray:
@@ -65,10 +78,12 @@ def _from_hdf5_list(path: StrPath) -> np.ndarray:
 
 def _from_lines(path: StrPath, lines: list[tuple[int, str]]) -> np.ndarray:
     labels = [_number(line) for _, line in lines]
-    for (number, line), label in zip(lines[1:], labels[1:]):  # the first may be a header
-        if label is None:
+    for (number, line), label in zip(lines, labels):
+        if label is None or not math.isfinite(label):
             raise DataError(f'{path}:{number}: expected a label, but found "{line}"')
-    return np.array([label for label in labels if label is not None])
+    if not labels:
+        raise DataError(f"{path}: there are no labels under the header")
+    return np.array(labels)
 
 
 def _number(line: str) -> float | None:

@@ -11,7 +11,10 @@ from minicaffe.formats.files import StrPath, read_text
 
 _COMMENT = re.compile(r"#($|\s)|sep=.$")  # the second is a spreadsheet's note of its separator
 _LABELLED = re.compile(r"""(.*[^\s,;])[\s,;]+["']?([-+]?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?)["']?""")
+_THOUSANDS = re.compile(r"""("\d{1,3}(,\d{3})+"|(?<=[,;\t])\d{1,3}([ \xa0\u202f]\d{3})+)$""")
+_WORD = re.compile(r""""[^"]+"|'[^']+'(?![^\s,;])|[^\s,;]+""")
 _LONGEST_LINE = 8192
+HDF5_SUFFIXES = (".h5", ".hdf5", ".hdf")
 
 
 class Entry(NamedTuple):
@@ -33,8 +36,27 @@ def read_lines(path: StrPath, what: str, comments: bool = True) -> list[tuple[in
 
 
 def read_file_list(path: StrPath, what: str) -> list[Entry]:
-    """Read a list with a file's name on each line."""
-    return [Entry(number, unquoted(line)) for number, line in read_lines(path, what)]
+    """Read a list of HDF5 files, with one name or several on a line."""
+    return [
+        Entry(number, name) for number, line in read_lines(path, what) for name in names_on(line)
+    ]
+
+
+def names_on(line: str) -> list[str]:
+    """Names may hold spaces, so one ends only where it names a file or has HDF5's suffix."""
+    if os.path.isfile(file_name(line)):  # noqa: PTH113 (it is false for a name that is too long)
+        return [file_name(line)]
+    names: list[str] = []
+    start = None
+    for word in _WORD.finditer(line):
+        start = word.start() if start is None else start
+        if word.end() - start > _LONGEST_LINE:
+            break
+        name = file_name(line[start : word.end()])
+        if os.path.isfile(name) or name.lower().endswith(HDF5_SUFFIXES):  # noqa: PTH113
+            names.append(name)
+            start = None
+    return names if start is None else [*names, file_name(line[start:])]
 
 
 def read_image_list(path: StrPath, needs_labels: bool = False) -> list[Entry]:
@@ -44,6 +66,8 @@ def read_image_list(path: StrPath, needs_labels: bool = False) -> list[Entry]:
         if len(line) > _LONGEST_LINE:
             raise DataError(f"{path}:{number}: the line is too long to be a file name and a label")
         line = line.rstrip(",;\t ")
+        if match := _THOUSANDS.search(line):
+            raise DataError(f"{path}:{number}: write the label {match[0]} as one plain integer")
         if match := _LABELLED.fullmatch(line):
             label = float(match[2])
             if not (label.is_integer() and abs(label) < 2**31):
@@ -51,9 +75,9 @@ def read_image_list(path: StrPath, needs_labels: bool = False) -> list[Entry]:
                     f"{path}:{number}: the label must be a 32-bit integer, but is {match[2]}. "
                     "HDF5Data takes any labels."
                 )
-            entries.append(Entry(number, unquoted(match[1]), int(label)))
+            entries.append(Entry(number, file_name(match[1]), int(label)))
         else:
-            unlabelled.append(Entry(number, unquoted(line)))
+            unlabelled.append(Entry(number, file_name(line)))
     if unlabelled and (entries or needs_labels):
         number, line, _ = unlabelled[0]
         cure = " If it is a header, delete it." if entries and number < entries[0].line else ""
@@ -66,6 +90,12 @@ def read_image_list(path: StrPath, needs_labels: bool = False) -> list[Entry]:
 
 def unquoted(name: str) -> str:
     return name[1:-1] if len(name) > 2 and name[0] == name[-1] and name[0] in "\"'" else name
+
+
+def file_name(text: str) -> str:
+    """Return the name of the file whose bytes the list has, whatever the locale's encoding."""
+    name = unquoted(text)
+    return os.fsdecode(name.encode(errors="surrogateescape")) if os.name == "posix" else name
 
 
 def root_prefix(root: str, first_name: str) -> str:
@@ -88,5 +118,5 @@ def _about_name(name: str) -> str:
     if "\\" in name and os.sep == "/":
         return ' Write the path with "/".'
     if re.search(r"\.\w{2,4}[\s,;]+[^.]+$", name):
-        return " A line holds one file name and, in an image list, one integer label."
+        return " A file name takes one integer label in an image list, and none in other lists."
     return ""

@@ -1,7 +1,9 @@
-"""A square table of numbers from a .npy file, or from text as spreadsheets save it."""
+"""Tables of numbers, from a .npy file or from text as spreadsheets save it."""
 
 import csv
 import re
+from collections.abc import Collection, Sequence
+from itertools import zip_longest
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from minicaffe.errors import DataError, FileError, ShapeError
 from minicaffe.formats.files import ZIP_START, StrPath, read_head
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_MOST_TITLES = 20  # lines above a header
 
 Row = tuple[int, list[str]]  # a line's number and its cells
 
@@ -22,7 +25,9 @@ def read_square(path: StrPath, what: str) -> np.ndarray:
         return read_npy(path, what)
     if head.startswith(ZIP_START):
         raise FileError(f"{path}: the {what} is a workbook or an archive. Save it as CSV or .npy.")
-    separator, rows = _split(path, lists.read_lines(path, what))
+    lines = lists.read_lines(path, what)
+    separator = _separator(lines[-1][1])
+    rows = _split(path, lines, separator)
     rows = _without_names(path, rows)
     for number, cells in rows:
         for cell in cells:
@@ -39,13 +44,43 @@ def read_square(path: StrPath, what: str) -> np.ndarray:
     return np.array([[float(cell.replace(",", ".")) for cell in cells] for _, cells in rows])
 
 
+def named_column(
+    path: StrPath, lines: list[tuple[int, str]], names: Collection[str]
+) -> list[tuple[int, str]] | None:
+    """Return the cells under a header that is one of `names`, or None if there is no such."""
+    for index, (number, line) in enumerate(lines[:_MOST_TITLES]):
+        if len(line) > csv.field_size_limit():
+            break
+        separator = _separator(line).replace(" ", ",")  # spaces may be inside names
+        ((_, header),) = _split(path, [(number, line)], separator)
+        if any(map(_is_number, header)):
+            break
+        found = [column for column, name in enumerate(header) if name.casefold() in names]
+        if len(found) != 1:
+            continue
+        if len(header) == 1:
+            return lines[index + 1 :]
+        rows = _split(path, lines[index + 1 :], separator)
+        for number, cells in rows:
+            if not found[0] < len(cells) <= len(header):
+                raise DataError(
+                    f"{path}:{number}: the row has {len(cells)} cells, and the header {len(header)}"
+                )
+        if rows and rows[-1][1][0].casefold() in ("total", "sum"):
+            raise DataError(f"{path}:{rows[-1][0]}: this row is a total. Delete it.")
+        return [(number, cells[found[0]]) for number, cells in rows]
+    return None
+
+
 def _is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell))
 
 
-def _split(path: StrPath, lines: list[tuple[int, str]]) -> tuple[str, list[Row]]:
-    last = lines[-1][1]
-    separator = next((mark for mark in "\t;,|" if mark in re.sub('"[^"]*"', "", last)), " ")
+def _separator(line: str) -> str:
+    return next((mark for mark in "\t;,|" if mark in re.sub('"[^"]*"', "", line)), " ")
+
+
+def _split(path: StrPath, lines: list[tuple[int, str]], separator: str) -> list[Row]:
     rows = []
     for number, line in lines:
         try:
@@ -56,7 +91,7 @@ def _split(path: StrPath, lines: list[tuple[int, str]]) -> tuple[str, list[Row]]
         while cells and not cells[-1]:
             cells.pop()
         rows.append((number, cells))
-    return separator, rows
+    return rows
 
 
 def _without_names(path: StrPath, rows: list[Row]) -> list[Row]:
@@ -69,16 +104,22 @@ def _without_names(path: StrPath, rows: list[Row]) -> list[Row]:
         raise DataError(f"{path}: found no table of numbers")
     names = [cells[0] for _, cells in rows]
     if not _is_number(names[0]) and len(rows) > 1 and rows[0][1][1:] == names[1:]:
-        rows = rows[1:]  # the classes go by numbers, along both edges
-    elif any(map(_is_number, names)):
-        return rows
-    elif _in_another_order(header[-len(names) :], names):
-        raise DataError(f"{path}: the rows and the columns list the classes in different orders")
-    return [(number, cells[1:]) for number, cells in rows]
+        return [(number, cells[1:]) for number, cells in rows[1:]]  # the classes go by numbers
+    kept = []
+    for index, column in enumerate(zip_longest(*(cells for _, cells in rows), fillvalue="")):
+        # Names stand in the first column. Under a header they, and notes, may stand anywhere.
+        if any(map(_is_number, column)) or (index and not header):
+            kept.append(index)
+        elif _in_another_order(header, column):
+            raise DataError(
+                f"{path}: the rows and the columns list the classes in different orders"
+            )
+    return [(number, [cells[i] for i in kept if i < len(cells)]) for number, cells in rows]
 
 
-def _in_another_order(header: list[str], names: list[str]) -> bool:
-    across, down = ([name.casefold() for name in side] for side in (header, names))
+def _in_another_order(header: Sequence[str], names: Sequence[str]) -> bool:
+    down = [name.casefold() for name in names]
+    across = [name for name in map(str.casefold, header) if name in down][-len(down) :]
     return across != down and sorted(across) == sorted(down)
 
 

@@ -171,7 +171,7 @@ def read_windows(path: str) -> Iterator[Window]:
             raise DataError(f'{path}:{number}: expected "# index", or a higher count of windows')
         words.extend(line[1:].split())
         numbers(1, "an image's index")
-        name = lists.unquoted(take(1, "a path")[0])
+        name = lists.file_name(take(1, "a path")[0])
         image = Entry(number, name)
         *_, count = numbers(4, "channels, height, width and a count of windows")
         for _ in range(int(count)):

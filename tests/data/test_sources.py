@@ -1,5 +1,8 @@
 """Data layers on files as people have them, and the errors that they give."""
 
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import cv2
@@ -10,6 +13,7 @@ import pytest
 
 import minicaffe
 from minicaffe.data.databases import write_database
+from minicaffe.data.labels import read_labels
 from minicaffe.errors import DataError, FileError, MinicaffeError
 from tests.support.nets import make_net
 from tests.support.training import samples
@@ -55,6 +59,8 @@ def test_an_image_list_as_people_save_it(text):
         ("", "utf-8", "empty"),
         ("file label\n" + CLEAN, "utf-8", "list.txt:1.*header"),
         (CLEAN + "c.png 0.5", "utf-8", "list.txt:3.*integer"),
+        (CLEAN + 'c.png,"1,200"', "utf-8", 'list.txt:3.*"1,200".*plain integer'),
+        (CLEAN + "c.png;1\xa0200", "utf-8", "list.txt:3.*plain integer"),
         (CLEAN + "absent.png 1", "utf-8", "list.txt:3.*absent.png"),
         (CLEAN + "list.txt 1", "utf-8", "list.txt:3"),
     ],
@@ -100,17 +106,91 @@ def test_hdf5_names_a_missing_dataset():
         data_net("HDF5Data", "hdf5_data_param", 'source: "list.txt" batch_size: 1')
 
 
-def test_hdf5_output_writes_what_passes():
-    net = make_net("""
+def hdf5_labels(text, count):
+    for label, name in enumerate(["a.h5", "b c.h5", "plain", "no suffix", "a.h5 copy"]):
+        with h5py.File(name, "w") as file:
+            file["data"], file["label"] = np.ones((1, 3)), [label]
+    Path("list.txt").write_text(text)
+    net = data_net("HDF5Data", "hdf5_data_param", f'source: "list.txt" batch_size: {count}')
+    return net.forward()["label"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ("a.h5 plain\ta.h5\nplain", [0, 2, 0, 2]),
+        ("b c.h5\nno suffix\na.h5 copy\n", [1, 3, 4]),
+        ("b c.h5 no suffix  a.h5", [1, 3, 0]),
+        ('"b c.h5" \'a.h5 copy\' "a.h5"', [1, 4, 0]),
+        ("a.h5,b c.h5; plain,", [0, 1, 2]),
+    ],
+)
+def test_an_hdf5_list_has_any_count_of_names_on_a_line(text, labels):
+    assert hdf5_labels(text, len(labels)) == labels
+    assert read_labels("list.txt").tolist() == labels
+
+
+@pytest.mark.parametrize("absent", ["gone.h5", "not here.h5", "not here"])
+def test_an_absent_name_among_several_is_named(absent):
+    with pytest.raises(FileError, match=f"list.txt:2: {absent}: .*does not exist"):
+        hdf5_labels(f"a.h5\nplain {absent}", 3)
+
+
+def test_a_list_of_files_without_rows_is_an_error():
+    with h5py.File("a.h5", "w") as file:
+        file["data"], file["label"] = np.ones((0, 3)), np.ones(0)
+    Path("list.txt").write_text("a.h5 a.h5")
+    with pytest.raises(DataError, match="any rows"):
+        data_net("HDF5Data", "hdf5_data_param", 'source: "list.txt" batch_size: 1').forward()
+
+
+def test_listed_names_do_not_depend_on_the_locale():
+    cv2.imwrite("café.png", np.zeros((2, 2), np.uint8))
+    Path("list.txt").write_text("café.png 3", encoding="utf-8")
+    ascii_only = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, "-m", "minicaffe", "convert_imageset", "./", "list.txt", "db"]
+    subprocess.run(command, env=ascii_only, check=True)
+    assert read_labels("db").tolist() == [3]
+
+
+def output_net():
+    return make_net("""
         layer { name: "in" type: "Input" top: "x" top: "y" input_param { shape { dim: 2 dim: 1 } } }
         layer { name: "out" type: "HDF5Output" bottom: "x" bottom: "y"
                 hdf5_output_param { file_name: "out.h5" } }""")
-    net.forward(x=[[1], [2]], y=[[3], [4]])
+
+
+def written():
     with h5py.File("out.h5") as file:
-        assert (file["data"][:].ravel().tolist(), file["label"][:].ravel().tolist()) == (
-            [1, 2],
-            [3, 4],
-        )
+        return [file[name][:].ravel().tolist() for name in ("data", "label")]
+
+
+def test_hdf5_output_touches_nothing_before_its_first_write(here):
+    first = output_net()
+    assert not list(here.iterdir())
+    first.forward(x=[[1], [2]], y=[[3], [4]])
+    second = output_net()
+    second.reshape()
+    assert written() == [[1, 2], [3, 4]]
+    second.forward(x=[[5], [6]], y=[[7], [8]])
+    assert written() == [[5, 6], [7, 8]]
+
+
+@pytest.mark.parametrize("rows_before_resuming", [0, 2])
+def test_hdf5_output_keeps_a_file_of_another_kind(rows_before_resuming):
+    net = output_net()
+    Path("notes.txt").write_text("mine")
+    Path("out.h5").symlink_to("notes.txt")
+    net.layers[-1].restore(rows_before_resuming)
+    with pytest.raises(FileError, match=r"out\.h5.*not HDF5"):
+        net.forward()
+    assert Path("notes.txt").read_text() == "mine"
+
+
+def test_hdf5_output_fills_an_empty_file():
+    Path("out.h5").touch()
+    output_net().forward(x=[[1], [2]], y=[[3], [4]])
+    assert written() == [[1, 2], [3, 4]]
 
 
 def test_windows_are_drawn_in_the_asked_proportion():
