@@ -6,13 +6,13 @@ import os
 _SIZES = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
 _RANKS = ("PMI_RANK", "PMIX_RANK", "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "SLURM_PROCID")
 
-_count = 1
+_count: int | None = None
 _rank = 0
 
 
 def solver_count() -> int:
     """Return how many processes train together. Data layers deal their records out among them."""
-    return _count
+    return 1 if _count is None else _count
 
 
 def solver_rank() -> int:
@@ -28,6 +28,11 @@ def set_solver_count(count: int) -> None:
 def set_solver_rank(rank: int) -> None:
     global _rank
     _rank = rank
+
+
+def chose_to_be_alone() -> bool:
+    """Say whether a script has called `set_solver_count(1)`."""
+    return _count == 1
 
 
 def launched_count() -> int:
@@ -47,3 +52,14 @@ def is_rank() -> bool:
 def is_later_rank() -> bool:
     """Say, before MPI has started, whether a launcher has put another process first."""
     return is_rank() and any(os.environ.get(name, "0") != "0" for name in _RANKS)
+
+
+def share_cores(local_size: int) -> None:
+    """Keep the ranks on one machine from each starting a thread for every core."""
+    cores = max((os.cpu_count() or 1) // local_size, 1)
+    if hasattr(os, "sched_getaffinity"):
+        cores = min(cores, len(os.sched_getaffinity(0)))
+    # For an older PoCL, a newer one, and Intel's runtime.
+    names = ("POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT", "CL_CONFIG_CPU_TBB_NUM_WORKERS")
+    if not any(name in os.environ for name in names):
+        os.environ.update(dict.fromkeys(names, str(cores)))

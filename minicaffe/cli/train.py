@@ -8,6 +8,7 @@ from argparse import Namespace
 from minicaffe import device, ranks
 from minicaffe.cli import common, launch
 from minicaffe.cli.parser import Parser
+from minicaffe.cli.stand_in import Lifeline
 from minicaffe.cli.watch import Watcher, on_signals
 from minicaffe.errors import MinicaffeError, UsageError
 from minicaffe.formats.metrics import keep_earlier_run, prepare_metrics
@@ -32,7 +33,7 @@ def train(parser: Parser) -> int:
         device.set_device(numbers[0])
     elif not flags.gpu:
         _obey_solver_mode(param)
-    _train(flags, param, Team())
+    _train(flags, param, Team(), Watcher(flags.metrics))
     return 0
 
 
@@ -78,28 +79,36 @@ def _obey_solver_mode(param: SolverParameter) -> None:
 
 
 def _train_as_rank(flags: Namespace) -> None:
+    from minicaffe.solvers.group import Group, launched_ranks
     from minicaffe.solvers.parallel import MpiTeam
 
-    team = MpiTeam(ranks.launched_count())
+    lifeline = Lifeline()
+    group = Group(launched_ranks())
     try:
-        launch.share_cores(team.local_size)
+        team = MpiTeam(group, tests_everywhere=False)
+        watcher = Watcher(flags.metrics if team.rank == 0 else None)
+        lifeline.attach(group.roll_call(), watcher)
+        ranks.share_cores(group.local_size)
         param = _read_definition(flags)
         wants_cpu = param.solver_mode == SolverParameter.CPU
         if not flags.gpu and (wants_cpu or os.environ.get("MINICAFFE_DEVICE")):
             _obey_solver_mode(param)
         elif numbers := launch.listed_devices(flags.gpu or "all"):
-            device.set_device(numbers[team.local_rank % len(numbers)])
-        _train(flags, param, team)
+            device.set_device(numbers[group.local_rank % len(numbers)])
+        _train(flags, param, team, watcher)
+        lifeline.leave_if_cut(0)
     except BaseException as error:  # the other ranks would wait for this one for ever
         if not isinstance(error, MinicaffeError):
             traceback.print_exc()
         cause = str(error) or type(error).__name__
-        print(f"minicaffe: error: rank {team.rank}: {cause}\n", end="", file=sys.stderr, flush=True)
-        team.abort()
+        print(
+            f"minicaffe: error: rank {group.rank}: {cause}\n", end="", file=sys.stderr, flush=True
+        )
+        lifeline.leave_if_cut(1)
+        group.abort()
 
 
-def _train(flags: Namespace, param: SolverParameter, team: Team) -> None:
-    watcher = Watcher(flags.metrics if team.rank == 0 else None)
+def _train(flags: Namespace, param: SolverParameter, team: Team, watcher: Watcher) -> None:
     if flags.metrics and team.rank == 0:
         prepare_metrics(flags.metrics)
         if not param.display:

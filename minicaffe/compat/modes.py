@@ -2,12 +2,17 @@
 
 import logging
 import time
-from typing import NoReturn
 
-from minicaffe import device
+from minicaffe import device, ranks
 from minicaffe.device import choice
 from minicaffe.errors import UsageError
 from minicaffe.glog import logger
+from minicaffe.solvers import Solver
+
+_NO_NCCL = (
+    'NCCL is for CUDA. To train on several devices, run "minicaffe train --gpu 0,1", or start '
+    "the script with mpiexec and make one solver, from the same file, in each of its processes."
+)
 
 
 def set_mode_cpu() -> None:
@@ -40,17 +45,25 @@ def set_multiprocess(enabled: bool) -> None:
 
 
 class NCCL:
-    """Stands where scripts look for NVIDIA's library, to tell them what replaces it."""
+    """Stands where scripts look for NVIDIA's library. Under mpiexec, its work is already done."""
 
-    def __init__(self, *arguments: object) -> None:
-        self.new_uid()
+    def __init__(self, solver: Solver | None = None, uid: object = None) -> None:
+        if solver is None or solver._team.size < ranks.solver_count() or not ranks.is_rank():
+            raise UsageError(_NO_NCCL)
+        self._solver = solver
 
     @staticmethod
-    def new_uid() -> NoReturn:
-        raise UsageError(
-            'NCCL is for CUDA. To train on several devices, run "minicaffe train --gpu 0,1", '
-            "or start that command with mpiexec."
-        )
+    def new_uid() -> str:
+        if not ranks.is_rank():
+            raise UsageError(_NO_NCCL)
+        return "MPI"
+
+    def bcast(self) -> None:
+        """Give every rank the weights of rank 0."""
+        self._solver._team.share_weights(self._solver.net)
+
+    def __call__(self, layer: int = 0) -> None:
+        """Do nothing as a callback or a hook: the solver averages the gradients itself."""
 
 
 class Timer:

@@ -4,6 +4,7 @@ import json
 import math
 import os
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from minicaffe.glog import logger
 Record = dict[str, Any]
 
 _WHAT = "metrics file"
+_FORM = 'A metrics file has one JSON object a line, as "minicaffe train --metrics" writes it.'
 
 
 def prepare_metrics(path: StrPath) -> None:
@@ -46,7 +48,8 @@ def keep_earlier_run(path: StrPath, snapshot: StrPath | None, iteration: int) ->
         records = []
     try:
         # Records that began after the snapshot was written are not its history.
-        if not snapshot or not records or _time(records[0]) > Path(snapshot).stat().st_mtime + 1:
+        begun = (records[0].get("time") or 0) if records else math.inf
+        if not snapshot or begun > Path(snapshot).stat().st_mtime + 1:
             file.rename(place)
             logger.info("Moved an earlier run's %s to %s", path, place)
         elif records[-1]["iteration"] > iteration:
@@ -55,10 +58,6 @@ def keep_earlier_run(path: StrPath, snapshot: StrPath | None, iteration: int) ->
             logger.info("Copied %s to %s, as it goes past iteration %d", path, place, iteration)
     except OSError as error:
         raise FileError(f"cannot move {path} to {place}: {error.strerror}") from error
-
-
-def _time(record: Record) -> float:
-    return time if isinstance(time := record.get("time"), int | float) else 0
 
 
 def append_record(path: StrPath, record: Record) -> None:
@@ -86,20 +85,52 @@ def read_metrics(path: StrPath) -> list[Record]:
 def _parse(line: str, place: str) -> Record | None:
     try:
         record = json.loads(line)
-    except (ValueError, RecursionError):
-        if line.startswith('{"phase": "'[: len(line)]):
+    except (ValueError, RecursionError) as error:
+        is_open = line.count("{") > line.count("}") or '}{"phase"' in line  # or lacks its line end
+        if is_open and line.startswith('{"phase": "'[: len(line)]):
             logger.warning("%s: passed over a record that is cut off", place)
             return None
-        record = None
-    if not (
-        isinstance(record, dict)
-        and record.get("phase") in ("train", "test")
-        and isinstance(record.get("iteration"), int)
-        and isinstance(record.get("net", 0), int)
-        and isinstance(record.get("outputs", {}), dict)
-    ):
-        raise FileError(f'{place}: is not a record as "minicaffe train --metrics" writes them')
+        cause = (
+            f"{error.msg} at column {error.colno}"
+            if isinstance(error, json.JSONDecodeError)
+            else error
+        )
+        raise FileError(f"{place}: {line[:40]!r} is not JSON ({cause}). {_FORM}") from None
+    if not isinstance(record, dict):
+        raise FileError(f"{place}: is not a JSON object. {_FORM}")
+    for key, (wanted, fits) in _FIELDS.items():
+        if not fits(record.get(key)):
+            found = json.dumps(record[key], ensure_ascii=False)[:40] if key in record else "missing"
+            raise FileError(f'{place}: "{key}" must be {wanted}, but is {found}')
+    # A table library writes 20 as 20.0, and null for a key that the record did not have.
+    record["iteration"], record["outputs"] = int(record["iteration"]), record.get("outputs") or {}
+    if record.get("net") is not None:
+        record["net"] = int(record["net"])
     return record
+
+
+def _is_figure(value: Any) -> bool:
+    return value is None or isinstance(value, int | float)
+
+
+def _is_whole(value: Any) -> bool:
+    return isinstance(value, int) or (isinstance(value, float) and value.is_integer())
+
+
+def _are_outputs(value: Any) -> bool:
+    return isinstance(value, dict) and all(
+        _is_figure(v) or isinstance(v, list) for v in value.values()
+    )
+
+
+_FIELDS: dict[str, tuple[str, Callable[[Any], bool]]] = {
+    "phase": ('"train" or "test"', lambda value: value in ("train", "test")),
+    "iteration": ("a whole number", _is_whole),
+    "net": ("a whole number", lambda value: value is None or _is_whole(value)),
+    "loss": ("a number or null", _is_figure),
+    "time": ("a number", _is_figure),
+    "outputs": ("names with numbers", lambda value: value is None or _are_outputs(value)),
+}
 
 
 def _finite(value: Any) -> Any:

@@ -53,10 +53,10 @@ _CLASSES = {kind.type: kind for kind in _KINDS}
 
 def get_solver(solver_file: StrPath) -> Solver:
     """Make the solver that a solver prototxt asks for with `type`."""
-    return make_solver(read_solver(solver_file), os.fspath(solver_file), Team(), Monitor())
+    return make_solver(read_solver(solver_file), os.fspath(solver_file), None, Monitor())
 
 
-def make_solver(param: SolverParameter, path: str, team: Team, monitor: Monitor) -> Solver:
+def make_solver(param: SolverParameter, path: str, team: Team | None, monitor: Monitor) -> Solver:
     """Make a solver from a definition that was read from `path`, and perhaps changed since."""
     try:
         check_options(param)

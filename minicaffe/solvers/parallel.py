@@ -2,36 +2,23 @@
 
 from __future__ import annotations
 
-import importlib
 import logging
-import time
-from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
 from minicaffe import ranks, seeding
 from minicaffe.device import View, public_call
 from minicaffe.device.pending import Checkpoint, fetch
-from minicaffe.errors import MissingExtraError, UsageError
+from minicaffe.errors import UsageError
 from minicaffe.glog import logger
 from minicaffe.net.net import Net
+from minicaffe.solvers.group import Group
 from minicaffe.solvers.rules import has_gradient
+from minicaffe.solvers.snapshots import LayerStates, layer_states
 from minicaffe.solvers.team import Team
-
-T = TypeVar("T")
 
 _MOST_BUCKETS = 8
 _LEAST_BUCKET = 2**18  # floats; in a smaller message the latency would count
-
-
-def load_mpi() -> Any:
-    try:
-        return importlib.import_module("mpi4py.MPI")
-    except (ImportError, RuntimeError) as error:  # the second, when it finds no MPI library
-        raise MissingExtraError(
-            f'Training on several devices needs "mpi4py" and an MPI library ({error}). '
-            'Install them with: pip install "minicaffe[mpi]"'
-        ) from error
 
 
 class Bucket:
@@ -66,36 +53,46 @@ def plan_buckets(net: Net) -> list[Bucket]:
     return buckets
 
 
-class MpiTeam(Team):
-    """All the ranks that one launcher started. Make it before any net."""
+def running_statistics(net: Net) -> list[View]:
+    """A Python layer cannot declare them, so any parameter of its that does not learn counts."""
+    return [
+        param.blob.values
+        for param in net._wiring.params
+        if param.index in param.layer.statistics
+        or (param.layer.type == "Python" and not param.spec.lr_mult)
+        if param.blob.count
+    ]
 
-    def __init__(self, launched: int) -> None:
-        self._mpi = mpi = load_mpi()
-        self._world = world = mpi.COMM_WORLD
-        self.rank, self.size = world.rank, world.size
-        if self.size < launched:
-            raise UsageError(
-                f"a launcher started several processes, but {mpi.get_vendor()[0]}, the MPI that "
-                f"mpi4py loaded, sees only {self.size}. They would train apart and overwrite each "
-                "other's snapshots. Use that MPI's own mpiexec, or --gpu with a list of devices."
-            )
-        machine = world.Split_type(mpi.COMM_TYPE_SHARED)
-        self.local_rank, self.local_size = machine.rank, machine.size
+
+class MpiTeam(Team):
+    """The ranks of a group, as they train one net. Make it before that net."""
+
+    def __init__(self, group: Group, tests_everywhere: bool) -> None:
+        self._group = group
+        self.rank, self.size = group.rank, group.size
+        self.has_test_nets = tests_everywhere or self.rank == 0
         self._buckets: list[Bucket] = []
+        self._statistics: list[View] = []
+        self._states: list[LayerStates] = []
         ranks.set_solver_count(self.size)
         ranks.set_solver_rank(self.rank)
-        seeding.set_random_seed(world.bcast(seeding.new_seed()))  # one shuffle is dealt to all
+        random = seeding.generator().bit_generator
+        random.state = group.gather(random.state)[0]  # one shuffle is dealt to all
         if self.rank:
             logger.setLevel(logging.ERROR)
 
     def share_weights(self, net: Net) -> None:
-        self._buckets = plan_buckets(net)
-        _wait(self._world.Ibarrier())
+        self._buckets, self._statistics = plan_buckets(net), running_statistics(net)
+        params = net._wiring.params
+        layout = [(tuple(param.blob.shape), param.spec.lr_mult) for param in params]
+        if any(other != layout for other in self._group.gather(layout)):
+            raise UsageError("the ranks train together, but their nets have different parameters")
         with public_call():
-            for param in net._wiring.params:
+            for param in params:
                 values = param.blob.values.read().copy()
-                self._world.Bcast(values)
+                self._group.broadcast(values)
                 param.blob.values.write(values)
+            self._states = self._group.gather(layer_states(net))
 
     def backward(self, net: Net, forward_done: Checkpoint) -> None:
         """Queue all of the pass first. Each bucket then travels while the device goes on."""
@@ -110,30 +107,46 @@ class MpiTeam(Team):
                 events[-1].wait()
                 self._average(bucket)
 
+    def average_gradients(self) -> None:
+        for bucket in self._buckets:
+            if bucket.grads:
+                list(map(fetch, bucket.grads, bucket.parts))[-1].wait()
+                self._average(bucket)
+
+    def share_state(self, net: Net) -> None:
+        """Doing this in every iteration keeps a run the same wherever it is tested or stopped."""
+        if self._statistics:
+            own = Bucket(0, self._statistics)
+            list(map(fetch, self._statistics, own.parts))[-1].wait()
+            total = own.values.astype(np.float64)  # so equal values, as frozen ones are, stay exact
+            self._group.add_up(total)
+            mean = Bucket(0, self._statistics)
+            mean.values[...] = total / self.size
+            for view, old, new in zip(self._statistics, own.parts, mean.parts):
+                if not np.array_equal(old, new):
+                    view.send(new)
+        self._states = self._group.gather(layer_states(net))
+
+    def agree(self, action: str) -> None:
+        actions = self._group.gather(action)
+        for rank, other in enumerate(actions):
+            if other != actions[0]:
+                raise UsageError(
+                    f"the ranks train together, so all must make the same calls, but rank 0 is at "
+                    f"{actions[0]} and rank {rank} at {other}"
+                )
+
     def any(self, *flags: bool) -> tuple[bool, ...]:
         counts = np.array(flags, np.int32)
-        _wait(self._world.Iallreduce(self._mpi.IN_PLACE, counts))
+        self._group.add_up(counts)
         return tuple(map(bool, counts))
 
-    def gather(self, value: T) -> list[T]:
-        return self._world.allgather(value)
-
-    def abort(self) -> NoReturn:
-        """End every rank, with a failing status."""
-        time.sleep(0.2)  # the launcher drops output that it has not passed on yet
-        self._world.Abort(1)
-        raise SystemExit(1)
+    def layer_states(self, net: Net) -> list[LayerStates]:
+        own = layer_states(net)
+        return [own if rank == self.rank else states for rank, states in enumerate(self._states)]
 
     def _average(self, bucket: Bucket) -> None:
-        _wait(self._world.Ibarrier())
-        self._world.Allreduce(self._mpi.IN_PLACE, bucket.values)
+        self._group.add_up(bucket.values)
         bucket.values *= np.float32(1 / self.size)
         for view, part in zip(bucket.grads, bucket.parts):
             view.send(part)
-
-
-def _wait(request: Any) -> None:
-    """Wait for the other ranks asleep. MPI would spin, on a core that a CPU device needs."""
-    start = time.perf_counter()
-    while not request.Test():
-        time.sleep(min((time.perf_counter() - start) / 20, 0.01))

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from contextlib import nullcontext
 
-from minicaffe import ranks, seeding
+from minicaffe import seeding
 from minicaffe.device import current, public_call, user_code
 from minicaffe.device.pending import Checkpoint
 from minicaffe.errors import DefinitionError, FileError, MinicaffeError
@@ -19,6 +19,7 @@ from minicaffe.net.debug import DebugLog
 from minicaffe.net.net import Net
 from minicaffe.proto.caffe_pb2 import SolverParameter
 from minicaffe.solvers import nets, rules, snapshots
+from minicaffe.solvers.joining import team_of_script
 from minicaffe.solvers.loss import LossWindow
 from minicaffe.solvers.options import check_definition, choose_type, unused_options
 from minicaffe.solvers.rates import Schedule
@@ -35,9 +36,11 @@ class Solver:
     type = "SGD"
 
     def __init__(self, solver_file: StrPath) -> None:
-        self._set_up(read_solver(solver_file), os.fspath(solver_file), Team(), Monitor())
+        self._set_up(read_solver(solver_file), os.fspath(solver_file), None, Monitor())
 
-    def _set_up(self, param: SolverParameter, path: str, team: Team, monitor: Monitor) -> None:
+    def _set_up(
+        self, param: SolverParameter, path: str, team: Team | None, monitor: Monitor
+    ) -> None:
         try:
             self.type = param.type = choose_type(param, self.type)
             check_definition(param)
@@ -46,18 +49,14 @@ class Solver:
             raise DefinitionError(f"{path}: {error}") from None
         for name, cause in unused_options(param):
             logger.warning("%s: %s has no effect %s", path, name, cause)
-        if team.size < ranks.launched_count():
-            logger.warning(
-                'A launcher started several processes, but only "minicaffe train" joins them. '
-                "With one snapshot_prefix they will overwrite each other's snapshots."
-            )
+        team = team or team_of_script(param, path)
         if param.random_seed >= 0:
             seeding.set_random_seed(param.random_seed)
 
         self.param = param
         self.iter = 0
         self.net = nets.build_train_net(param, path)
-        self.test_nets = nets.build_test_nets(param, path) if team.rank == 0 else []
+        self.test_nets = nets.build_test_nets(param, path) if team.has_test_nets else []
         self._team, self._monitor = team, monitor
         self._updater = rules.Updater(param, self.net._wiring.params)
         self._losses = LossWindow(self.net._wiring, param.average_loss)
@@ -65,12 +64,12 @@ class Solver:
         self._snapshots = snapshots.Snapshots(param, path)
         self._on_start: list[Callback] = []
         self._on_gradients_ready: list[Callback] = []
-        self._stopped = False
+        self._stopped = self._has_begun = False
         if param.snapshot:
             self._check_snapshots()
         if not any(node.runs_backward for node in self.net._wiring.nodes):
             logger.warning("%s: no loss depends on a parameter that learns", path)
-        if team.rank == 0:
+        if team.has_test_nets:
             nets.load_weights([self.net, *self.test_nets], param.weights)
         team.share_weights(self.net)
 
@@ -79,10 +78,11 @@ class Solver:
         """The rate of the next update."""
         return self._schedule.rate(self.iter)
 
-    def add_callback(self, on_start: Callback, on_gradients_ready: Callback) -> None:
+    def add_callback(self, on_start: Callback, on_gradients_ready: Callback | None = None) -> None:
         """Call these in each iteration: before the forward pass, and before the update."""
         self._on_start.append(on_start)
-        self._on_gradients_ready.append(on_gradients_ready)
+        if on_gradients_ready is not None:  # pycaffe's scripts also say add_callback(nccl)
+            self._on_gradients_ready.append(on_gradients_ready)
 
     def share_weights(self, net: Net) -> None:
         """Make `net` use the very weights that are being trained."""
@@ -90,6 +90,7 @@ class Solver:
 
     def step(self, iters: int) -> None:
         """Run iterations, with the tests, log lines and snapshots that fall due in them."""
+        self._begin(f"step({iters})")
         end = self.iter + iters
         self._stopped = False
         self._losses.clear()
@@ -105,6 +106,7 @@ class Solver:
                 kept = self.iter + 1 == end or self.param.snapshot_diff
                 self._update(kept)
                 self._finish_iteration()
+        self._team.agree("the end of step()")  # the snapshots are there for all to read
 
     def solve(self, resume_file: StrPath | None = None) -> None:
         """Train up to max_iter, from a solver state if one is given, and write a last snapshot."""
@@ -120,6 +122,7 @@ class Solver:
         is_written = self.iter > start and self._is_due(param.snapshot)
         if (param.snapshot_after_train or self._stopped) and not is_written:
             self.snapshot()
+            self._team.agree("the last snapshot")
         if self._stopped:
             logger.info("Optimization stopped early.")
             return
@@ -127,6 +130,7 @@ class Solver:
             if self._is_due(param.display):
                 self._losses.begin_iteration()
                 self._forward(share=1).reach()
+                self._team.share_state(self.net)
                 self._report.last_pass(self.iter, self.net, self._losses.mean(), self.lr)
             if self._is_due(param.test_interval):
                 self._test()
@@ -134,7 +138,10 @@ class Solver:
 
     def apply_update(self) -> None:
         """Update the weights from the gradients as they stand, and count an iteration."""
+        self._begin("apply_update()")
         with public_call():
+            self._team.average_gradients()
+            self._team.share_state(self.net)
             self._update(keep=True)
 
     def snapshot(self) -> None:
@@ -143,7 +150,7 @@ class Solver:
             current().raise_fault()
             extra = {
                 "type": self.type,
-                "train": self._team.gather(snapshots.layer_states(self.net)),
+                "train": self._team.layer_states(self.net),
                 "test": [snapshots.layer_states(net) for net in self.test_nets],
             }
             if self._team.rank == 0:
@@ -154,6 +161,7 @@ class Solver:
 
     def restore(self, state_file: StrPath) -> None:
         """Go on from a solver state, as if training had never stopped."""
+        self._team.agree("restore()")  # rank 0 may still be writing the file
         state, path = read_state(state_file), os.fspath(state_file)
         snapshots.check_history(state, self._updater.history, self.type, path)
         with public_call():
@@ -163,6 +171,7 @@ class Solver:
                 view.write(blob.values.reshape(view.shape))
             self.iter, self._schedule.steps = state.iteration, state.current_step
             self._restore_layers(state, path)
+            self._team.share_state(self.net)
         self._snapshots.begin_run()
         for layer in (node.layer for node in self.net._wiring.nodes):
             if layer.type == "Python" and not layer.param.bottom:
@@ -187,6 +196,12 @@ class Solver:
             raise
         except (LookupError, TypeError, ValueError) as error:
             raise FileError(f"{path}: the layers' states are damaged: {error}") from error
+
+    def _begin(self, call: str) -> None:
+        self._team.agree(f"{call} in iteration {self.iter} with base_lr {self.param.base_lr}")
+        if not self._has_begun:  # a script may have loaded or drawn weights since the set-up
+            self._team.share_weights(self.net)
+            self._has_begun = True
 
     def _is_due(self, interval: int) -> bool:
         return interval > 0 and self.iter % interval == 0
@@ -213,6 +228,7 @@ class Solver:
                 passes.backward()
                 forward_done.reach()
             self._team.backward(self.net, self._forward(1 / param.iter_size))
+        self._team.share_state(self.net)
         if display:
             self._report.training(self.iter, self.net, self._losses.mean(), self.lr)
         _call(self._on_gradients_ready)
@@ -242,7 +258,9 @@ class Solver:
         """Score the test nets. Return False if a stop was asked for meanwhile."""
         before = [snapshots.layer_states(net) for net in self.test_nets]
         for index, net in enumerate(self.test_nets):
-            if not self._monitor.wants_stop:
+            if self._team.rank:
+                self.share_weights(net)  # for a script that runs its test nets on every rank
+            elif not self._monitor.wants_stop:
                 self._score(index, net)
         (self._stopped,) = self._team.any(self._monitor.wants_stop)
         if self._stopped:  # a resumed run starts with this test, and on the same batches

@@ -1,12 +1,16 @@
 """What the training loop asks of its surroundings: other processes, and whoever watches it."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
+from minicaffe.device import drivers
 from minicaffe.device.pending import Checkpoint
 from minicaffe.net.net import Net
+from minicaffe.solvers.snapshots import LayerStates, layer_states
 
-T = TypeVar("T")
+
+def gpu_numbers() -> list[int]:
+    return [i for i, device in enumerate(drivers.devices()) if not drivers.is_cpu(device)]
 
 
 class Team:
@@ -14,6 +18,7 @@ class Team:
 
     rank = 0  # rank 0 alone tests and writes snapshots
     size = 1
+    has_test_nets = True
 
     def share_weights(self, net: Net) -> None:
         """Give every rank the weights of rank 0."""
@@ -23,13 +28,22 @@ class Team:
         net._passes.backward()
         forward_done.reach()
 
+    def average_gradients(self) -> None:
+        """Average the gradients that a script's own passes have left."""
+
+    def share_state(self, net: Net) -> None:
+        """After forward passes: average the running statistics, and note the layers' states."""
+
+    def agree(self, action: str) -> None:
+        """Wait for every rank, and fail unless all are about to do the same."""
+
     def any(self, *flags: bool) -> tuple[bool, ...]:
         """Say of each flag whether it is set on any rank."""
         return flags
 
-    def gather(self, value: T) -> list[T]:
-        """Return each rank's value."""
-        return [value]
+    def layer_states(self, net: Net) -> list[LayerStates]:
+        """Return each rank's. This waits for no one, as scripts snapshot on rank 0 alone."""
+        return [layer_states(net)]
 
 
 class Monitor:

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import sysconfig
+import time
 from pathlib import Path
 
 import numpy as np
@@ -59,7 +60,8 @@ class Watch(caffe.Layer):
 @pytest.fixture
 def watched(monkeypatch, here):
     Path("watcher.py").write_text(WATCHER)
-    monkeypatch.setitem(training.LOGGING, "PYTHONPATH", str(here))
+    paths = filter(None, [str(here), os.environ.get("PYTHONPATH")])
+    monkeypatch.setitem(training.LOGGING, "PYTHONPATH", os.pathsep.join(paths))
     layer = 'layer { name: "w" type: "Python" python_param { module: "watcher" layer: "Watch" } }'
     write_job(DATA + BODY + layer, display=10, snapshot=10, max_iter=10**8)
 
@@ -68,6 +70,7 @@ def test_a_killed_rank_ends_the_job(watched, here):
     job = training.start(*TWO_RANKS)
     os.kill(int(Path("rank1of2").read_text()), signal.SIGKILL)
     assert job.wait(60) != 0
+    wait_for_the_ranks_to_end()
     assert read_state("run_iter_10.solverstate").iteration == 10
 
 
@@ -75,6 +78,7 @@ def test_an_error_on_one_rank_ends_all_with_its_cause(watched):
     job = training.start(*TWO_RANKS)
     Path("fail").touch()
     assert job.wait(60) != 0
+    wait_for_the_ranks_to_end()
     assert "rank 1: a fault of rank one" in Path("log").read_text()
 
 
@@ -87,11 +91,39 @@ def test_a_signal_stops_all_ranks_with_a_snapshot(watched):
     assert len(read_state(re.findall(r"run_iter_\d+.solverstate", log)[-1]).extra["train"]) == 2
 
 
+def has_ended(rank):
+    state = run("ps", "-o", "stat=", "-p", Path(f"rank{rank}of2").read_text()).stdout.strip()
+    return state[:1] in ("", "Z")
+
+
+def wait_for_the_ranks_to_end():
+    deadline = time.monotonic() + 60
+    while not (has_ended(0) and has_ended(1)):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def test_a_hang_up_of_mpiexec_leaves_a_snapshot(watched, here):
+    write_job(Path("net.prototxt").read_text(), display=10, max_iter=10**8)
+    job = training.start(*TWO_RANKS)
+    job.send_signal(signal.SIGHUP)
+    job.wait(60)
+    wait_for_the_ranks_to_end()
+    (path,) = here.glob("run_iter_*.solverstate")
+    state = read_state(path)
+    assert state.iteration > 10
+    write_job(max_iter=state.iteration, snapshot_prefix='"unbroken"')
+    assert run(*TWO_RANKS).returncode == 0
+    unbroken = f"unbroken_iter_{state.iteration}"
+    assert read_state(f"{unbroken}.solverstate").extra == state.extra
+    assert np.array_equal(weights_in(f"{unbroken}.caffemodel"), weights_in(state.weights_path))
+
+
 def test_the_launcher_of_another_mpi_is_refused(here):
     write_job()
     job = run(*TRAIN, OMPI_COMM_WORLD_SIZE="2")
     assert job.returncode == 1
-    assert "overwrite each other's snapshots" in job.stderr
+    assert "would train apart" in job.stderr
     assert not list(here.glob("run*"))
 
 

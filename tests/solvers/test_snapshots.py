@@ -126,9 +126,3 @@ def test_a_copied_snapshot_resumes_with_its_own_weights(here):
     solver.restore("kept/run_iter_10.solverstate")
     solver.net.save("now.caffemodel")
     np.testing.assert_equal(weights_in("now.caffemodel"), weights_in("kept/run_iter_10.caffemodel"))
-
-
-def test_a_script_under_a_launcher_is_warned(log, monkeypatch):
-    monkeypatch.setenv("PMI_SIZE", "2")
-    minicaffe.get_solver(write_job())
-    assert "overwrite each other's snapshots" in log.text
