@@ -2,7 +2,7 @@
 
 import re
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,12 +13,12 @@ from minicaffe.cli.parser import Parser
 from minicaffe.errors import UsageError, did_you_mean
 from minicaffe.formats import files
 from minicaffe.formats.prototxt import read_net
-from minicaffe.graph.rules import state_for
+from minicaffe.graph.rules import is_included, state_for
 from minicaffe.layers import registry
-from minicaffe.layers.input import MemoryData
+from minicaffe.layers.input import MemoryData, shapeless_tops
 from minicaffe.net.net import Net
 from minicaffe.net.wiring import Wiring, wire
-from minicaffe.proto.caffe_pb2 import TEST, TRAIN, NetState, Phase
+from minicaffe.proto.caffe_pb2 import TEST, TRAIN, LayerParameter, NetState, Phase
 from minicaffe.proto.definition import NetDefinition
 
 
@@ -133,6 +133,31 @@ def read_model(flags: Namespace) -> NetDefinition:
     return read_net(flags.model, registry.declared_blocks())
 
 
+def input_layers(flags: Namespace, definition: NetDefinition) -> list[LayerParameter]:
+    state = state_of(flags, definition)
+    layers = [layer for layer in definition.layers if layer.param.type == "Input"]
+    return [layer.param for layer in layers if is_included(layer, state)]
+
+
+def supply_shapes(layers: Sequence[LayerParameter], shapes: Mapping[str, Sequence[int]]) -> None:
+    """Give shapes to the inputs that have none, before the layers after them are set up."""
+    for layer in layers:
+        names = shapeless_tops(layer)
+        if not shapes.keys().isdisjoint(names):
+            for name in names:
+                if name not in shapes:
+                    raise UsageError(f'the input "{name}" has no shape; add --shape {name}=SIZES')
+                layer.input_param.shape.add(dim=shapes[name])
+
+
+def obey_shapes(flags: Namespace, definition: NetDefinition) -> dict[str, tuple[int, ...]]:
+    """Read --shape, and write it into the definition for the inputs that have no shape there."""
+    layers = input_layers(flags, definition)
+    shapes = given_shapes(flags, [name for layer in layers for name in layer.top])
+    supply_shapes(layers, shapes)
+    return shapes
+
+
 def wire_model(flags: Namespace, definition: NetDefinition | None = None) -> Wiring:
     """Work out the layers and shapes of --model. No weights are made and no device is opened."""
     definition = definition or read_model(flags)
@@ -146,6 +171,13 @@ def load_model(flags: Namespace, definition: NetDefinition | None = None) -> Net
     net = Net(definition or read_model(flags), _phase(flags), flags.level, flags.stage, first)
     for path in more:
         net.copy_from(path)
+    return net
+
+
+def load_trained_model(flags: Namespace, definition: NetDefinition | None = None) -> Net:
+    """Like `load_model`, for results that count: in TEST, --weights must fill every layer."""
+    net = load_model(flags, definition)
+    net._loader.require_filled()
     return net
 
 

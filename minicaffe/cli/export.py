@@ -30,13 +30,15 @@ def export(parser: Parser) -> int:
     if suffix != ".onnx" and (flags.verify or flags.dynamic_batch):
         raise UsageError("--verify and --dynamic_batch are for an .onnx output")
     set_random_seed(0)
-    net = common.load_model(flags)
+    definition = common.read_model(flags)
+    shapes = common.obey_shapes(flags, definition)
+    net = common.load_trained_model(flags, definition)
     if net.params and not flags.weights:
         logger.warning("No --weights were given, so the parameters come from their fillers.")
     if suffix != ".onnx":
         net.save(flags.output)
         return 0
-    for name, shape in common.given_shapes(flags, net.inputs).items():
+    for name, shape in shapes.items():
         net.blobs[name].reshape(shape)
     if flags.verify:
         common.feed_random_inputs(net)

@@ -1,7 +1,8 @@
 """Turns the files given to `minicaffe run` into the values of a net's inputs."""
 
+import itertools
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,35 +13,46 @@ from minicaffe.data.images import read_image
 from minicaffe.errors import DataError, FileError, ShapeError, UsageError, did_you_mean, shape_text
 from minicaffe.formats import files
 from minicaffe.formats.blobs import as_float32, read_binaryproto
-from minicaffe.net.net import Net
+from minicaffe.proto.caffe_pb2 import LayerParameter
+
+Shape = tuple[int, ...]
 
 
-def feed(net: Net, arguments: Sequence[str], flags: Namespace) -> list[str]:
-    """Set every input from arguments of the form [NAME=]FILE, and return the images among them."""
-    if not net.inputs:
+def read(
+    layers: Sequence[LayerParameter], given: Mapping[str, Shape], flags: Namespace
+) -> tuple[dict[str, np.ndarray], list[str]]:
+    """Read arguments of the form [NAME=]FILE. Return each input's values, and the images' paths.
+
+    `layers` are the net's Input layers, and `given` has the shapes that replace theirs.
+    """
+    shapes = {**dict(_declared_shapes(layers)), **given}
+    names = list(shapes)
+    if not names:
         raise UsageError("this net has no Input layer, so it takes no files")
     arrays: list[tuple[str | None, np.ndarray]] = []
     images: dict[str, list[str]] = {}
-    for name, path in map(_split, arguments):
-        _require_input(net, name)
+    for name, path in map(_split, flags.files):
+        _require_input(names, name)
         if _holds_arrays(path):
             arrays += _read_arrays(path, name)
         else:
-            images.setdefault(name or net.inputs[0], []).append(path)
+            images.setdefault(name or names[0], []).append(path)
     if not images and (flags.mean or flags.scale != 1 or flags.channel_order != "BGR"):
         raise UsageError("--mean, --scale and --channel_order are for images, and none was given")
-    arrays += [
-        (name, _batch(paths, net.blobs[name].shape, flags)) for name, paths in images.items()
-    ]
+    arrays += [(name, _batch(paths, shapes[name], flags)) for name, paths in images.items()]
 
-    for name, values in _by_input(net, arrays).items():
-        blob = net.blobs[name]
-        is_one_sample = values.ndim == len(blob.shape) - 1 and (
-            values.ndim == 3 or values.shape == blob.shape[1:]
-        )
-        blob.reshape((1, *values.shape) if is_one_sample else values.shape)
-        blob.data[...] = values
-    return [path for paths in images.values() for path in paths]
+    values = _by_input(names, arrays)
+    for name, array in values.items():
+        shape = shapes[name]
+        if array.ndim == len(shape) - 1 and (array.ndim == 3 or array.shape == shape[1:]):
+            values[name] = array[None]  # one sample
+    return values, [path for paths in images.values() for path in paths]
+
+
+def _declared_shapes(layers: Sequence[LayerParameter]) -> Iterator[tuple[str, Shape]]:
+    for layer in layers:
+        shapes = [tuple(shape.dim) for shape in layer.input_param.shape] or [()]
+        yield from zip(layer.top, itertools.cycle(shapes))
 
 
 def _split(argument: str) -> tuple[str | None, str]:
@@ -48,22 +60,24 @@ def _split(argument: str) -> tuple[str | None, str]:
     return (name, path) if equals and not Path(argument).exists() else (None, argument)
 
 
-def _require_input(net: Net, name: str | None) -> None:
-    if name is not None and name not in net.inputs:
-        hint = did_you_mean(name, net.inputs) or f" Its inputs are: {', '.join(net.inputs)}."
+def _require_input(names: Sequence[str], name: str | None) -> None:
+    if name is not None and name not in names:
+        hint = did_you_mean(name, names) or f" Its inputs are: {', '.join(names)}."
         raise UsageError(f'the net has no input "{name}".{hint}')
 
 
-def _by_input(net: Net, arrays: Sequence[tuple[str | None, np.ndarray]]) -> dict[str, np.ndarray]:
+def _by_input(
+    names: Sequence[str], arrays: Sequence[tuple[str | None, np.ndarray]]
+) -> dict[str, np.ndarray]:
     """Give the arrays that have no name to the remaining inputs, in order."""
     named = {name for name, _ in arrays}
-    remaining = (name for name in net.inputs if name not in named)
+    remaining = (name for name in names if name not in named)
     values: dict[str, np.ndarray] = {}
     for name, array in arrays:
-        _require_input(net, name)
+        _require_input(names, name)
         name = name or next(remaining, None)
         if name is None or name in values:
-            raise UsageError(f"got more than one array for an input of: {', '.join(net.inputs)}")
+            raise UsageError(f"got more than one array for an input of: {', '.join(names)}")
         values[name] = array
     if missing := next(remaining, None):
         raise UsageError(f'the input "{missing}" got no values; add {missing}=FILE.npy')
@@ -90,11 +104,13 @@ def _read_arrays(path: str, name: str | None) -> list[tuple[str | None, np.ndarr
 
 
 def _batch(paths: Sequence[str], shape: tuple[int, ...], flags: Namespace) -> np.ndarray:
-    """Resize images to an input of `shape`, and return (pixel - mean) x scale for them."""
-    if len(shape) != 4 or shape[1] not in (1, 3) or 0 in shape[2:]:
-        problem = f"images need an input of N x 1 or 3 x H x W, but this one is {shape_text(shape)}"
-        raise ShapeError(f"{paths[0]}: {problem}. Arrays must end in .npy or .npz.")
+    """Resize images to an input of `shape`, and return (pixel - mean) x scale for them.
+
+    An input without a shape takes them in colour, at the first one's size.
+    """
     try:
+        shape = shape or (1, *read_image(paths[0], True).shape)
+        _require_image_input(paths[0], shape)
         images = [read_image(path, shape[1] == 3, (shape[2], shape[3])) for path in paths]
     except DataError as error:
         raise FileError(f"{error}. Arrays must end in .npy or .npz.") from None
@@ -102,6 +118,12 @@ def _batch(paths: Sequence[str], shape: tuple[int, ...], flags: Namespace) -> np
     if flags.channel_order == "RGB":
         batch = batch[:, ::-1]
     return (batch - _mean(flags.mean or "0", shape[1:])) * flags.scale
+
+
+def _require_image_input(path: str, shape: Shape) -> None:
+    if len(shape) != 4 or shape[1] not in (1, 3) or 0 in shape[2:]:
+        problem = f"images need an input of N x 1 or 3 x H x W, but this one is {shape_text(shape)}"
+        raise ShapeError(f"{path}: {problem}. Arrays must end in .npy or .npz.")
 
 
 def _mean(given: str, shape: tuple[int, ...]) -> np.ndarray:

@@ -25,10 +25,18 @@ def run(parser: Parser) -> None:
     labels = _read_labels(flags.labels) if flags.labels else None
     definition = common.read_model(flags)
     definition.param.force_backward |= flags.backward
-    net = common.load_model(flags, definition)
+    shapes = common.obey_shapes(flags, definition)
+    layers = common.input_layers(flags, definition)
+    arrays, images = inputs.read(layers, shapes, flags) if flags.files else ({}, [])
+    shapes |= {name: array.shape for name, array in arrays.items()}
+    common.supply_shapes(layers, shapes)
+    net = common.load_trained_model(flags, definition)
     if net.params and not flags.weights:
         logger.warning("No --weights were given, so the parameters come from their fillers.")
-    images = inputs.feed(net, flags.files, flags) if flags.files else []
+    for name, shape in shapes.items():
+        net.blobs[name].reshape(shape)
+    for name, array in arrays.items():
+        net.blobs[name].data[...] = array
     if not flags.files:
         common.feed_random_inputs(net)
         if net.inputs:
@@ -51,6 +59,7 @@ def _parse(parser: Parser) -> Namespace:
     common.add_model_flags(parser)
     common.add_weights_flag(parser)
     common.add_device_flag(parser)
+    common.add_shape_flag(parser, "the shape of an input, which images are resized to")
     parser.flag("blobs", "blobs to show beside the outputs", type=common.comma_list, default=[])
     parser.switch("backward", "run backward too, and show the gradients")
     parser.flag("output", "an .npz file to save the results in, instead of printing them")

@@ -5,11 +5,19 @@ from collections import Counter
 from minicaffe.cli import common
 from minicaffe.cli.parser import Parser
 from minicaffe.errors import printable, shape_text
+from minicaffe.net.passes import Passes
 
 
 def summary(parser: Parser) -> None:
     common.add_model_flags(parser)
-    wiring = common.wire_model(parser.parse())
+    common.add_shape_flag(parser, "the shape of an input")
+    flags = parser.parse()
+    definition = common.read_model(flags)
+    given = common.obey_shapes(flags, definition)
+    wiring = common.wire_model(flags, definition)
+    for name, shape in given.items():
+        wiring.by_name[name].reshape(shape)
+    Passes(wiring).reshape()
 
     owned: Counter[object] = Counter()  # a shared parameter counts for its first layer alone
     for param in wiring.params:

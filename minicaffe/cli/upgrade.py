@@ -32,6 +32,8 @@ def upgrade_net_proto_binary(parser: Parser) -> None:
             f"{old}: its layers are not in BVLC Caffe's binary form. To copy the weights alone, "
             'use "minicaffe export --output new.caffemodel".'
         ) from None
+    if not (net.input_shape or net.input_dim):  # until 2016, Caffe saved the inputs' names alone
+        net.ClearField("input")
     contents = prototxt.net_message(prototxt.define_net(net, old)).SerializePartialToString()
     with files.atomic_path(new) as temporary:
         temporary.write_bytes(contents)

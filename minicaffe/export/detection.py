@@ -1,5 +1,7 @@
 """Converters of the layers that detectors end with."""
 
+import math
+
 import numpy as np
 
 from minicaffe.export.graph import FLOAT, INT64, LOWEST, Operand, Site, converts
@@ -13,6 +15,7 @@ def prior_box(site: Site) -> list[Operand]:
 
 @converts("ROIPooling")
 def roi_pooling(site: Site) -> list[Operand]:
+    site.require(math.prod(site.bottom[1].shape[1:]) == 5, "unless regions have 5 values each")
     options = {"pooled_shape": site.layer.grid, "spatial_scale": float(site.layer.scale)}
     return [site.op("MaxRoiPool", site.x, site.reshape(site.bottom[1], -1, 5), **options)]
 
@@ -62,7 +65,7 @@ def _boxes_at(site: Site, places: str, labels: list[int]) -> str:
     corners = site.op("Gather", site.op("Gather", table, 0), places)
     if layer.uses_variances:
         offsets = site.op("Mul", offsets, site.op("Gather", site.op("Gather", table, 1), places))
-    low, high = site.ops(2, "Split", corners, axis=3)
+    low, high = site.ops(2, "Split", _with_far_edges(site, corners), axis=3)
     sizes = site.op("Sub", high, low)
     if layer.code_type == PriorBoxParameter.CENTER_SIZE:
         shift, growth = site.ops(2, "Split", offsets, axis=3)
@@ -74,13 +77,18 @@ def _boxes_at(site: Site, places: str, labels: list[int]) -> str:
         if layer.code_type == PriorBoxParameter.CORNER_SIZE:
             offsets = site.op("Mul", offsets, site.op("Concat", sizes, sizes, axis=3))
         boxes = site.op("Add", corners, offsets)
-    return site.op("Clip", boxes, 0.0, 1.0) if layer.clips else boxes
+    return site.clip(boxes, 0.0, layer.bounds) if layer.clips else boxes
+
+
+def _with_far_edges(site: Site, boxes: str) -> str:
+    edges = site.layer.far_edges
+    return site.op("Add", boxes, edges) if edges.any() else boxes
 
 
 def _survivors(site: Site, boxes: str, scores: str, labels: int, ranks: int) -> str:
     """Return, flat, 1 for each box that suppression and `keep_top_k` leave, and 0 for the rest."""
     layer = site.layer
-    boxes = site.reshape(boxes, -1, ranks, 4)
+    boxes = site.reshape(_with_far_edges(site, boxes), -1, ranks, 4)
     # Caffe gives a box with its corners swapped no area, where ONNX would swap them back.
     low, high = site.ops(2, "Split", boxes, axis=2)
     boxes = site.op("Concat", low, site.op("Max", low, high), axis=2)

@@ -31,7 +31,7 @@ def slice_(site: Site) -> list[Operand]:
     return [*site.ops(len(site.top), "Split", site.x, *sizes, axis=axis)]
 
 
-@converts("Crop", "CropCenter")
+@converts("Crop", "AutoCrop", "CropCenter")
 def crop(site: Site) -> list[Operand]:
     y: Operand = site.x
     top = site.top[0]

@@ -29,6 +29,7 @@ def export_onnx(
     onnx = optional.require("onnx", "onnx", "Exporting to ONNX")
     runtime = optional.require("onnxruntime", "onnx", "Verifying an export") if verify else None
     with public_call():
+        net._loader.require_filled()
         net.reshape()
         graph = build_graph(net._wiring, dynamic_batch)
         if (size := sum(a.nbytes for a in graph.constants.values())) > files.MAX_FILE_BYTES - 2**24:

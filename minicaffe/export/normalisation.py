@@ -26,29 +26,35 @@ def _by_batch(site: Site, epsilon: float) -> str:
 
 @converts("BatchNorm")
 def batch_norm(site: Site) -> list[Operand]:
-    epsilon = site.layer.epsilon
-    if not site.layer.uses_stored:
-        return [_by_batch(site, epsilon)]
-    *sums, weight = site.weights
-    mean, variance = (values * (1 / weight[0] if weight[0] else 0) for values in sums)
+    layer, epsilon = site.layer, site.layer.epsilon
+    mean, variance, weight, *own = site.weights
+    if not layer.uses_stored:
+        return [_scaled(site, _by_batch(site, epsilon), own)]
+    share = 1 if layer.keeps_averages else 1 / weight[0] if weight[0] else 0
+    mean, variance = mean * share, variance * share
     if len(site.x.shape) < 2:
-        return [site.op("Div", site.op("Sub", site.x, mean), np.sqrt(variance + epsilon))]
-    plain = np.ones_like(mean), np.zeros_like(mean)
-    return [site.op("BatchNormalization", site.x, *plain, mean, variance, epsilon=epsilon)]
+        normal = site.op("Div", site.op("Sub", site.x, mean), np.sqrt(variance + epsilon))
+        return [_scaled(site, normal, own)]
+    own = own or [np.ones_like(mean), np.zeros_like(mean)]
+    return [site.op("BatchNormalization", site.x, *own, mean, variance, epsilon=epsilon)]
 
 
 @converts("BN")
 def bn(site: Site) -> list[Operand]:
-    options = site.layer.param.bn_param
-    vectors = [array.ravel() for array in site.weights]
-    has_statistics = len(vectors) == 4
-    if has_statistics and (options.frozen or not site.layer.training):
-        return [site.op("BatchNormalization", site.x, *vectors, epsilon=options.eps)]
-    x: Operand = site.x
-    if has_statistics or options.bn_mode == options.LEARN:
-        x = _by_batch(site, options.eps if has_statistics else 1e-9)
+    layer, vectors = site.layer, [array.ravel() for array in site.weights]
+    if layer.uses_batch:
+        return [_scaled(site, _by_batch(site, layer.epsilon), vectors[:2])]
+    if not layer.stores:
+        return [_scaled(site, site.x, vectors)]
+    if not layer.param.bn_param.inverse_std:
+        return [site.op("BatchNormalization", site.x, *vectors, epsilon=layer.epsilon)]
+    slope, bias, mean, inverse = vectors
+    return [_scaled(site, site.x, [slope * inverse, bias - mean * slope * inverse])]
+
+
+def _scaled(site: Site, x: Operand, scale_and_shift: Sequence[np.ndarray]) -> Operand:
     per_channel = (-1, *[1] * (len(site.x.shape) - 2))
-    return [site.affine(x, *(vector.reshape(per_channel) for vector in vectors[:2]))]
+    return site.affine(x, *(vector.reshape(per_channel) for vector in scale_and_shift))
 
 
 @converts("MVN")
@@ -84,4 +90,4 @@ def normalize(site: Site) -> list[Operand]:
     axes = list(range(1, rank if options.across_spatial else 2))
     squares = site.op("ReduceSum", site.op("Mul", site.x, site.x), axes)
     unit = site.op("Div", site.x, site.op("Sqrt", site.op("Add", squares, options.eps)))
-    return [site.op("Mul", unit, site.weights[0].reshape(-1, *[1] * (rank - 2)))]
+    return [_scaled(site, unit, site.weights)]

@@ -34,6 +34,11 @@ class StoredBlob:
         padding = (1,) * (4 - len(shape)) if self.legacy else ()
         return self.values.shape == (*padding, *shape)
 
+    def as_vector(self, shape: Sequence[int]) -> "StoredBlob":
+        """Return these values in `shape` if they are as many, and lie along one axis."""
+        is_vector = self.values.size == math.prod(shape) == max(self.values.shape, default=1)
+        return StoredBlob(self.values.reshape(shape)) if is_vector else self
+
 
 def stored_blob(blob: weights_pb2.Blob | BlobProto) -> StoredBlob:
     """Return a message's data. Raises ShapeError if there is not one value for each element."""

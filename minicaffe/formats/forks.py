@@ -1,4 +1,15 @@
-"""Where the layer types and fields come from that forks of Caffe have and we do not."""
+"""The layer types and fields that forks of Caffe have, and that we lack or do not follow."""
+
+from collections.abc import Iterator
+
+from google.protobuf.message import Message
+
+from minicaffe.glog import logger
+from minicaffe.proto.definition import NetDefinition
+from minicaffe.proto.forks_pb2 import Fork
+
+TUNING_BLOCKS = ("quantization_param", "split_param")  # of a layer; read, and then ignored
+UNREAD_BLOCK = "net_quantization_param"  # TI's, which is not in the schema: its fields never count
 
 _TYPES = {
     "SSD (weiliu89/caffe)": "AnnotatedData MultiBoxLoss DetectionEvaluate VideoData",
@@ -34,10 +45,6 @@ _FIELDS = {
         "crop_width crop_height label_type"
     ),
     "RefineDet (sfzhang15)": "objectness_score",
-    "NVIDIA/caffe": (
-        "forward_type backward_type forward_math backward_math default_forward_type "
-        "default_backward_type default_forward_math default_backward_math scale_bias"
-    ),
 }
 _FORK_OF = {
     name: fork
@@ -52,3 +59,27 @@ def fork_note(name: str) -> str:
     if name not in _FORK_OF:
         return ""
     return f" It comes from a fork of Caffe, {_FORK_OF[name]}, and is not supported."
+
+
+def warn_of_low_precision(net: NetDefinition) -> None:
+    """Warn once, however many layers ask for it."""
+    askers = [
+        (net.path or "the net", net.param),
+        *((one.describe(), one.param) for one in net.layers),
+    ]
+    for where, param in askers:
+        for request in _low_precision(param):
+            logger.warning(
+                "%s: %s asks for less precision, but the net runs in float32, so its results may "
+                "differ a little from the fork's",
+                *(where, request),
+            )
+            return
+
+
+def _low_precision(param: Message) -> Iterator[str]:
+    for field, value in param.ListFields():
+        if field.name.endswith(("ward_type", "ward_math")) and value > Fork.FLOAT:
+            yield f"{field.name}: {Fork.Type.Name(value)}"
+        elif field.name in ("quantize", "quantization_param") and value is not False:
+            yield field.name

@@ -10,10 +10,11 @@ from google.protobuf.message import Message
 
 from minicaffe import resources
 from minicaffe.errors import DefinitionError, FileError
-from minicaffe.formats import files, upgrade
+from minicaffe.formats import files, forks, upgrade
 from minicaffe.formats.diagnose import Problem, Scope, mangled_paths, merge_fields
 from minicaffe.formats.files import StrPath
 from minicaffe.formats.outline import Field, Outline
+from minicaffe.glog import logger
 from minicaffe.proto.caffe_pb2 import NetParameter, SolverParameter
 from minicaffe.proto.definition import LayerDefinition, NetDefinition
 
@@ -42,8 +43,12 @@ def read_net(
         block for field in fields if field.name in ("layer", "layers") for block in field.blocks()
     ]
 
+    set_aside = [field for field in fields if field.name == forks.UNREAD_BLOCK]
+    fields = [field for field in fields if field.name != forks.UNREAD_BLOCK]
+    for field in set_aside:
+        logger.warning("%s: %s is ignored: the net runs in float32", scope.place(field), field.name)
+
     param = NetParameter()
-    set_aside: list[Field] = []
     parsed_blocks: list[dict[str, Message]] = []
     found: list[Problem] = []
     for layer in layers:
@@ -53,6 +58,7 @@ def read_net(
         parsed_blocks.append({})
         if foreign:
             found += _parse_blocks(foreign, blocks, parsed_blocks[-1], scope.enter("layer", layer))
+    set_aside.sort(key=lambda field: field.start)
     _report(_parse(fields, param, scope, set_aside), found, problems)
 
     inputs = [field for field in fields if field.name.startswith("input")]
@@ -211,11 +217,13 @@ def _define(
         layers = [
             LayerDefinition(deepcopy(layer), *origin) for layer, origin in zip(param.layer, origins)
         ]
-    layers = upgrade.input_layers(param, input_place) + layers
+    layers = upgrade.input_layers(param, layers, input_place) + layers
     if not layers:
         raise DefinitionError(f"{path or 'the net'}: the net definition has no layers")
     for layer in layers:
         upgrade.freeze_batch_norm(layer.param)
     for name in ("layer", "layers", "input", "input_shape", "input_dim"):
         param.ClearField(name)
-    return NetDefinition(deepcopy(param), layers, path)
+    net = NetDefinition(deepcopy(param), layers, path)
+    forks.warn_of_low_precision(net)
+    return net

@@ -24,6 +24,7 @@ _V1_TYPES = {
     "ABSVAL": "AbsVal",
     "ARGMAX": "ArgMax",
     "BNLL": "BNLL",
+    "CROP": "AutoCrop",
     "HDF5_DATA": "HDF5Data",
     "HDF5_OUTPUT": "HDF5Output",
     "LRN": "LRN",
@@ -71,10 +72,16 @@ def upgrade_solver(param: SolverParameter, path: str) -> None:
         param.ClearField("solver_type")
 
 
-def input_layers(net: NetParameter, place: str) -> list[LayerDefinition]:
-    """Return the Input layer that stands for the net's `input` fields, if it has any."""
-    if not net.input:
-        return []
+def input_layers(
+    net: NetParameter, layers: Sequence[LayerDefinition], place: str
+) -> list[LayerDefinition]:
+    """Return the Input layer that stands for the net's `input` fields, if they need one."""
+    if not (net.input and (net.input_shape or net.input_dim)):
+        # Caffe drops names without shapes, as a layer may make those blobs. OpenCV needs no shapes.
+        made = {top for one in layers for top in one.param.top if top not in one.param.bottom}
+        names_left = [name for name in net.input if name not in made]
+        bare = LayerParameter(name="input", type="Input", top=names_left)
+        return [LayerDefinition(bare, place)] if names_left else []
     if net.input_shape:
         field, given, needed = "input_shape", len(net.input_shape), len(net.input)
         shapes = list(net.input_shape)

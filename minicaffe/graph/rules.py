@@ -1,5 +1,6 @@
 """Which layers belong to a net in a given phase, level and set of stages."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
 
@@ -18,6 +19,17 @@ def select_layers(net: NetDefinition, state: NetState) -> list[LayerDefinition]:
                 param.phase = state.phase
             selected.append(replace(layer, param=param))
     return selected
+
+
+def data_layers(layers: Sequence[LayerDefinition]) -> list[LayerDefinition]:
+    """Return the layers that feed a net. DummyData beside real data only holds constants."""
+    found = [one for one in layers if not one.param.bottom and one.param.type != "Parameter"]
+    return [layer for layer in found if layer.param.type != "DummyData"] or found
+
+
+def is_fed_by_script(layers: Sequence[LayerDefinition]) -> bool:
+    """Say whether all data comes through Input layers, as a deploy net's does."""
+    return {layer.param.type for layer in data_layers(layers)} == {"Input"}
 
 
 def is_included(layer: LayerDefinition, state: NetState) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from minicaffe.blob import Blob, BlobVec
 from minicaffe.device import Fault, View
 from minicaffe.errors import DefinitionError, MinicaffeError, ShapeError, shape_text
+from minicaffe.formats.blobs import StoredBlob
 from minicaffe.glog import logger
 from minicaffe.layers import fillers
 from minicaffe.ops.epilogue import Epilogue
@@ -55,6 +56,8 @@ class BaseLayer:
         self.phase: int = self.param.phase
         self.blobs = BlobVec()
         self.fillers: dict[int, FillerParameter] = {}
+        self.stated_fillers: set[int] = set()  # those that the definition asks for
+        self.spare: list[Blob] = []  # parameters that join `blobs` only if loaded weights have them
         self.runs_backward = True  # if not, `forward` need save nothing for it
         self.frozen: set[int] = set()  # the parameters that get no gradient
         self.statistics: set[int] = set()  # those that `forward` updates, and never a solver
@@ -87,6 +90,16 @@ class BaseLayer:
     def flops(self, bottom: Blobs, top: Blobs) -> int:
         """Count the forward pass's arithmetic. The default is one operation for each output."""
         return sum(blob.count for blob in top)
+
+    def arrange(self, stored: Sequence[StoredBlob]) -> Sequence[StoredBlob]:
+        """Return a file's blobs as this layer keeps them, where a fork stores them otherwise."""
+        return stored
+
+    def explain_count(self, count: int) -> str:
+        """Say why a file may hold `count` blobs for this layer, which has another number."""
+        if self.blobs:
+            return "Does bias_term differ?"
+        return "Was it trained as another type, such as PReLU? If its weights must go, rename it."
 
     def state(self) -> Any:
         """Return, in a form that JSON can hold, what `restore` needs to go on from here."""
@@ -122,6 +135,8 @@ class BaseLayer:
         """Declare the next parameter. It is filled later, unless weights are loaded into it."""
         if not isinstance(filler, FillerParameter):
             filler = FillerParameter(value=filler)
+        elif filler.ListFields():
+            self.stated_fillers.add(len(self.blobs))
         blob = Blob(shape)
         fillers.check(filler, blob.shape)
         self.fillers[len(self.blobs)] = filler

@@ -7,6 +7,12 @@ import numpy as np
 from minicaffe.errors import ShapeError, UsageError, shape_text
 from minicaffe.layers.base import BaseLayer, Blobs
 from minicaffe.layers.registry import register
+from minicaffe.proto.caffe_pb2 import LayerParameter
+
+
+def shapeless_tops(param: LayerParameter) -> list[str]:
+    """Return the inputs that a layer names without a shape, as files written for OpenCV do."""
+    return list(param.top) if param.type == "Input" and not param.input_param.shape else []
 
 
 @register("Input")

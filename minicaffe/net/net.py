@@ -14,7 +14,6 @@ from minicaffe.blob import Blob, BlobVec
 from minicaffe.device import public_call, user_code
 from minicaffe.errors import ShapeError, UsageError, did_you_mean, shape_text
 from minicaffe.formats.prototxt import read_net
-from minicaffe.formats.weights import read_weights
 from minicaffe.glog import logger
 from minicaffe.graph.rules import state_for
 from minicaffe.layers import registry
@@ -25,6 +24,7 @@ from minicaffe.net.debug import DebugLog
 from minicaffe.net.node import Node
 from minicaffe.net.passes import Hook, Passes
 from minicaffe.net.reuse import reuse_activations
+from minicaffe.net.unfilled import Loader
 from minicaffe.net.wiring import wire
 from minicaffe.ops.map import assign
 from minicaffe.proto.caffe_pb2 import TEST, TRAIN, NetState
@@ -77,9 +77,7 @@ class Net:
         self.bottom_names = self._by_layer(lambda node: wiring.names_of(node.bottom))
         self.top_names = self._by_layer(lambda node: wiring.names_of(node.top))
         self.blobs: OrderedDict[str, Blob] = OrderedDict(wiring.by_name)
-        self.params: OrderedDict[str, BlobVec] = OrderedDict(
-            (node.layer.name, node.layer.blobs) for node in wiring.nodes if node.layer.blobs
-        )
+        self.params: OrderedDict[str, BlobVec] = OrderedDict()
         self.blob_loss_weights = OrderedDict.fromkeys(self.blobs, 0.0)
         for node in wiring.nodes:
             self.blob_loss_weights.update(zip(wiring.names_of(node.top), node.loss_weights))
@@ -87,9 +85,8 @@ class Net:
         self._inputs = [wiring.blob_ids[self.blobs[name]] for name in self.inputs]
         self._outputs = [wiring.blob_ids[self.blobs[name]] for name in self.outputs]
 
-        matches = [] if weights is None else self._match_file(weights)
-        net_weights.fill(wiring, matches)
-        net_weights.load(matches)
+        self._loader = Loader(wiring, phase == TEST, None if weights is None else _as_text(weights))
+        self._list_params()
 
     def forward(
         self,
@@ -159,7 +156,8 @@ class Net:
     def copy_from(self, path: PathLike) -> None:
         """Load the weights of layers with the same names. A file that misfits changes nothing."""
         with public_call():
-            net_weights.load(self._match_file(path))
+            self._loader.load(_as_text(path))
+            self._list_params()
 
     load_hdf5 = copy_from
 
@@ -173,7 +171,8 @@ class Net:
     def share_with(self, other: Net) -> None:
         """Use the very parameter values of `other`'s layers with the same names."""
         with public_call():
-            net_weights.share(self._wiring, other._wiring)
+            self._loader.share(other._loader)
+            self._list_params()
 
     def set_input_arrays(self, data: np.ndarray, labels: np.ndarray) -> None:
         """Lend arrays to the net's first MemoryData layer."""
@@ -230,6 +229,7 @@ class Net:
     def _run_forward(self, start: int, end: int) -> None:
         if self._drops_blobs and start > 0:
             raise UsageError("a net made with keep=[...] must run from its first layer")
+        self._loader.before_forward(start, end)
         self._passes.forward(start, end)
 
     def _by_layer(self, value: Callable[[Node], T]) -> OrderedDict[str, T]:
@@ -272,11 +272,10 @@ class Net:
                     f'call net.blobs["{name}"].reshape(...) first.'
                 ) from error
 
-    def _match_file(self, path: PathLike) -> list[net_weights.Match[Any]]:
-        path = _as_text(path)
-        matches = net_weights.match_stored(self._wiring, read_weights(path), os.fspath(path))
-        net_weights.warn_of_unfilled(self._wiring, matches, os.fspath(path))
-        return matches
+    def _list_params(self) -> None:
+        """Loading can add parameters, also to a layer that had none."""
+        layers = (node.layer for node in self._wiring.nodes)
+        self.params.update((layer.name, layer.blobs) for layer in layers if layer.blobs)
 
     def _save(self, path: PathLike, diffs: bool, hdf5: bool) -> None:
         with public_call():

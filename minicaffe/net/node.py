@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 
 from minicaffe.blob import Blob
@@ -38,8 +39,8 @@ class Node:
 
     def set_up(self) -> None:
         self.layer.set_up(self.forward_bottom, self.top)
-        self._param_shapes = [blob.shape for blob in self.layer.blobs]
-        self._watched = [*self.bottom, *self.top, *self.layer.blobs]
+        self._param_shapes = [blob.shape for blob in (*self.layer.blobs, *self.layer.spare)]
+        self._watched = [*self.bottom, *self.top, *self.layer.blobs, *self.layer.spare]
         self._check_in_place_shapes()
         weights = self.layer.param.loss_weight  # a loss gives itself one in `setup`
         self.layer.require(
@@ -50,7 +51,14 @@ class Node:
         self.loss_weights = list(weights) or self.loss_weights
         self._settle()
 
+    def restore_param_shapes(self) -> None:
+        """Undo a script's reshape to the same count, which Caffe's layers never notice."""
+        for blob, shape in zip(self.layer.blobs, self._param_shapes):
+            if blob.count == math.prod(shape) and not self.layer.always_reshapes:
+                blob.reshape(shape)
+
     def reshape(self) -> None:
+        self.restore_param_shapes()
         if not self.layer.always_reshapes:
             for index, (blob, shape) in enumerate(zip(self.layer.blobs, self._param_shapes)):
                 if blob.shape != shape:

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from minicaffe.blob import Blob
 from minicaffe.device import Memory
-from minicaffe.errors import OutOfMemoryError, ShapeError, shape_text
+from minicaffe.errors import MinicaffeError, OutOfMemoryError, ShapeError, printable, shape_text
 from minicaffe.formats.blobs import blobproto_to_array
 from minicaffe.formats.weights import OMITTED, StoredBlob, write_weights
 from minicaffe.glog import logger
@@ -19,12 +19,13 @@ from minicaffe.proto.caffe_pb2 import LayerParameter
 
 T = TypeVar("T")
 Match = tuple[BaseLayer, Sequence[T]]
+Misfit = tuple[BaseLayer, Exception]
 _NAMES_SHOWN = 20
 
 
 def fill(wiring: Wiring, loaded: Iterable[Match[StoredBlob]] = ()) -> None:
     """Run the fillers of all parameters but those that are about to be loaded."""
-    skipped = {blob.values.memory for layer, _ in loaded for blob in layer.blobs}
+    skipped = memories(loaded)
     for param in wiring.params:
         layer, values = param.layer, param.blob.values
         filler = layer.fillers.get(param.index)
@@ -46,16 +47,32 @@ def match_stored(
     wiring: Wiring, stored: Iterable[tuple[str, Sequence[StoredBlob]]], source: str
 ) -> list[Match[StoredBlob]]:
     """Pair layers with a file's blobs, refusing the whole file if any of them does not fit."""
-    matches = match(wiring, stored)
-    for _, error in misfits(matches, source):
+    errors: list[Misfit] = []
+    matches = fit(wiring, stored, source, errors)
+    for _, error in errors:
         raise error
     return matches
 
 
-def misfits(
-    matches: Sequence[Match[StoredBlob]], source: str
-) -> Iterator[tuple[BaseLayer, Exception]]:
-    """Yield an error for each way in which a file's blobs do not fit their layers."""
+def fit(
+    wiring: Wiring,
+    stored: Iterable[tuple[str, Sequence[StoredBlob]]],
+    source: str,
+    errors: list[Misfit],
+) -> list[Match[StoredBlob]]:
+    """Pair layers with a file's blobs, and add each way in which those do not fit to `errors`."""
+    _restore_shapes(wiring)
+    matches: list[Match[StoredBlob]] = []
+    for layer, blobs in match(wiring, stored):
+        try:
+            matches.append((layer, layer.arrange(blobs)))
+        except MinicaffeError as error:
+            errors.append((layer, layer.locate(error)))
+    errors += _misfits(matches, source)
+    return matches
+
+
+def _misfits(matches: Sequence[Match[StoredBlob]], source: str) -> Iterator[Misfit]:
     yield from _miscounts(matches, source)
     seen: dict[Memory, tuple[BaseLayer, StoredBlob]] = {}
     for layer, index, target, blob in _pairs(matches):
@@ -69,23 +86,35 @@ def misfits(
             )
 
 
-def load(matches: Iterable[Match[StoredBlob]]) -> None:
+def load(matches: Sequence[Match[StoredBlob]]) -> None:
+    _adopt_spares(matches)
     for _, _, target, blob in _pairs(matches):
         target.values.write(blob.values.reshape(target.shape))
 
 
+def memories(matches: Iterable[Match[T]]) -> set[Memory]:
+    """Return the memories of the parameters that have a match."""
+    return {blob.values.memory for layer, _ in matches for blob in layer.blobs}
+
+
 def warn_of_unfilled(wiring: Wiring, matches: Iterable[Match[T]], source: str) -> None:
-    filled = {blob.values.memory for layer, _ in matches for blob in layer.blobs}
-    left = [param.layer.name for param in wiring.params if param.blob.values.memory not in filled]
-    if names := [f'"{name}"' for name in dict.fromkeys(left)]:
-        more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
-        shown = ", ".join(names[:_NAMES_SHOWN])
-        logger.warning("%s has no weights for the layer(s) %s%s", source, shown, more)
+    filled = memories(matches)
+    left = [param.layer for param in wiring.params if param.blob.values.memory not in filled]
+    if left:
+        logger.warning("%s has no weights for the layer(s) %s", source, listed(left))
 
 
-def share(wiring: Wiring, other: Wiring) -> None:
+def listed(layers: Iterable[BaseLayer]) -> str:
+    names = [f'"{printable(name)}"' for name in dict.fromkeys(layer.name for layer in layers)]
+    more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
+    return ", ".join(names[:_NAMES_SHOWN]) + more
+
+
+def share(wiring: Wiring, other: Wiring) -> list[Match[Blob]]:
     """Make layers use the parameter values of the layers of the same name in `other`."""
     source = "the other net"
+    _restore_shapes(wiring)
+    _restore_shapes(other)
     matches = match(wiring, [(node.layer.name, node.layer.blobs) for node in other.nodes])
     for _, error in _miscounts(matches, source):
         raise error
@@ -94,17 +123,32 @@ def share(wiring: Wiring, other: Wiring) -> None:
         if target.shape != blob.shape:
             raise _mismatch(layer, index, blob.shape, source)
         lenders.setdefault(target.values.memory, blob)
-    warn_of_unfilled(wiring, matches, source)
+    _adopt_spares(matches)
     for node in wiring.nodes:  # by memory, so that layers that share with each other still do
         for target in node.layer.blobs:
             target.share_data(lenders.get(target.values.memory, target))
+    return matches
 
 
 def save(wiring: Wiring, path: str, name: str, *, diffs: bool, hdf5: bool) -> None:
+    _restore_shapes(wiring)
     layers = [node.layer for node in wiring.nodes]
     values = [(_saved_param(layer), [b.values.read() for b in layer.blobs]) for layer in layers]
     grads = [[blob.grads.read() for blob in layer.blobs] for layer in layers] if diffs else None
     write_weights(path, name, values, grads, hdf5)
+
+
+def _restore_shapes(wiring: Wiring) -> None:
+    for node in wiring.nodes:
+        node.restore_param_shapes()
+
+
+def _adopt_spares(matches: Iterable[Match[T]]) -> None:
+    for layer, blobs in matches:
+        if len(blobs) > len(layer.blobs):
+            layer.frozen.update(range(len(layer.blobs), len(blobs)))
+            layer.blobs += layer.spare
+            layer.spare = []
 
 
 def _saved_param(layer: BaseLayer) -> LayerParameter:
@@ -115,35 +159,45 @@ def _saved_param(layer: BaseLayer) -> LayerParameter:
 
 
 def match(wiring: Wiring, sources: Iterable[tuple[str, Sequence[T]]]) -> list[Match[T]]:
-    """Pair by name. Where layers with parameters share a name, they pair in order."""
+    """Pair by name. Where layers with parameters share a name, they pair in order.
+
+    A layer without parameters is paired only if no other of its name has any.
+    """
     by_name = defaultdict(list)
     for name, blobs in sources:
         if blobs:
             by_name[name].append(blobs)
+    layers = [node.layer for node in wiring.nodes]
+    with_params = {layer.name for layer in layers if layer.blobs}
     seen: Counter[str] = Counter()
     matches = []
-    for layer in (node.layer for node in wiring.nodes if node.layer.blobs):
+    for layer in (layer for layer in layers if layer.blobs or layer.name not in with_params):
         seen[layer.name] += 1
         if seen[layer.name] <= len(by_name[layer.name]):
             matches.append((layer, by_name[layer.name][seen[layer.name] - 1]))
     return matches
 
 
-def _miscounts(matches: Sequence[Match[T]], source: str) -> Iterator[tuple[BaseLayer, Exception]]:
+def _miscounts(matches: Sequence[Match[T]], source: str) -> Iterator[Misfit]:
     # Caffe's HDF5 files hold a shared parameter only under the first layer that uses it.
     covered = {target.values.memory for _, _, target, _ in _pairs(matches)}
     for layer, blobs in matches:
         is_covered = all(blob.values.memory in covered for blob in layer.blobs)
-        if len(blobs) > len(layer.blobs) or not is_covered:
+        is_too_many = len(blobs) > len(layer.blobs) and len(blobs) != len(_room(layer))
+        if is_too_many or not is_covered:
             count = sum(blob is not OMITTED for blob in blobs)
             problem = f"has {len(layer.blobs)} parameter(s), but {source} holds {count}"
-            yield layer, layer.locate(ShapeError(f"{problem}. Does bias_term differ?"))
+            yield layer, layer.locate(ShapeError(f"{problem}. {layer.explain_count(count)}"))
+
+
+def _room(layer: BaseLayer) -> list[Blob]:
+    return [*layer.blobs, *layer.spare]
 
 
 def _pairs(matches: Iterable[Match[T]]) -> Iterator[tuple[BaseLayer, int, Blob, T]]:
     """Yield each parameter, after its layer and number, with the values that it has a match for."""
     for layer, blobs in matches:
-        for index, (target, blob) in enumerate(zip(layer.blobs, blobs)):
+        for index, (target, blob) in enumerate(zip(_room(layer), blobs)):
             if blob is not OMITTED:
                 yield layer, index, target, blob
 
@@ -151,7 +205,7 @@ def _pairs(matches: Iterable[Match[T]]) -> Iterator[tuple[BaseLayer, int, Blob, 
 def _mismatch(layer: BaseLayer, index: int, found: Sequence[int], source: str) -> Exception:
     return layer.locate(
         ShapeError(
-            f"parameter {index} is {shape_text(layer.blobs[index].shape)}, but in {source} it is "
+            f"parameter {index} is {shape_text(_room(layer)[index].shape)}, but in {source} it is "
             f"{shape_text(found)}. To train this layer afresh, rename it."
         )
     )

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 from minicaffe.blob import Blob
 from minicaffe.errors import DefinitionError, MinicaffeError, ShapeError, shape_text
-from minicaffe.formats.forks import fork_note
+from minicaffe.formats.forks import TUNING_BLOCKS, fork_note
 from minicaffe.graph.backward import Flow, plan_backward
+from minicaffe.graph.crops import align_crops
 from minicaffe.graph.rules import select_layers
 from minicaffe.graph.splits import insert_splits
 from minicaffe.layers import registry
 from minicaffe.layers.base import BaseLayer
+from minicaffe.layers.input import shapeless_tops
 from minicaffe.net.node import Node
 from minicaffe.net.overwrites import guard_overwritten_values
 from minicaffe.proto.caffe_pb2 import NetState, ParamSpec, Phase
@@ -85,6 +87,8 @@ class Wiring:
             _check_options(layer)
             self._add_params(layer)
         except MinicaffeError as error:
+            if any(not blob.shape for blob in bottom):
+                error.args = (f"{error}{self._shapeless_note()}",)
             raise layer.locate(error)  # noqa: B904 (it is the same error)
         self.nodes.append(node)
         return node
@@ -110,6 +114,14 @@ class Wiring:
                     f'has no gradient for "{name}", so it trains none of the layers that make it'
                 )
         guard_overwritten_values(self.nodes)
+
+    def _shapeless_note(self) -> str:
+        for name in (name for node in self.nodes for name in shapeless_tops(node.layer.param)):
+            return (
+                f'. The input "{name}" has no shape: give it one in the definition, with '
+                "input_shape or input_param, or with a command's --shape."
+            )
+        return ""
 
     def _flow(self, node: Node) -> Flow:
         layer = node.layer
@@ -157,7 +169,7 @@ def wire(net: NetDefinition, state: NetState) -> Wiring:
     if not selected:
         raise DefinitionError(f"{net.path}: no layer is in the {Phase.Name(state.phase)} phase")
     wiring = Wiring()
-    for definition in insert_splits(selected, net.layers):
+    for definition in insert_splits(align_crops(selected), net.layers):
         wiring.add(definition)
     wiring.finish(net.param.force_backward)
     return wiring
@@ -180,7 +192,7 @@ def _check_options(layer: BaseLayer) -> None:
 def _warn_of_unread_options(layer: BaseLayer) -> None:
     blocks = {field.name: value for field, value in layer.param.ListFields()}
     for name, block in {**blocks, **layer.definition.blocks}.items():
-        if name.endswith("_param") and name not in layer.option_blocks:
+        if name.endswith("_param") and name not in (*layer.option_blocks, *TUNING_BLOCKS):
             for field, _ in block.ListFields():
                 layer.warn(f"{name}.{field.name} has no effect on this type of layer")
 

@@ -11,17 +11,21 @@ from minicaffe.data import lists
 from minicaffe.errors import MinicaffeError, ShapeError
 from minicaffe.formats import files
 from minicaffe.formats.weights import StoredLayers
-from minicaffe.graph.rules import is_included, select_layers
+from minicaffe.graph.crops import align_crops
+from minicaffe.graph.rules import is_fed_by_script, is_included, select_layers
 from minicaffe.graph.splits import insert_splits, wiring_problems
 from minicaffe.layers import python
 from minicaffe.layers.data import stand_ins
+from minicaffe.layers.input import shapeless_tops
+from minicaffe.net import unfilled
 from minicaffe.net import weights as net_weights
 from minicaffe.net.wiring import Wiring
 from minicaffe.porting.findings import Findings
-from minicaffe.proto.caffe_pb2 import LayerParameter, NetState, Phase
+from minicaffe.proto.caffe_pb2 import TEST, LayerParameter, NetState, Phase
 from minicaffe.proto.definition import LayerDefinition, NetDefinition
 
 _ANY_SHAPE = (1, 3, 224, 224)
+_ANY_DEPTH, _MOST_AXES_GUESSED = 16, 6  # of a guess that must have other than four axes
 _ON_RAW_SCORES = ("InfogainLoss", "SoftmaxWithLoss")
 
 
@@ -30,6 +34,7 @@ class Options:
     weights: Mapping[str, StoredLayers] = field(default_factory=dict)  # by file
     shapes: Mapping[str, Sequence[int]] = field(default_factory=dict)  # of tops, by name
     run_python: bool = False
+    for_solver: bool = False  # whose nets may learn what their weights lack
 
 
 def check_net(net: NetDefinition, state: NetState, options: Options, findings: Findings) -> None:
@@ -45,12 +50,15 @@ def check_net(net: NetDefinition, state: NetState, options: Options, findings: F
     for layer, problem in problems:
         findings.error(f"{layer.describe()}: {problem}")
     _check_softmaxes(layers, findings)
+    with findings.caught():
+        layers = align_crops(layers)
     walk = _Walk(options, findings)
     for layer in layers if problems else insert_splits(layers):
         walk.add(layer)
-    if not problems and not walk.guessed:
+    if not problems and walk.is_whole:
         walk.wiring.finish(net.param.force_backward)
-    _check_weights(walk, net, findings)
+    is_deploy = state.phase == TEST and is_fed_by_script(layers) and not options.for_solver
+    _check_weights(walk, net, is_deploy, findings)
 
 
 class _Walk:
@@ -60,6 +68,7 @@ class _Walk:
         self.options, self.findings = options, findings
         self.wiring = Wiring()
         self.guessed: set[Blob] = set()
+        self.is_whole = True  # every layer was wired
 
     def add(self, layer: LayerDefinition) -> None:
         param, by_name = layer.param, self.wiring.by_name
@@ -67,12 +76,15 @@ class _Walk:
             if name not in by_name:
                 self._guess(name, _ANY_SHAPE)
         bottom = [by_name[name] for name in param.bottom]
+        for blob in self.guessed.intersection(bottom):
+            if (axes := _axes_implied(param)) and axes != len(blob.shape):
+                blob.reshape(*_ANY_SHAPE[:2], *[_ANY_DEPTH] * (axes - 2))
         shapes = [blob.shape for blob in bottom]
         unsure = not self.guessed.isdisjoint(bottom)
-        runnable = self._runnable(layer)
-        if runnable and self._wires(runnable, unsure):
+        if self._wires(layer, unsure):
             self.guessed.update(by_name[name] for name in param.top if unsure)
         else:
+            self.is_whole = False
             for blob, shape in zip(bottom, shapes):
                 blob.reshape(shape)
             for name in param.top:
@@ -90,13 +102,14 @@ class _Walk:
     def _runnable(self, layer: LayerDefinition) -> LayerDefinition | None:
         """Return the layer, or what can stand in for it here."""
         param = layer.param
-        if param.type == "Python" and not self.options.run_python:
-            if not (built_in := python.stand_in(layer)):
+        if shapeless := shapeless_tops(param):
+            for name in (name for name in shapeless if name not in self.options.shapes):
                 self.findings.warn(
-                    f"{layer.describe()}: its code was not run, so the shapes after it are not "
-                    "checked. Add --run_python, or give its tops with --shape."
+                    f'{layer.describe()}: "{name}" has no shape, so the shapes after it are not '
+                    f'checked. Give it with --shape. "minicaffe run" takes it from its files, but '
+                    "a script needs one in the definition."
                 )
-            return built_in
+            return None
         missing = list(_missing_files(param))
         for problem in missing:
             self.findings.error(f"{layer.describe()}: {problem}")
@@ -119,8 +132,12 @@ class _Walk:
                 )
 
     def _wires(self, layer: LayerDefinition, unsure: bool) -> bool:
+        if layer.param.type == "Python" and not self.options.run_python:
+            return self._stands_in(layer)
+        if not (runnable := self._runnable(layer)):
+            return False
         try:
-            self.wiring.add(layer)
+            self.wiring.add(runnable)
         except MinicaffeError as error:
             if not (unsure and isinstance(error, ShapeError)):
                 self.findings.error(error)
@@ -131,6 +148,33 @@ class _Walk:
         else:
             return True
         return False
+
+    def _stands_in(self, layer: LayerDefinition) -> bool:
+        """A class may have a well-known name and yet be another, which our layer does not fit."""
+        if built_in := python.stand_in(layer):
+            with suppress(MinicaffeError):
+                self.wiring.add(built_in)
+                return True
+        self.findings.warn(
+            f"{layer.describe()}: its code was not run, so the shapes after it are not "
+            "checked. Add --run_python, or give its tops with --shape."
+        )
+        return False
+
+
+def _axes_implied(param: LayerParameter) -> int | None:
+    """Return how many axes a layer's bottom must have, if its options tell."""
+    window, crop = param.convolution_param, param.crop_param
+    listed = max(map(len, (window.kernel_size, window.stride, window.pad, window.dilation)))
+    if listed > 1 and window.axis >= 0:
+        axes = window.axis + 1 + listed
+    elif window.HasField("kernel_h") and window.axis >= 0:
+        axes = window.axis + 3
+    elif len(crop.offset) > 1 and crop.axis >= 0:
+        axes = crop.axis + len(crop.offset)
+    else:
+        return None
+    return axes if axes <= _MOST_AXES_GUESSED else None
 
 
 def _missing_files(param: LayerParameter) -> Iterator[str]:
@@ -160,20 +204,25 @@ def _check_softmaxes(layers: Sequence[LayerDefinition], findings: Findings) -> N
         writers.update(dict.fromkeys(param.top, param))
 
 
-def _check_weights(walk: _Walk, net: NetDefinition, findings: Findings) -> None:
+def _check_weights(walk: _Walk, net: NetDefinition, is_deploy: bool, findings: Findings) -> None:
     wiring, filled = walk.wiring, set()
     unsure = {node.layer for node in wiring.nodes if not walk.guessed.isdisjoint(node.bottom)}
-    weightless = {node.layer.name for node in wiring.nodes}
-    weightless -= {node.layer.name for node in wiring.nodes if node.layer.blobs}
-    names = {layer.param.name for layer in net.layers} - weightless
+    names = {layer.param.name for layer in net.layers}
     for path, stored in walk.options.weights.items():
-        matches = net_weights.match(wiring, stored)
-        filled |= {blob.values.memory for layer, _ in matches for blob in layer.blobs}
-        for layer, error in net_weights.misfits(matches, path):
+        errors: list[net_weights.Misfit] = []
+        filled |= net_weights.memories(net_weights.fit(wiring, stored, path, errors))
+        for layer, error in errors:
+            filled.update(blob.values.memory for blob in layer.blobs)
             if layer not in unsure:
                 findings.error(error)
         for name in dict.fromkeys(name for name, blobs in stored if blobs and name not in names):
             findings.warn(f'{path} has weights for a layer "{name}", which the net does not use')
-    for param in wiring.params if walk.options.weights else ():
-        if param.blob.values.memory not in filled and not param.layer.param.blobs:
-            param.layer.warn("has no weights in the file, so it keeps those of its fillers")
+    for layer in (node.layer for node in wiring.nodes if walk.options.weights):
+        left = {i for i, blob in enumerate(layer.blobs) if blob.values.memory not in filled}
+        if is_deploy and unfilled.needs_values(layer, left):
+            findings.error(
+                f"{layer.definition.describe()}: has no weights in the file, so the net will not "
+                "run until a script writes them"
+            )
+        elif left and not layer.param.blobs:
+            layer.warn("has no weights in the file, so it keeps those of its fillers")

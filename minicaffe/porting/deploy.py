@@ -7,8 +7,9 @@ from copy import deepcopy
 from minicaffe.errors import DefinitionError, MinicaffeError, UsageError
 from minicaffe.formats.diagnose import Problem
 from minicaffe.glog import logger
-from minicaffe.graph.rules import is_included
+from minicaffe.graph.rules import data_layers, is_included
 from minicaffe.layers.data import stand_ins
+from minicaffe.layers.input import shapeless_tops
 from minicaffe.net.wiring import Wiring
 from minicaffe.proto.caffe_pb2 import TRAIN, LayerParameter, NetParameter, NetState, ParamSpec
 from minicaffe.proto.definition import LayerDefinition, NetDefinition
@@ -29,7 +30,7 @@ def deploy_net(
     Of the `problems` in the text, a fork's fields do no harm in a layer that is dropped.
     """
     layers = _for_use(net, state)
-    sources = _sources(layers)
+    sources = data_layers(layers)
     heads = _heads(layers)
     body = [layer for layer in layers if layer not in sources and not _scores(layer)]
     outputs = _outputs(layers, _labels(layers, body))
@@ -59,24 +60,20 @@ def deploy_net(
 
 
 def input_names(net: NetDefinition) -> list[str]:
-    return list(dict.fromkeys(name for layer in _sources(net.layers) for name in layer.param.top))
+    return list(
+        dict.fromkeys(name for layer in data_layers(net.layers) for name in layer.param.top)
+    )
 
 
 def _for_use(net: NetDefinition, state: NetState) -> list[LayerDefinition]:
     """Take the TEST net, or the TRAIN one if that alone has data. Losses may come from either."""
     training = NetState(phase=TRAIN, level=state.level, stage=state.stage)
     test, train = ([one for one in net.layers if is_included(one, s)] for s in (state, training))
-    if not _sources(test):
+    if not data_layers(test):
         return train
     made = {name for layer in test for name in layer.param.top}
     losses = [one for one in train if _is_loss(one) and made.intersection(one.param.bottom[:1])]
     return test + [loss for loss in losses if loss not in test]
-
-
-def _sources(layers: Sequence[LayerDefinition]) -> list[LayerDefinition]:
-    """DummyData beside real data holds constants, and stays."""
-    found = [one for one in layers if not one.param.bottom and one.param.type != "Parameter"]
-    return [layer for layer in found if layer.param.type != "DummyData"] or found
 
 
 def _is_loss(layer: LayerDefinition) -> bool:
@@ -168,7 +165,7 @@ def _stripped(layer: LayerDefinition) -> LayerDefinition:
 
 def _shape_of(name: str, source: LayerDefinition) -> Sequence[int]:
     param = source.param
-    if param.type != "Python":  # whose code is not ours to run
+    if param.type != "Python" and not shapeless_tops(param):  # Python's code is not ours to run
         with suppress(MinicaffeError):
             wiring = Wiring()
             wiring.add(deepcopy(source))

@@ -24,7 +24,8 @@ def run(path, **inputs):
 
 
 def test_every_converter_is_tried():
-    assert {case.kind for case in EXPORTED} | {"PriorBox", "DetectionOutput"} == set(CONVERTERS)
+    tried_elsewhere = {"AutoCrop", "DetectionOutput", "PriorBox"}
+    assert {case.kind for case in EXPORTED} | tried_elsewhere == set(CONVERTERS)
 
 
 @pytest.mark.parametrize("case", EXPORTED, ids=case_id)

@@ -7,6 +7,7 @@ from google.protobuf import descriptor_pb2, text_format
 from minicaffe.proto import caffe_pb2, common_pb2, forks_pb2
 
 FIRST_OWN_NUMBER = 7001
+VALUES_FROM_FORKS = ("MKL2017", "MKLDNN", "CROP")
 
 
 def caffes_part_of_the_schema():
@@ -26,6 +27,7 @@ def caffes_part_of_the_schema():
                 f"{message.name} {enum.name} {value.name} {value.number}"
                 for enum in message.enum_type
                 for value in enum.value
+                if value.name not in VALUES_FROM_FORKS
             ]
     return sorted(lines)
 

@@ -1,6 +1,7 @@
 """Layers that come from forks of Caffe."""
 
 from minicaffe.layers.forks import (  # noqa: F401
+    auto_crop,
     axpy,
     bn,
     depthwise,

@@ -1,7 +1,10 @@
 """BN: the batch normalisation of SegNet and ENet, and that of PSPNet."""
 
+from collections.abc import Sequence
+
 from minicaffe.blob import Blob
 from minicaffe.device import Derived, View
+from minicaffe.formats.blobs import StoredBlob
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.ops import batch_norm
@@ -10,8 +13,9 @@ from minicaffe.ops.map import Map, add
 from minicaffe.ops.reduce import Reduce, dot, total
 
 _SEGNET_FIELDS = {"scale_filler", "shift_filler", "bn_mode"}
-_FOLD = Map("scale = slope / vsqrt(variance + epsilon); shift = bias - mean * scale")
-_SLOPE_GRADIENT = Reduce("dy * (x - mean) / vsqrt(variance + epsilon)")
+_INVERSE_STD = Map("inverse = 1.0f / vsqrt(variance + epsilon)")
+_FOLD = Map("scale = slope * inverse; shift = bias - mean * scale")
+_SLOPE_GRADIENT = Reduce("dy * (x - mean) * inverse")
 
 
 @register("BN")
@@ -20,6 +24,7 @@ class BN(BaseLayer):
 
     SegNet's has a scale and a shift, and in `bn_mode: LEARN` uses the batch's statistics in both
     phases. PSPNet's also stores a mean and a variance, and uses those in TEST or if `frozen`.
+    With `inverse_std` it stores 1 / sqrt(variance + eps) for the variance, as Cysu's fork did.
     """
 
     option_blocks = ("bn_param",)
@@ -30,29 +35,51 @@ class BN(BaseLayer):
         given = {field.name for field, _ in options.ListFields()}
         segnet, pspnet = sorted(given & _SEGNET_FIELDS), sorted(given - _SEGNET_FIELDS)
         self.require(not (segnet and pspnet), f"mixes SegNet's {segnet} with PSPNet's {pspnet}")
-        self.stores = bool(pspnet) or len(self.param.param) == 4
+        stores = bool(pspnet) or len(self.param.param) == 4
         self.channels = bottom[0].channels
         shape = (1, self.channels, 1, 1)
-        fillers = (
-            ("slope_filler", "bias_filler") if self.stores else ("scale_filler", "shift_filler")
-        )
+        fillers = ("slope_filler", "bias_filler") if stores else ("scale_filler", "shift_filler")
         for name, usual in zip(fillers, (1.0, 0.0)):
             self.add_param(shape, getattr(options, name) if name in given else usual)
-        if self.stores:
+        if stores:
             self.add_param(shape)
             self.add_param(shape, float(options.frozen))
             self.statistics = {2, 3}
-            self.uses_batch = self.training and not options.frozen
-        else:
-            self.uses_batch = options.bn_mode == options.LEARN
-        self.epsilon, self.momentum = options.eps if self.stores else 1e-9, options.momentum
+        elif not (given or self.training):  # only the weights can tell which layer this is
+            self.spare = [Blob(shape), Blob(shape)]
+        self.momentum = options.momentum
         self.require(self.epsilon >= 0, f"eps cannot be negative, but is {self.epsilon:g}")
-        self.backward_reads = () if self.uses_batch else ("bottom",)
+        self.backward_reads = () if self.uses_batch and not self.spare else ("bottom",)
         self.epilogue_kind = None if self.uses_batch else "linear"
         self.normal = Blob()
         self.mean, self.variance = View.zeros(self.channels), View.zeros(self.channels)
+        self._inverse = View.zeros(self.channels)
         self._affine = View.zeros(2, self.channels)
         self._folded: Derived[Epilogue] = Derived()
+
+    @property
+    def stores(self) -> bool:
+        return len(self.blobs) == 4
+
+    @property
+    def uses_batch(self) -> bool:
+        options = self.param.bn_param
+        if self.stores:
+            return self.training and not options.frozen
+        return options.bn_mode == options.LEARN
+
+    @property
+    def epsilon(self) -> float:
+        return self.param.bn_param.eps if self.stores else 1e-9
+
+    def arrange(self, stored: Sequence[StoredBlob]) -> Sequence[StoredBlob]:
+        return [blob.as_vector((1, self.channels, 1, 1)) for blob in stored]
+
+    def explain_count(self, count: int) -> str:
+        return (
+            "SegNet's BN has 2, and PSPNet's 4. The fields of bn_param tell which is meant: "
+            '"bn_mode" the first, "momentum" the second.'
+        )
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         blob = bottom[0]
@@ -75,7 +102,8 @@ class BN(BaseLayer):
             return
         kept = self.normal.values if self.runs_backward else None
         batch_norm.normalise(y, kept, x, self.mean, self.variance, self.epsilon, affine)
-        for stored, latest in zip(self._vectors()[2:], (self.mean, self.variance)):
+        spread = self._invert(self.variance) if self.param.bn_param.inverse_std else self.variance
+        for stored, latest in zip(self._vectors()[2:], (self.mean, spread)):
             add(stored, stored, latest, self.momentum, 1 - self.momentum)
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
@@ -92,23 +120,25 @@ class BN(BaseLayer):
 
     def _add_scale_gradient(self, grads: View, dy: View, x: View) -> None:
         if self.stores and not self.uses_batch:
-            mean, variance = (vector.reshape(-1, 1) for vector in self._vectors()[2:])
-            _SLOPE_GRADIENT(
-                grads,
-                accumulate=True,
-                dy=dy,
-                x=x,
-                mean=mean,
-                variance=variance,
-                epsilon=self.epsilon,
-            )
+            mean, inverse = self._vectors()[2].reshape(-1, 1), self._stored_inverse().reshape(-1, 1)
+            _SLOPE_GRADIENT(grads, accumulate=True, dy=dy, x=x, mean=mean, inverse=inverse)
         else:
             dot(grads, accumulate=True, x=dy, y=self.normal.values if self.uses_batch else x)
 
     def _fold(self) -> Epilogue:
-        stored = dict(zip(("slope", "bias", "mean", "variance"), self._vectors()))
-        _FOLD(scale=self._affine[0], shift=self._affine[1], epsilon=self.epsilon, **stored)
+        stored = dict(zip(("slope", "bias", "mean"), self._vectors()))
+        _FOLD(
+            scale=self._affine[0], shift=self._affine[1], inverse=self._stored_inverse(), **stored
+        )
         return Epilogue(self._affine[0], self._affine[1])
+
+    def _stored_inverse(self) -> View:
+        stored = self._vectors()[3]
+        return stored if self.param.bn_param.inverse_std else self._invert(stored)
+
+    def _invert(self, variance: View) -> View:
+        _INVERSE_STD(inverse=self._inverse, variance=variance, epsilon=self.epsilon)
+        return self._inverse
 
     def _vectors(self) -> list[View]:
         return [blob.values.reshape(self.channels) for blob in self.blobs]

@@ -13,10 +13,10 @@ class DetectionOutput(BaseLayer):
     """Turns offsets, scores and priors into rows of (image, label, score, x1, y1, x2, y2).
 
     The top is 1 x 1 x K x 7, and K changes with each pass. A batch with no detection gets one row
-    for each image: its number, then -1s.
+    for each image: its number, then -1s. With `normalized_bbox: false` the boxes are in pixels.
     """
 
-    bottoms = (3, 4)  # the fourth is an image, which SSD would draw on
+    bottoms = (3, 4)  # the fourth is the image, to whose size boxes in pixels are clipped
     option_blocks = ("detection_output_param",)
     backward_reads = ()
     always_reshapes = True
@@ -29,6 +29,13 @@ class DetectionOutput(BaseLayer):
         self.shares_location, self.code_type = options.share_location, options.code_type
         self.uses_variances = not options.variance_encoded_in_target
         self.clips = options.clip
+        # In pixels a box includes its far edges: this much moves them to where it really ends.
+        self.far_edges = np.array([0, 0, 1, 1], np.float32) * (not options.normalized_bbox)
+        self.clips_to_image = options.clip and not options.normalized_bbox
+        self.require(
+            len(bottom) == 4 or not self.clips_to_image,
+            "needs the image as a fourth bottom, to clip boxes that are in pixels",
+        )
         self.nms_threshold, self.eta = nms.nms_threshold, nms.eta
         self.require(self.nms_threshold >= 0, "nms_threshold cannot be negative")
         self.require(0 < self.eta <= 1, f"eta must be in (0, 1], not {self.eta:g}")
@@ -54,6 +61,9 @@ class DetectionOutput(BaseLayer):
         ):
             wanted = f"{count * each} values an image, {each} {noun} for each of {count} priors"
             self.require_shape(blob.count == blob.num * count * each, wanted, blob)
+        self.bounds = np.ones(4, np.float32)
+        if self.clips_to_image:
+            self.bounds[:] = (bottom[3].width - 1, bottom[3].height - 1) * 2
         top[0].reshape(1, 1, 1, 7)
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
@@ -82,8 +92,8 @@ class DetectionOutput(BaseLayer):
             labels, places = labels[order], places[order]
         chosen = offsets[places, 0 if self.shares_location else labels]
         corners = self._decode(chosen, priors.take(places, axis=1))
-        corners = corners.clip(0, 1) if self.clips else corners
-        kept = boxes.suppress(corners, labels, self.nms_threshold, limit, self.eta)
+        corners = corners.clip(0, self.bounds) if self.clips else corners
+        kept = boxes.suppress(corners + self.far_edges, labels, self.nms_threshold, limit, self.eta)
         kept = kept[np.argsort(labels[kept], kind="stable")]
         labels, places = labels[kept], places[kept]
         images = np.full(len(kept), image)
@@ -105,9 +115,10 @@ class DetectionOutput(BaseLayer):
     def _decode(self, offsets: np.ndarray, priors: np.ndarray) -> np.ndarray:
         corners = priors[0]
         offsets = offsets * priors[1] if self.uses_variances else offsets
-        sizes = corners[:, 2:] - corners[:, :2]
+        low, high = np.hsplit(corners + self.far_edges, 2)
+        sizes = high - low
         if self.code_type == PriorBoxParameter.CENTER_SIZE:
-            return boxes.moved((corners[:, :2] + corners[:, 2:]) / 2, sizes, offsets)
+            return boxes.moved((low + high) / 2, sizes, offsets)
         if self.code_type == PriorBoxParameter.CORNER_SIZE:
             return corners + offsets * np.tile(sizes, 2)
         return corners + offsets

@@ -14,7 +14,8 @@ Pair = tuple[float, float]  # a width and a height
 class PriorBox(BaseLayer):
     """The default boxes of each cell of a feature map, and their variances: 1 x 2 x 4 boxes.
 
-    The bottoms are the map and the image, and only their shapes are used.
+    The bottoms are the map and the image, and only their shapes are used. With OpenCV's `offset_h`
+    or `width`, it does as OpenCV does: sizes keep their fractions, and `clip` defaults to true.
     """
 
     bottoms = (1, 2)
@@ -23,10 +24,13 @@ class PriorBox(BaseLayer):
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.prior_box_param
-        for name in ("min_size", "max_size", "aspect_ratio", "variance"):
+        for name in ("min_size", "max_size", "aspect_ratio", "variance", "width", "height"):
             values = getattr(options, name)
             self.require(all(0 < x < math.inf for x in values), f"each {name} must be above 0")
-        self.sizes = self._box_sizes()
+        self.is_opencvs = bool(options.offset_h or options.width)
+        self.clips = options.clip if options.HasField("clip") else self.is_opencvs
+        self.offsets = self._offsets()
+        self.sizes = self._listed_sizes() if options.width or options.height else self._box_sizes()
         self.variances = list(options.variance) or [0.1]
         found = len(self.variances)
         self.require(found in (1, 4), f"needs 1 or 4 variances, but has {found}")
@@ -35,6 +39,25 @@ class PriorBox(BaseLayer):
         self.require(self._image or len(bottom) == 2, "needs the image as a bottom, or img_size")
         self._laid_out: dict[object, np.ndarray] = {}
         self._written: object = None
+
+    def _offsets(self) -> list[Pair]:
+        options = self.param.prior_box_param
+        if not (options.offset_w or options.offset_h):
+            return [(options.offset, options.offset)]
+        self.require(not options.HasField("offset"), "takes offset, or offset_h and offset_w")
+        self.require(
+            len(options.offset_h) == len(options.offset_w), "needs an offset_w for each offset_h"
+        )
+        return list(zip(options.offset_w, options.offset_h))
+
+    def _listed_sizes(self) -> list[Pair]:
+        options = self.param.prior_box_param
+        self.require(
+            not (options.min_size or options.max_size or options.aspect_ratio),
+            "takes width and height, or min_size, max_size and aspect_ratio",
+        )
+        self.require(len(options.width) == len(options.height), "needs a width for each height")
+        return list(zip(options.width, options.height))
 
     def _box_sizes(self) -> list[Pair]:
         options = self.param.prior_box_param
@@ -48,12 +71,15 @@ class PriorBox(BaseLayer):
             if all(abs(ratio - known) >= 1e-6 for known in (1, *ratios)):
                 ratios += (ratio, 1 / ratio) if options.flip else (ratio,)
         sizes: list[Pair] = []
-        for index, side in enumerate(map(int, options.min_size)):  # SSD drops the fractions
+        as_used = float if self.is_opencvs else int  # SSD drops the fractions
+        for index, side in enumerate(map(as_used, options.min_size)):
             squares = [side / 2 if options.reduce_boxes else side]
             if options.max_size:
                 largest = options.max_size[index]
-                self.require(largest > side, f"max_size {largest:g} must be above min_size {side}")
-                squares.append(math.sqrt(side * int(largest)))
+                self.require(
+                    largest > side, f"max_size {largest:g} must be above min_size {side:g}"
+                )
+                squares.append(math.sqrt(side * as_used(largest)))
             sizes += [(square, square) for square in squares]
             sizes += [(side * math.sqrt(ratio), side / math.sqrt(ratio)) for ratio in ratios]
         return sizes
@@ -75,7 +101,7 @@ class PriorBox(BaseLayer):
             is_image = len(blob.shape) <= 4 and blob.height and blob.width
             self.require_shape(is_image, "N x C x H x W, with rows and columns", blob)
         cells = bottom[0].width, bottom[0].height
-        top[0].reshape(1, 2, 4 * len(self.sizes) * math.prod(cells))
+        top[0].reshape(1, 2, 4 * len(self.sizes) * len(self.offsets) * math.prod(cells))
         self._geometry = cells, self._image or (bottom[1].width, bottom[1].height)
 
     def priors(self) -> np.ndarray:
@@ -85,15 +111,14 @@ class PriorBox(BaseLayer):
         return self._laid_out[self._geometry]
 
     def _lay_out(self, cells: Pair, image: Pair) -> np.ndarray:
-        options = self.param.prior_box_param
         grid = np.stack(np.meshgrid(np.arange(cells[0]), np.arange(cells[1])), axis=-1)
-        centres = (grid.reshape(-1, 1, 2) + options.offset) * (
+        centres = (grid.reshape(-1, 1, 1, 2) + self.offsets) * (
             self._step or np.divide(image, cells)
         )
-        halves = np.divide(self.sizes, 2)
+        halves = np.divide(self.sizes, 2)[:, None]  # each size comes at each offset in turn
         corners = np.concatenate([centres - halves, centres + halves], axis=-1) / (*image, *image)
         priors = np.empty((2, *corners.shape), np.float32)
-        priors[0] = corners.clip(0, 1) if options.clip else corners
+        priors[0] = corners.clip(0, 1) if self.clips else corners
         priors[1] = self.variances
         return priors.reshape(1, 2, -1)
 

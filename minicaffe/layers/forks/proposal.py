@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from minicaffe.errors import MinicaffeError
 from minicaffe.glog import logger
 from minicaffe.layers.base import BaseLayer, Blobs
 from minicaffe.layers.forks import boxes
@@ -39,6 +40,17 @@ class Proposal(BaseLayer):
     backward_reads = ()
     always_reshapes = True
 
+    def set_up(self, bottom: Blobs, top: Blobs) -> None:
+        try:
+            super().set_up(bottom, top)
+        except MinicaffeError as error:
+            if self.param.HasField("python_param"):
+                error.args = (
+                    f'Python finds no module "{self.param.python_param.module}". Add its folder to '
+                    f"PYTHONPATH. Faster R-CNN's layer cannot stand in for this one: {error}",
+                )
+            raise
+
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         # The Python original drops boxes that are too small; the built-in one ranks them last.
         self.replaces_python = self.param.HasField("python_param")
@@ -68,8 +80,7 @@ class Proposal(BaseLayer):
             else:
                 self.require(
                     key in ("feat_stride", "base_size") and len(numbers) == 1,
-                    f'cannot follow "{key}" in param_str without the module "{python.module}". '
-                    "Add its folder to PYTHONPATH.",
+                    f'cannot follow "{key}" in param_str',
                 )
                 self.require(0 < numbers[0] < 2**31, f"needs a {key} above 0")
                 setattr(options, key, int(numbers[0]))

@@ -33,13 +33,14 @@ class RegionPooling(BaseLayer):
     def reshape_top(self, bottom: Blobs, top: Blobs, channels: int) -> None:
         features, rois = bottom
         self.require_shape(len(features.shape) == 4, "features of N x C x H x W", features)
-        self.require_shape(rois.count == 5 * rois.num, "regions of 5 values each", rois)
         top[0].reshape(rois.num, channels, *self.grid)
         self.bins.reshape(rois.num, 1 + 2 * sum(self.grid))
 
     def lay_out_bins(self, bottom: Blobs) -> None:
-        images, _, height, width = bottom[0].shape
-        image, x1, y1, x2, y2 = bottom[1].values.read().reshape(-1, 5, 1).swapaxes(0, 1)
+        (images, _, height, width), rois = bottom[0].shape, bottom[1]
+        # Only now: until a script reshapes them, the regions may be a placeholder of any width.
+        self.require_shape(rois.count == 5 * rois.num, "regions of 5 values each", rois)
+        image, x1, y1, x2, y2 = rois.values.read().reshape(-1, 5, 1).swapaxes(0, 1)
         for number in image[~np.isin(image, np.arange(images))][:1]:
             raise DataError(f"found a region on image {number:g}, but there are {images} image(s)")
         parts = [image]
