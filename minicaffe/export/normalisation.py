@@ -90,4 +90,4 @@ def normalize(site: Site) -> list[Operand]:
     axes = list(range(1, rank if options.across_spatial else 2))
     squares = site.op("ReduceSum", site.op("Mul", site.x, site.x), axes)
     unit = site.op("Div", site.x, site.op("Sqrt", site.op("Add", squares, options.eps)))
-    return [_scaled(site, unit, site.weights)]
+    return [site.op("Mul", unit, site.weights[0].reshape(-1, *[1] * (rank - 2)))]

@@ -26,6 +26,7 @@ _MISTAKES = {
     ),
     **dict.fromkeys("\u2018\u2019\u201c\u201d", 'That is a typographic quote; use a plain ".'),
     **dict.fromkeys("\uff1a\uff5b\uff5d\uff0c", "That is a full-width sign; use the ASCII one."),
+    "\x1b": "That starts a colour code, as left by copying from a terminal.",
     "\ufeff": "That is a byte order mark, as left by joining two files.",
 }
 

@@ -77,7 +77,9 @@ class Net:
         self.bottom_names = self._by_layer(lambda node: wiring.names_of(node.bottom))
         self.top_names = self._by_layer(lambda node: wiring.names_of(node.top))
         self.blobs: OrderedDict[str, Blob] = OrderedDict(wiring.by_name)
-        self.params: OrderedDict[str, BlobVec] = OrderedDict()
+        self.params: OrderedDict[str, BlobVec] = OrderedDict(
+            (node.layer.name, node.layer.blobs) for node in wiring.nodes if node.layer.blobs
+        )
         self.blob_loss_weights = OrderedDict.fromkeys(self.blobs, 0.0)
         for node in wiring.nodes:
             self.blob_loss_weights.update(zip(wiring.names_of(node.top), node.loss_weights))
@@ -86,7 +88,6 @@ class Net:
         self._outputs = [wiring.blob_ids[self.blobs[name]] for name in self.outputs]
 
         self._loader = Loader(wiring, phase == TEST, None if weights is None else _as_text(weights))
-        self._list_params()
 
     def forward(
         self,
@@ -157,7 +158,6 @@ class Net:
         """Load the weights of layers with the same names. A file that misfits changes nothing."""
         with public_call():
             self._loader.load(_as_text(path))
-            self._list_params()
 
     load_hdf5 = copy_from
 
@@ -172,7 +172,6 @@ class Net:
         """Use the very parameter values of `other`'s layers with the same names."""
         with public_call():
             self._loader.share(other._loader)
-            self._list_params()
 
     def set_input_arrays(self, data: np.ndarray, labels: np.ndarray) -> None:
         """Lend arrays to the net's first MemoryData layer."""
@@ -271,11 +270,6 @@ class Net:
                     f"it is {shape_text(values.shape)} of {values.dtype}. To change the size, "
                     f'call net.blobs["{name}"].reshape(...) first.'
                 ) from error
-
-    def _list_params(self) -> None:
-        """Loading can add parameters, also to a layer that had none."""
-        layers = (node.layer for node in self._wiring.nodes)
-        self.params.update((layer.name, layer.blobs) for layer in layers if layer.blobs)
 
     def _save(self, path: PathLike, diffs: bool, hdf5: bool) -> None:
         with public_call():

@@ -22,7 +22,6 @@ from minicaffe.layers.batch_norm import BatchNorm
 from minicaffe.net import weights
 from minicaffe.net.wiring import Wiring
 
-_FIXED_FILLERS = ("constant", "bilinear")
 _MOST_HINTS = 5
 _WRITTEN = -1  # in place of a checksum; no values have it
 
@@ -182,13 +181,13 @@ def _is_chosen(layer: BaseLayer, index: int) -> bool:
         return True
     if isinstance(layer, BatchNorm) and index in layer.statistics and not layer.uses_stored:
         return True
-    return index in layer.stated_fillers and layer.fillers[index].type in _FIXED_FILLERS
+    return weights.has_fixed_filler(layer, index)
 
 
 def _is_weights_or_noise(layer: BaseLayer, index: int) -> bool:
     filler = layer.fillers[index]
     is_weights = index == 0 and index not in layer.statistics and not filler.value
-    return is_weights or filler.type not in _FIXED_FILLERS
+    return is_weights or filler.type not in weights.FIXED_FILLERS
 
 
 def _checksum(memory: Memory) -> int:

@@ -14,12 +14,13 @@ from minicaffe.formats.weights import OMITTED, StoredBlob, write_weights
 from minicaffe.glog import logger
 from minicaffe.layers import fillers
 from minicaffe.layers.base import BaseLayer
-from minicaffe.net.wiring import Wiring
+from minicaffe.net.wiring import Param, Wiring
 from minicaffe.proto.caffe_pb2 import LayerParameter
 
 T = TypeVar("T")
 Match = tuple[BaseLayer, Sequence[T]]
 Misfit = tuple[BaseLayer, Exception]
+FIXED_FILLERS = ("constant", "bilinear")  # the others are random
 _NAMES_SHOWN = 20
 
 
@@ -99,9 +100,18 @@ def memories(matches: Iterable[Match[T]]) -> set[Memory]:
 
 def warn_of_unfilled(wiring: Wiring, matches: Iterable[Match[T]], source: str) -> None:
     filled = memories(matches)
-    left = [param.layer for param in wiring.params if param.blob.values.memory not in filled]
-    if left:
-        logger.warning("%s has no weights for the layer(s) %s", source, listed(left))
+    left = [param for param in wiring.params if param.blob.values.memory not in filled]
+    if layers := [param.layer for param in left if not is_constant(param)]:
+        logger.warning("%s has no weights for the layer(s) %s", source, listed(layers))
+
+
+def is_constant(param: Param) -> bool:
+    """Say whether the definition settles a parameter for good, so that no file need hold it."""
+    return not param.spec.lr_mult and has_fixed_filler(param.layer, param.index)
+
+
+def has_fixed_filler(layer: BaseLayer, index: int) -> bool:
+    return index in layer.stated_fillers and layer.fillers[index].type in FIXED_FILLERS
 
 
 def listed(layers: Iterable[BaseLayer]) -> str:

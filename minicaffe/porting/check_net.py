@@ -217,6 +217,7 @@ def _check_weights(walk: _Walk, net: NetDefinition, is_deploy: bool, findings: F
                 findings.error(error)
         for name in dict.fromkeys(name for name, blobs in stored if blobs and name not in names):
             findings.warn(f'{path} has weights for a layer "{name}", which the net does not use')
+    filled.update(one.blob.values.memory for one in wiring.params if net_weights.is_constant(one))
     for layer in (node.layer for node in wiring.nodes if walk.options.weights):
         left = {i for i, blob in enumerate(layer.blobs) if blob.values.memory not in filled}
         if is_deploy and unfilled.needs_values(layer, left):

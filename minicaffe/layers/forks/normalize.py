@@ -6,20 +6,20 @@ from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.ops.map import Map
 from minicaffe.ops.reduce import Reduce, dot
+from minicaffe.proto.caffe_pb2 import FillerParameter
 
 _INVERSE_ROOT = Map("x = 1.0f / vsqrt(x + epsilon)")
 _NORMALISE = Map("y = x * inverse * scale")
 _WEIGHTED_DOT = Reduce("dy * x * weight")
 _GRADIENT = Map("dx = inverse * (dy * scale - (x * inverse) * (along * inverse))")
-_ONE = View.of([1])
 
 
 @register("Normalize")
 class Normalize(BaseLayer):
     """Divides by the L2 norm over channels, or whole images if `across_spatial`, then scales.
 
-    The scale is learned: one for each channel, or one if `channel_shared`. Without `norm_param` or
-    `param` there is none, as in the forks for faces and persons, unless the weights have one.
+    The scale is learned: one for each channel, or one if `channel_shared`. Without `norm_param` and
+    `param`, as in the forks whose layer has no scale, it is not learned and needs no weights.
     """
 
     option_blocks = ("norm_param",)
@@ -31,22 +31,15 @@ class Normalize(BaseLayer):
         self.epsilon = options.eps
         self.require(self.epsilon >= 0, f"eps cannot be negative, but is {self.epsilon:g}")
         filler = options.scale_filler if options.HasField("scale_filler") else 1.0
-        if self.param.HasField("norm_param") or self.param.param or self.param.blobs:
-            self.add_param(() if self.shared else (bottom[0].channels,), filler)
-        elif not self.training:
-            self.spare = [Blob(())]
+        if not (self.param.HasField("norm_param") or self.param.param):
+            filler = FillerParameter(value=1)
+            self.param.param.add(lr_mult=0, decay_mult=0)
+        self.add_param(() if self.shared else (bottom[0].channels,), filler)
         self.inverse_norms = Blob()
-
-    @property
-    def scale(self) -> View:
-        return (self.blobs[0].values if self.blobs else _ONE).reshape(-1, 1)
-
-    def explain_count(self, count: int) -> str:
-        return 'For a scale that is learned, as in SSD, add "norm_param {}".'
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         self.shape = images, channels, inner = bottom[0].around(bottom[0].axis(1))
-        scales = self.scale.count
+        scales = self.blobs[0].count
         self.require_shape(self.shared or channels == scales, f"{scales} channels", bottom[0])
         self.inverse_norms.reshape(images, 1, 1 if self.across_spatial else inner)
         top[0].reshape(bottom[0].shape)
@@ -55,11 +48,11 @@ class Normalize(BaseLayer):
         (y, x), inverse = self._planes(top[0].values, bottom[0].values), self.inverse_norms.values
         dot(inverse, x=x, y=x)
         _INVERSE_ROOT(x=inverse, epsilon=self.epsilon)
-        _NORMALISE(y=y, x=x, inverse=inverse, scale=self.scale)
+        _NORMALISE(y=y, x=x, inverse=inverse, scale=self.blobs[0].values.reshape(-1, 1))
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
         x, dx, dy = self._planes(bottom[0].values, bottom[0].grads, top[0].grads)
-        inverse, scale = self.inverse_norms.values, self.scale
+        inverse, scale = self.inverse_norms.values, self.blobs[0].values.reshape(-1, 1)
         if grads := self.param_grads(0):
             _WEIGHTED_DOT(grads.reshape(-1, 1), accumulate=True, dy=dy, x=x, weight=inverse)
         if propagate_down[0]:

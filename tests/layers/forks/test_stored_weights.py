@@ -141,13 +141,20 @@ def test_bn_with_the_inverse_deviation():
     assert minicaffe.check_gradients(randomise_params(frozen), samples=5) < 1e-2
 
 
-def test_normalize_without_options_learns_no_scale_but_takes_a_stored_one():
+def test_normalize_without_options_neither_learns_nor_misses_its_scale(log):
     unit = X / np.sqrt((X**2).sum((1, 2, 3), keepdims=True))
-    net = one_layer("Normalize", "", X)
-    assert not net.params
-    assert minicaffe.check_gradients(net, samples=5) < 1e-2
+    np.savez("other.npz", **{"other/0": [1]})
+    net = one_layer("Normalize", "", X, phase=TEST)
+    net.copy_from("other.npz")
     assert_close(net.forward()["y0"], unit)
-    assert minicaffe.export_onnx(net, "net.onnx", verify=True) < 1e-5
+    assert not log.records
     assert_gives("Normalize", "", [np.float32(3)], 3 * unit)
-    with pytest.raises(ShapeError, match="norm_param"):
-        loaded(net, np.float32(3))
+    for options, learns in (("", False), ("norm_param {}", True)):
+        Path("solver.prototxt").write_text(
+            f"""base_lr: 0.5 weight_decay: 0.1 net_param {{ {input_layer("x", X.shape)} layer {{
+                name: "it" type: "Normalize" bottom: "x" top: "y" loss_weight: 1 {options} }} }}"""
+        )
+        solver = minicaffe.get_solver("solver.prototxt")
+        solver.net.blobs["x"].data[...] = X
+        solver.step(1)
+        assert (solver.net.params["it"][0].data != 1) == learns
