@@ -160,6 +160,9 @@ class Loader:
                 del unused[name]
                 how = "of the same size" if alike else "of another size"
                 hints.append(printable(f'Is "{layer.name}" the file\'s unused "{name}", {how}?'))
+        if unused and not hints:
+            names = ", ".join(f'"{name}"' for name in list(unused)[:_MOST_HINTS])
+            hints.append(printable(f"The file's unused layers begin with {names}."))
         return hints
 
 

@@ -55,6 +55,14 @@ def test_a_renamed_layer_is_named_with_its_match(options):
         net.forward(x=X)
 
 
+def test_unused_layers_are_named_even_if_none_fits():
+    net = make_net(
+        INPUT + fc("trunk", "x", "h", 5) + fc("scores", "h", "y", 7), weights="whole.npz"
+    )
+    with pytest.raises(FileError, match='unused layers begin with "head"'):
+        net.forward()
+
+
 def test_a_file_cut_between_layers():
     net = make_net(text())
     net.forward()  # with no file at all, the fillers are meant
