@@ -1,6 +1,5 @@
 """`minicaffe run`: one pass over arrays or images, printed or saved."""
 
-import re
 import zipfile
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
@@ -106,8 +105,6 @@ def _print_arrays(arrays: Mapping[str, np.ndarray]) -> None:
 
 def _read_labels(path: str) -> list[str]:
     text = files.read_text(path, "labels file")
-    if re.search("[\udc80-\udcff]", text):
-        logger.warning("%s is not UTF-8, so some names are garbled. Save it as UTF-8.", path)
     return [printable(" ".join(line.split())) for line in text.split("\n") if line.strip()]
 
 

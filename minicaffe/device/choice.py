@@ -33,6 +33,11 @@ def opened() -> list[Device]:
     return list(_opened.values())
 
 
+def is_made() -> bool:
+    """Say whether a script has chosen a device, or used one."""
+    return _index is not None or _prefer_cpu or bool(_opened)
+
+
 def set_device(index: int) -> None:
     """Run on the device with this number, as `minicaffe device_query` lists them."""
     global _index, _current

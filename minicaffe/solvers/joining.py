@@ -56,8 +56,7 @@ def _join(param: SolverParameter, prefix: str) -> "Group":
     except (UsageError, MissingExtraError) as error:
         raise type(error)(f"{error}\n{_ALONE}") from None
     ranks.share_cores(world.local_size)
-    script_chose = choice._index is not None or choice._prefer_cpu or choice.opened()
-    is_open = not script_chose and not os.environ.get("MINICAFFE_DEVICE")
+    is_open = not choice.is_made() and not os.environ.get("MINICAFFE_DEVICE")
     if is_open and param.solver_mode != SolverParameter.CPU and (numbers := gpu_numbers()):
         choice.set_device(numbers[world.local_rank % len(numbers)])
     group = world.split(prefix)
