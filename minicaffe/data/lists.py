@@ -11,7 +11,9 @@ from minicaffe.formats.files import StrPath, read_text
 
 _COMMENT = re.compile(r"#($|\s)|sep=.$")  # the second is a spreadsheet's note of its separator
 _LABELLED = re.compile(r"""(.*[^\s,;])[\s,;]+["']?([-+]?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?)["']?""")
-_THOUSANDS = re.compile(r"""("\d{1,3}(,\d{3})+"|(?<=[,;\t])\d{1,3}([ \xa0\u202f]\d{3})+)$""")
+_THOUSANDS = re.compile(
+    r"""("\d{1,3}(?:,\d{3})+")$|\.[A-Za-z]\w{1,3}"?[,;\t](\d{1,3}(?:[ \xa0\u202f]\d{3})+)$"""
+)
 _WORD = re.compile(r""""[^"]+"|'[^']+'(?![^\s,;])|[^\s,;]+""")
 _LONGEST_LINE = 8192
 HDF5_SUFFIXES = (".h5", ".hdf5", ".hdf")
@@ -67,7 +69,8 @@ def read_image_list(path: StrPath, needs_labels: bool = False) -> list[Entry]:
             raise DataError(f"{path}:{number}: the line is too long to be a file name and a label")
         line = line.rstrip(",;\t ")
         if match := _THOUSANDS.search(line):
-            raise DataError(f"{path}:{number}: write the label {match[0]} as one plain integer")
+            written = match[1] or match[2]
+            raise DataError(f"{path}:{number}: write the label {written} as one plain integer")
         if match := _LABELLED.fullmatch(line):
             label = float(match[2])
             if not (label.is_integer() and abs(label) < 2**31):

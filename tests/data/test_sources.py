@@ -14,6 +14,7 @@ import pytest
 import minicaffe
 from minicaffe.data.databases import write_database
 from minicaffe.data.labels import read_labels
+from minicaffe.data.lists import read_image_list
 from minicaffe.errors import DataError, FileError, MinicaffeError
 from tests.support.nets import make_net
 from tests.support.training import samples
@@ -50,6 +51,11 @@ def test_an_image_list_as_people_save_it(text):
     batch = image_net(text).forward()
     assert batch["label"].tolist() == [0, 1, 0]
     assert batch["data"][:, 0, 0, 0].tolist() == [10, 20, 10]
+
+
+def test_a_name_may_end_in_a_comma_and_digits():
+    Path("list.txt").write_text("tiles/3,12 101\n")
+    assert read_image_list("list.txt") == [(1, "tiles/3,12", 101)]
 
 
 @pytest.mark.parametrize(
