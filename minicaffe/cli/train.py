@@ -16,6 +16,7 @@ from minicaffe.formats.prototxt import read_solver
 from minicaffe.glog import logger
 from minicaffe.proto.caffe_pb2 import SolverParameter
 from minicaffe.solvers.kinds import make_solver
+from minicaffe.solvers.nets import load_weights
 from minicaffe.solvers.team import Team
 
 
@@ -64,7 +65,7 @@ def _read_definition(flags: Namespace) -> SolverParameter:
     param.train_state.stage.extend(flags.stage)
     if flags.level is not None:
         param.train_state.level = flags.level
-    if flags.snapshot or flags.weights:
+    if flags.weights:
         param.weights[:] = flags.weights
     return param
 
@@ -113,10 +114,16 @@ def _train(flags: Namespace, param: SolverParameter, team: Team, watcher: Watche
         prepare_metrics(flags.metrics)
         if not param.display:
             logger.warning("The solver has no display interval, so --metrics gets tests alone")
+    weights = list(param.weights)
+    if flags.snapshot:
+        param.ClearField("weights")
     solver = make_solver(param, flags.solver, team, watcher)
     if flags.snapshot:
         logger.info("Resuming from %s", flags.snapshot)
         solver.restore(flags.snapshot)
+        # A snapshot lacks the layers that only a test net has.
+        if needy := [net for net in solver.test_nets if net._loader.left_by(solver.net._loader)]:
+            load_weights(needy, weights)
     if flags.metrics and team.rank == 0:
         keep_earlier_run(flags.metrics, flags.snapshot, solver.iter)
     device.current()  # a driver that starts later would take the signals for itself

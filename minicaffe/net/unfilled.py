@@ -13,7 +13,7 @@ import numpy as np
 
 from minicaffe.blob import Blob
 from minicaffe.device import Memory
-from minicaffe.errors import FileError, printable
+from minicaffe.errors import DefinitionError, FileError, printable
 from minicaffe.formats.files import StrPath
 from minicaffe.formats.weights import StoredLayers, read_weights
 from minicaffe.graph.rules import is_fed_by_script
@@ -35,9 +35,8 @@ class Loader:
 
     def __init__(self, wiring: Wiring, is_for_test: bool, path: StrPath | None) -> None:
         self._wiring = wiring
-        self._is_deploy = is_for_test and is_fed_by_script(
-            [n.layer.definition for n in wiring.nodes]
-        )
+        predicts = is_for_test or not any(node.runs_backward for node in wiring.nodes)
+        self.is_deploy = predicts and is_fed_by_script([n.layer.definition for n in wiring.nodes])
         self._files: list[str] = []
         self._unused: dict[str, list[int]] = {}  # the files' other layers, and their blobs' sizes
         self._matched: set[BaseLayer] = set()
@@ -49,7 +48,7 @@ class Loader:
         stored = [] if path is None else read_weights(path)
         matches = weights.match_stored(wiring, stored, os.fspath(path or ""))
         weights.fill(wiring, matches)
-        if is_for_test:
+        if is_for_test or self.is_deploy:
             self._note_fillers(weights.memories(matches))
         if path is not None:
             self._load(os.fspath(path), stored, matches)
@@ -58,28 +57,53 @@ class Loader:
         stored, name = read_weights(path), os.fspath(path)
         self._load(name, stored, weights.match_stored(self._wiring, stored, name))
 
+    def take(self, matches: list[weights.Match[Any]]) -> None:
+        weights.load(matches)
+        self._forget(weights.memories(matches))
+
     def share(self, other: Loader) -> None:
         """Use another net's parameters. What its files left unfilled is then unfilled here too."""
         self._note_matches(weights.share(self._wiring, other._wiring), "the other net")
         in_use = {param.blob.values.memory for param in self._wiring.params}
         self._forget({*self._checksums, *self._constants} - in_use)
-        if other._is_deploy and other._files:
+        if other.is_deploy and other._files:
             self._checksums |= other._checksums
             self._unused |= other._unused
             self._start_waiting(other._files)
 
     def before_forward(self, start: int, end: int) -> None:
         """Refuse to run unfilled layers of a deploy net. Any other net may be about to learn."""
-        if self._waiting and self._is_deploy:
+        if self._waiting and self.is_deploy:
             self.require_filled(start, end)
 
     def require_filled(self, start: int = 0, end: float = math.inf) -> None:
         """Refuse unfilled layers in any TEST net that was given a file."""
+        if unfilled := self._unfilled(start, end):
+            raise FileError(self._explain(unfilled))
+
+    def left_by(self, trained: Loader) -> list[BaseLayer]:
+        """Return the unfilled layers of a solver's test net that the train net will not fill."""
+        self._forget(weights.memories(weights.match_nets(self._wiring, trained._wiring)))
+        self._start_waiting([])
+        return self._unfilled()
+
+    def require_filled_by(self, trained: Loader) -> None:
+        if unfilled := self.left_by(trained):
+            own = {node.layer.name for node in self._wiring.nodes}
+            layers = [node.layer for node in trained._wiring.nodes]
+            others = weights.listed(one for one in layers if one.blobs and one.name not in own)
+            hint = f" Only the train net has {others}." if others else ""
+            raise DefinitionError(
+                f"{unfilled[0].definition.describe()}: the train net has no layer(s) "
+                f"{weights.listed(unfilled)}, so this test net would score zeros or noise.{hint} "
+                "Give each layer one name in both nets, or load weights into the test net."
+            )
+
+    def _unfilled(self, start: int = 0, end: float = math.inf) -> list[BaseLayer]:
         for index in [index for index in self._waiting if start <= index <= end]:
             if self._is_filled(self._waiting[index]):
                 del self._waiting[index]
-        if unfilled := [layer for index, layer in self._waiting.items() if start <= index <= end]:
-            raise FileError(self._explain(unfilled))
+        return [layer for index, layer in self._waiting.items() if start <= index <= end]
 
     def _note_fillers(self, loaded: set[Memory]) -> None:
         for param in self._wiring.params:
@@ -92,8 +116,7 @@ class Loader:
                 self._checksums[memory] = _checksum(memory)
 
     def _load(self, path: str, stored: StoredLayers, matches: list[weights.Match[Any]]) -> None:
-        weights.load(matches)
-        self._forget(weights.memories(matches))
+        self.take(matches)
         used = {layer.name for layer, _ in matches}
         for name, blobs in stored:
             if blobs and name not in used:

@@ -111,7 +111,10 @@ def is_constant(param: Param) -> bool:
 
 
 def has_fixed_filler(layer: BaseLayer, index: int) -> bool:
-    return index in layer.stated_fillers and layer.fillers[index].type in FIXED_FILLERS
+    if index not in layer.stated_fillers:
+        return False
+    filler = layer.fillers[index]  # with only a `std`, say, its zeros are nobody's choice
+    return filler.type in FIXED_FILLERS and (filler.HasField("type") or filler.HasField("value"))
 
 
 def listed(layers: Iterable[BaseLayer]) -> str:
@@ -125,7 +128,7 @@ def share(wiring: Wiring, other: Wiring) -> list[Match[Blob]]:
     source = "the other net"
     _restore_shapes(wiring)
     _restore_shapes(other)
-    matches = match(wiring, [(node.layer.name, node.layer.blobs) for node in other.nodes])
+    matches = match_nets(wiring, other)
     for _, error in _miscounts(matches, source):
         raise error
     lenders: dict[object, Blob] = {}
@@ -186,6 +189,10 @@ def match(wiring: Wiring, sources: Iterable[tuple[str, Sequence[T]]]) -> list[Ma
         if seen[layer.name] <= len(by_name[layer.name]):
             matches.append((layer, by_name[layer.name][seen[layer.name] - 1]))
     return matches
+
+
+def match_nets(wiring: Wiring, other: Wiring) -> list[Match[Blob]]:
+    return match(wiring, [(node.layer.name, node.layer.blobs) for node in other.nodes])
 
 
 def _miscounts(matches: Sequence[Match[T]], source: str) -> Iterator[Misfit]:

@@ -56,7 +56,10 @@ def build_train_net(param: SolverParameter, path: str) -> Net:
 
 
 def build_test_nets(param: SolverParameter, path: str) -> list[Net]:
-    return [_build(source, TEST, state, path) for source, state in test_sources(param)]
+    nets = [_build(source, TEST, state, path) for source, state in test_sources(param)]
+    for net in nets:
+        net._loader.is_deploy = False  # what its files miss, it is about to learn
+    return nets
 
 
 def weight_files(lists: Sequence[str]) -> list[str]:
@@ -72,8 +75,8 @@ def load_weights(nets: Sequence[Net], lists: Sequence[str]) -> None:
         logger.info("Finetuning from %s", path)
         stored = read_weights(path)
         matches = [net_weights.match_stored(net._wiring, stored, path) for net in nets]
-        for each in matches:
-            net_weights.load(each)
+        for net, each in zip(nets, matches):
+            net._loader.take(each)
         loaded += matches[0]
     if paths:
         net_weights.warn_of_unfilled(nets[0]._wiring, loaded, ", ".join(paths))

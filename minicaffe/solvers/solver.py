@@ -201,6 +201,8 @@ class Solver:
         self._team.agree(f"{call} in iteration {self.iter} with base_lr {self.param.base_lr}")
         if not self._has_begun:  # a script may have loaded or drawn weights since the set-up
             self._team.share_weights(self.net)
+            for net in self.test_nets:
+                net._loader.require_filled_by(self.net._loader)
             self._has_begun = True
 
     def _is_due(self, interval: int) -> bool:

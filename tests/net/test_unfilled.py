@@ -7,7 +7,8 @@ import pytest
 
 import minicaffe
 from minicaffe import TEST, TRAIN
-from minicaffe.errors import FileError, ShapeError
+from minicaffe.cli import main
+from minicaffe.errors import DefinitionError, FileError, ShapeError
 from minicaffe.net import unfilled
 from tests.support.nets import assert_close, input_layer, make_net, normal
 
@@ -16,6 +17,9 @@ INPUT = input_layer("x", X.shape)
 DATA = """layer { name: "x" type: "DummyData" top: "x"
                   dummy_data_param { shape { dim: 2 dim: 4 } data_filler { value: 1 } } }"""
 NOISE = 'weight_filler { type: "xavier" }'
+LOSS = input_layer("t", (2, 3)) + (
+    'layer { name: "loss" type: "EuclideanLoss" bottom: "y" bottom: "t" top: "loss" }'
+)
 
 pytestmark = pytest.mark.usefixtures("files")
 
@@ -48,7 +52,9 @@ def assert_refused(net):
             net.forward()
 
 
-@pytest.mark.parametrize("options", ["", NOISE, NOISE + " bias_filler { value: 1 }"])
+@pytest.mark.parametrize(
+    "options", ["", NOISE, NOISE + " bias_filler { value: 1 }", "weight_filler { std: 0.01 }"]
+)
 def test_a_renamed_layer_is_named_with_its_match(options):
     net = make_net(text("scores", options), weights="whole.npz")
     with pytest.raises(FileError, match=r'whole.npz.*Is "scores" the file.s unused "head"'):
@@ -148,22 +154,64 @@ def test_statistics_that_are_never_read_are_not_missed():
     assert_close(np.abs(net.forward(x=X)["y"]), np.ones((2, 5)), 1e-2)
 
 
-@pytest.mark.parametrize(("phase", "source"), [(TRAIN, INPUT), (TEST, DATA)])
-def test_nets_that_may_learn_run(phase, source):
-    net = make_net(text(options=NOISE, source=source), phase, weights="whole.npz")
-    assert net.forward()["y"].shape == (2, 3)
+@pytest.mark.parametrize(
+    ("phase", "source", "more"),
+    [(TRAIN, INPUT, LOSS), (TRAIN, INPUT, "force_backward: true"), (TEST, DATA, "")],
+)
+def test_nets_that_may_learn_run(phase, source, more):
+    net = make_net(text(options=NOISE, source=source) + more, phase, weights="whole.npz")
+    assert net.forward(["y"])["y"].shape == (2, 3)
+
+
+def test_a_deploy_net_opened_in_train_cannot_learn_either():
+    assert_refused(make_net(text(options=NOISE), TRAIN, weights="whole.npz"))
+
+
+def make_solver(test_net, more=""):
+    Path("train.prototxt").write_text(text(options=NOISE) + LOSS)
+    Path("test.prototxt").write_text(test_net)
+    Path("solver.prototxt").write_text(
+        'train_net: "train.prototxt" test_net: "test.prototxt" base_lr: 0.01 test_iter: 1 '
+        f"test_interval: 2 test_initialization: false {more}"
+    )
+    return minicaffe.get_solver("solver.prototxt")
+
+
+@pytest.mark.parametrize("options", ["", NOISE])
+def test_a_test_layer_that_is_never_trained_is_refused_before_any_work(options):
+    solver = make_solver(text("head", options))
+    with pytest.raises(DefinitionError, match=r'test.prototxt.*"head".*train net has "new_head"'):
+        solver.step(1)
+    assert solver.iter == 0
+    solver.test_nets[0].params["head"][0].data[...] = HEAD
+    solver.step(3)
+    assert solver.iter == 3
+
+
+def test_a_resumed_run_loads_a_test_layer_again(caplog):
+    np.savez("bias.npz", **{"bias/0": np.full(3, 7.0)})
+    bias = 'layer { name: "bias" type: "Bias" bottom: "y" top: "z" }'
+    make_solver(text() + bias, 'weights: "bias.npz" max_iter: 2').snapshot()
+    assert main(["train", "--solver=solver.prototxt", "--snapshot=solver_iter_0.solverstate"]) == 0
+    assert "Test net output #0: z = 7\n" in caplog.text
+
+
+def test_a_test_layer_may_come_from_the_weights_even_at_its_default():
+    np.savez("ones.npz", **{"scale/0": np.ones(3)})
+    scale = 'layer { name: "scale" type: "Scale" bottom: "y" top: "z" }'
+    solver = make_solver(text() + scale, 'weights: "ones.npz"')
+    solver.step(3)
+    assert (solver.test_nets[0].params["scale"][0].data == 1).all()
 
 
 def test_fine_tuning_with_a_test_net_on_inputs():
-    loss = 'layer { name: "loss" type: "EuclideanLoss" bottom: "y" bottom: "t" top: "loss" }'
-    Path("net.prototxt").write_text(text(options=NOISE) + input_layer("t", (2, 3)) + loss)
-    Path("solver.prototxt").write_text(
-        'net: "net.prototxt" base_lr: 0.01 test_iter: 1 test_interval: 1 weights: "whole.npz"'
-    )
-    solver = minicaffe.get_solver("solver.prototxt")
+    solver = make_solver(text(options=NOISE) + LOSS, 'weights: "whole.npz"')
     solver.test_nets[0].copy_from("whole.npz")
-    solver.step(2)
-    assert solver.iter == 2
+    assert (
+        solver.test_nets[0].forward(x=X, t=np.ones((2, 3)))["loss"] > 0
+    )  # the score before any training
+    solver.step(3)
+    assert solver.iter == 3
 
 
 def test_classifier_and_export_refuse():
