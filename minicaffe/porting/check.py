@@ -132,4 +132,6 @@ def _check_solver(
             field = next((name for name in fields if source in getattr(param, name)), "")
             findings.error(f"{places.get(field, findings.path)}: {error}")
         else:
-            check_net(net, state_for(net, phase, given), options, findings)
+            names = check_net(net, state_for(net, phase, given), options, findings)
+            if phase == TRAIN and names:
+                options = replace(options, trained=names)

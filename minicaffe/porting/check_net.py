@@ -35,9 +35,13 @@ class Options:
     shapes: Mapping[str, Sequence[int]] = field(default_factory=dict)  # of tops, by name
     run_python: bool = False
     for_solver: bool = False  # whose nets may learn what their weights lack
+    trained: set[str] | None = None  # for a solver's test net: the train net's layers
 
 
-def check_net(net: NetDefinition, state: NetState, options: Options, findings: Findings) -> None:
+def check_net(
+    net: NetDefinition, state: NetState, options: Options, findings: Findings
+) -> set[str]:
+    """Add the findings on a net in `state`, and return the names of its layers."""
     sound = []
     for layer in net.layers:
         with findings.caught():
@@ -59,6 +63,7 @@ def check_net(net: NetDefinition, state: NetState, options: Options, findings: F
         walk.wiring.finish(net.param.force_backward)
     is_deploy = state.phase == TEST and is_fed_by_script(layers) and not options.for_solver
     _check_weights(walk, net, is_deploy, findings)
+    return {layer.param.name for layer in layers}
 
 
 class _Walk:
@@ -218,9 +223,19 @@ def _check_weights(walk: _Walk, net: NetDefinition, is_deploy: bool, findings: F
         for name in dict.fromkeys(name for name, blobs in stored if blobs and name not in names):
             findings.warn(f'{path} has weights for a layer "{name}", which the net does not use')
     filled.update(one.blob.values.memory for one in wiring.params if net_weights.is_constant(one))
-    for layer in (node.layer for node in wiring.nodes if walk.options.weights):
+    layers, trained = [node.layer for node in wiring.nodes], walk.options.trained
+    lent = net_weights.memories((layer, ()) for layer in layers if layer.name in (trained or ()))
+    for layer in layers:
         left = {i for i, blob in enumerate(layer.blobs) if blob.values.memory not in filled}
-        if is_deploy and unfilled.needs_values(layer, left):
+        own = {index for index in left if layer.blobs[index].values.memory not in lent}
+        if trained is not None and unfilled.needs_values(layer, own):
+            findings.error(
+                f"{layer.definition.describe()}: is in a test net but not in the train net, and "
+                "has no weights, so the solver will not start until a script writes them"
+            )
+        elif not walk.options.weights:
+            continue
+        elif is_deploy and unfilled.needs_values(layer, left):
             findings.error(
                 f"{layer.definition.describe()}: has no weights in the file, so the net will not "
                 "run until a script writes them"

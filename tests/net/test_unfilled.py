@@ -188,6 +188,13 @@ def test_a_test_layer_that_is_never_trained_is_refused_before_any_work(options):
     assert solver.iter == 3
 
 
+def test_check_foresees_that_refusal(capsys):
+    make_solver(text("head"))
+    assert main(["check", "solver.prototxt"]) == 1
+    assert '"head" (InnerProduct): is in a test net but not' in capsys.readouterr().out
+    assert main(["check", "solver.prototxt", "--weights", "whole.npz"]) == 0
+
+
 def test_a_resumed_run_loads_a_test_layer_again(caplog):
     np.savez("bias.npz", **{"bias/0": np.full(3, 7.0)})
     bias = 'layer { name: "bias" type: "Bias" bottom: "y" top: "z" }'
