@@ -13,10 +13,10 @@
 #define AHEAD (left > 1024 ? 1024 : channels * inner - inner + least(inner, 1024))
 #define load_plane(p) (FETCH(p + at + AHEAD), load(p + at))
 
-// Writes the normalised values to `kept`, unless that is null, and their epilogue to y.
-kernel void normalise(global float *y, global float *kept, global float *means,
-                      global float *variances, global const float *x, int images, int channels,
-                      int inner, float epsilon, EPILOGUE) {
+// The normalised values are the epilogue's raw ones.
+kernel void normalise(global float *y, global float *means, global float *variances,
+                      global const float *x, int images, int channels, int inner, float epsilon,
+                      EPILOGUE, SIDES) {
     const int channel = get_global_id(0);
     const float share = 1.0f / ((float)images * inner), guess = x[channel * inner];
     vec sums = 0, squares = 0;
@@ -34,9 +34,9 @@ kernel void normalise(global float *y, global float *kept, global float *means,
     EACH_VECTOR {
         const vec normal = (load(x + at) - mean) * factor;
         FETCH(y + at + AHEAD);
-        if (kept) FETCH(kept + at + AHEAD);
-        if (kept) store_first(kept + at, normal, left);
-        store_first(y + at, finished(normal, finish), left);
+        if (raw) FETCH(raw + at + AHEAD);
+        if (linear) FETCH(linear + at + AHEAD);
+        store_first(y + at, concluded(normal, finish, PASS_SIDES, channel, at, left), left);
     }
 }
 

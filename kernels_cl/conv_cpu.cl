@@ -9,7 +9,7 @@
 #include "geometry.cl"
 #include "tile_cpu.cl"
 
-// As in ops/conv_cpu.py, which also defines the sizes of the private arrays.
+// As in ops/conv/direct_cpu.py, which also defines the sizes of the private arrays.
 typedef struct {
     int block_rows, block_columns, blocks_down, blocks_across;
     int patch_rows, patch_columns, plane;  // `plane` floats lie between the patch's channels

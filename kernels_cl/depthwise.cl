@@ -37,20 +37,16 @@ INLINE void slide(vec *sums, const vec *filter, global const float *x, Geometry 
     }
 }
 
-INLINE void store_row(global float *y, global float *linear, global const float *x, Geometry g,
-                      Walk w, vec sum, Finish finish) {
-    const int at = (w.plane * g.out_height + w.y) * g.out_width + w.x;
+INLINE void store_row(global float *y, global const float *x, Geometry g, Walk w, vec sum,
+                      Finish finish, SIDES, int channel) {
+    const int at = (w.plane * g.out_height + w.y) * g.out_width + w.x, count = g.out_width - w.x;
     FETCH_BAND(x, g.height, g.width, g.stride_h, stride_width(g));
     FETCH_BAND(y, g.out_height, g.out_width, 1, 1);
-    store_first(y + at, finished(sum, finish), g.out_width - w.x);
-    if (!linear) return;
-    FETCH_BAND(linear, g.out_height, g.out_width, 1, 1);
-    store_first(linear + at, unrectified(sum, finish), g.out_width - w.x);
+    store_first(y + at, concluded(sum, finish, PASS_SIDES, channel, at, count), count);
 }
 
-// `linear`, unless it is null, gets the results as they are before the epilogue's rectifier.
-kernel void depthwise(int span, Geometry g, global float *y, global float *linear,
-                      global const float *x, global const float *weights, EPILOGUE) {
+kernel void depthwise(int span, Geometry g, global float *y, global const float *x,
+                      global const float *weights, EPILOGUE, SIDES) {
     // On a CPU the usual 3 x 3 filter loads each row once, and not for three outputs in turn.
     const bool slides = (LANES > 1 ? KERNEL_W : 0) == 3 && g.kernel_h == 3 && g.dilation_h == 1 &&
                         g.stride_h == STRIDE_W;
@@ -65,12 +61,12 @@ kernel void depthwise(int span, Geometry g, global float *y, global float *linea
             UNROLL for (int i = STRIDE_W; i < 3; ++i) slide(sums, filter, x, g, w.plane, row++, w.x);
             EACH_ROW(w, g.out_height) {
                 UNROLL for (int i = 0; i < STRIDE_W; ++i) slide(sums, filter, x, g, w.plane, row++, w.x);
-                store_row(y, linear, x, g, w, sums[0], finish);
+                store_row(y, x, g, w, sums[0], finish, PASS_SIDES, channel);
             }
         } else EACH_ROW(w, g.out_height) {
             vec sum = 0;
             EACH_TAP(w.plane, w.y, w.x, sum += own[tap] * values)
-            store_row(y, linear, x, g, w, sum, finish);
+            store_row(y, x, g, w, sum, finish, PASS_SIDES, channel);
         }
     }
 }

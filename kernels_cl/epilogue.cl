@@ -1,12 +1,29 @@
-// What a producer does to a result as it stores it: a scale and a shift per channel, then a
-// rectifier. All of it is data, so a fused net needs no programs of its own.
+// What a producer does to a result as it stores it, as ops/epilogue.py describes. All of it is
+// data, so a fused net needs no programs of its own.
+//
+// Every producer takes an EPILOGUE: a scale and a shift per channel, then a rectifier. Some also
+// take SIDES: a residual, earlier values to store too, and a curve in place of the rectifier.
 #include "vector.cl"
 
-// Among a kernel's parameters; the host passes `*epilogue`. Each pointer may be null.
-#define EPILOGUE                                                                     \
-    global const float *scales, int scales_offset, global const float *shifts,       \
-        int shifts_offset, global const float *slopes, float slope, float ceiling
-#define PASS_EPILOGUE scales, scales_offset, shifts, shifts_offset, slopes, slope, ceiling
+// Among a kernel's parameters. Each pointer may be null. A prefix lets one kernel take two sets.
+#define EPILOGUE_OF(p)                                                                      \
+    global const float *p##scales, int p##scales_offset, global const float *p##shifts,     \
+        int p##shifts_offset, global const float *p##slopes, float p##slope, float p##ceiling
+#define PASS_EPILOGUE_OF(p) \
+    p##scales, p##scales_offset, p##shifts, p##shifts_offset, p##slopes, p##slope, p##ceiling
+#define SIDES_OF(p)                                                                         \
+    global const float *p##residual, int p##residual_offset, global float *p##linear,       \
+        int p##linear_offset, global float *p##raw, int p##raw_offset,                      \
+        global const float *p##bias, int p##curve
+#define PASS_SIDES_OF(p)                                                                    \
+    p##residual, p##residual_offset, p##linear, p##linear_offset, p##raw, p##raw_offset,    \
+        p##bias, p##curve
+#define EPILOGUE EPILOGUE_OF()
+#define PASS_EPILOGUE PASS_EPILOGUE_OF()
+#define SIDES SIDES_OF()
+#define PASS_SIDES PASS_SIDES_OF()
+
+enum { RECTIFIER, SIGMOID, ELU };  // the curves
 
 typedef struct {
     vec scale, shift, slope, ceiling;
@@ -28,9 +45,24 @@ INLINE Finish finish_for_lanes(EPILOGUE, int channel) {
     return f;
 }
 
-INLINE vec unrectified(vec v, Finish f) { return v * f.scale + f.shift; }
-
-INLINE vec finished(vec v, Finish f) {
-    v = unrectified(v, f);
+INLINE vec rectified(vec v, Finish f) {
     return vmin(vmax(v, 0.0f) + f.slope * vmin(v, 0.0f), f.ceiling);
+}
+
+INLINE vec finished(vec v, Finish f) { return rectified(v * f.scale + f.shift, f); }
+
+INLINE vec activated(vec v, Finish f, int curve) {
+    if (curve == RECTIFIER) return rectified(v, f);
+    const vec power = vexp(curve == SIGMOID ? -v : v);
+    if (curve == SIGMOID) return 1.0f / (1.0f + power);
+    return v > 0.0f ? v : f.slope * (power - 1.0f);
+}
+
+// The whole epilogue for `count` values of one channel, which lie at `at` in dense blobs.
+INLINE vec concluded(vec v, Finish f, SIDES, int channel, int at, int count) {
+    if (raw) store_first(raw + raw_offset + at, v + (bias ? bias[channel] : 0.0f), count);
+    v = v * f.scale + f.shift;
+    if (linear) store_first(linear + linear_offset + at, v, count);
+    if (residual) v += stream_in(residual + residual_offset + at);
+    return activated(v, f, curve);
 }

@@ -59,13 +59,14 @@ INLINE int local_place(int line, int items) {
 INLINE void unpack(float *to, float4 v) { to[0] = v.x, to[1] = v.y, to[2] = v.z, to[3] = v.w; }
 
 #define RESULT_PARAMETERS global float *c, int c_offset, Product p, int parts, int accumulate, \
-    int channels_are_rows, EPILOGUE
-#define PASS_RESULT c, c_offset, p, parts, accumulate, channels_are_rows, PASS_EPILOGUE
+    int channels_are_rows, EPILOGUE, SIDES
+#define PASS_RESULT c, c_offset, p, parts, accumulate, channels_are_rows, PASS_EPILOGUE, PASS_SIDES
 
 INLINE void store_result(RESULT_PARAMETERS, int group, int row, int column, int place, float sum) {
     const int channel = channels_are_rows ? group * p.rows + row : column;
-    const int at = c_offset + p.c.start + group * p.c.group + row * p.c.row + place;
-    c[at] = finished(sum, finish_for_channel(PASS_EPILOGUE, channel)) + (accumulate ? c[at] : 0.0f);
+    const int at = p.c.start + group * p.c.group + row * p.c.row + place;
+    sum = concluded(sum, finish_for_channel(PASS_EPILOGUE, channel), PASS_SIDES, channel, at, 1);
+    c[c_offset + at] = sum + (accumulate ? c[c_offset + at] : 0.0f);
 }
 
 // `a_along` and `b_along` say that an operand is contiguous along k, and so should be fetched so.

@@ -1,11 +1,23 @@
 // Softmax over the middle axis of outer x classes x inner values. It takes three passes, over
 // few enough values that the last two find them in the cache. The output may be the input.
-#include "vector.cl"
+#include "strided.cl"
+
+#define FEW 4
+
+// Few classes would leave most lanes idle, so here those run along the next rows.
+INLINE void few_classes(global float *y, global const float *x, int classes, int rows) {
+    vec v[FEW], peak = -INFINITY, sum = 0;
+    for (int k = 0; k < classes; ++k) peak = vmax(peak, v[k] = gather(x + k, classes, rows));
+    for (int k = 0; k < classes; ++k) sum += v[k] = vexp(v[k] - peak);
+    for (int k = 0; k < classes; ++k) scatter(y + k, classes, rows, v[k] / sum);
+}
 
 // For an inner size of 1. Lanes run along the classes, and a work-item takes `span` rows.
 kernel void softmax_rows(global float *y, global const float *x, int rows, int span, int classes) {
-    const int first = get_global_id(0) * span;
-    for (int row = first; row < least(first + span, rows); ++row) {
+    const int first = get_global_id(0) * span, end = least(first + span, rows);
+    for (int row = first; classes <= FEW && row < end; row += LANES)
+        few_classes(y + row * classes, x + row * classes, classes, end - row);
+    for (int row = first; classes > FEW && row < end; ++row) {
         global const float *in = x + row * classes;
         global float *out = y + row * classes;
         vec peaks = -INFINITY, sums = 0;

@@ -18,7 +18,7 @@ typedef struct {
 } Strips;
 
 // Sums ROWS x `vectors` results, and stores the first `rows` x `columns` of them.
-INLINE void multiply_strip(global float *c, global float *linear, int c_pitch, global const float *a,
+INLINE void multiply_strip(global float *c, int c_pitch, global const float *a,
                            const vec *b, int depth, int vectors, int rows, int columns, bool add,
                            global const char *ahead, int pace, bool finishes, EPILOGUE, int channel) {
     vec sums[ROWS][3];
@@ -26,7 +26,6 @@ INLINE void multiply_strip(global float *c, global float *linear, int c_pitch, g
         UNROLL for (int j = 0; j < 3; ++j) {
             sums[i][j] = 0;
             if (j < vectors) FETCH(c + i * c_pitch + (j + 1) * LANES - 1);
-            if (j < vectors && linear) FETCH(linear + i * c_pitch + (j + 1) * LANES - 1);
         }
     for (int k = 0; k < depth; ++k, a += PANEL, b += 3) {
         FETCH(ahead += pace);
@@ -41,8 +40,6 @@ INLINE void multiply_strip(global float *c, global float *linear, int c_pitch, g
             if (j >= vectors) break;
             global float *out = c + i * c_pitch + j * LANES;
             vec v = add ? sums[i][j] + load(out) : sums[i][j];
-            if (finishes && linear)
-                store_first(linear + (out - c), unrectified(v, finish), columns - j * LANES);
             if (finishes) v = finished(v, finish);
             if (j < vectors - 1) store(out, v);
             else store_first(out, v, columns - j * LANES);
@@ -50,8 +47,7 @@ INLINE void multiply_strip(global float *c, global float *linear, int c_pitch, g
     }
 }
 
-// `linear`, unless it is null, gets the results as they are before the epilogue's rectifier.
-kernel void multiply_strips(global float *c, int c_offset, global float *linear, global const Column *a,
+kernel void multiply_strips(global float *c, int c_offset, global const Column *a,
                             global const float *b, int b_offset, Strips s, int accumulate, EPILOGUE) {
     vec copy[COPY / LANES];  // [strip][k][3]
     int item = get_global_id(0);
@@ -59,7 +55,7 @@ kernel void multiply_strips(global float *c, int c_offset, global float *linear,
     const int left = (item /= s.runs) % s.blocks * s.block, columns = least(s.block, s.columns - left);
     const int matrix = item / s.blocks, group = matrix % s.groups;
     const int pace = ceil_div(sizeof(Column), 4 * ceil_div(columns, STRIP));
-    const bool has_epilogue = linear || scales || shifts || slopes || slope != 1 || ceiling != INFINITY;
+    const bool has_epilogue = scales || shifts || slopes || slope != 1 || ceiling != INFINITY;
     a += group * ceil_div(s.rows, PANEL) * s.depth;
     b += b_offset + matrix * s.depth * s.b_pitch + left;
     c += c_offset;
@@ -81,7 +77,7 @@ kernel void multiply_strips(global float *c, int c_offset, global float *linear,
             for (int column = 0; column < columns; column += STRIP, ahead += pace * depth) {
                 const int at = (matrix * s.rows + row) * s.c_pitch + left + column;
 #define MULTIPLY(vectors)                                                                       \
-    multiply_strip(c + at, linear ? linear + at : 0, s.c_pitch,                                 \
+    multiply_strip(c + at, s.c_pitch,                                                           \
                    (global const float *)panel + row % PANEL, copy + column / LANES * depth,    \
                    depth, vectors, bottom - row, columns - column, accumulate || first, ahead,  \
                    pace, has_epilogue && first + depth == s.depth, PASS_EPILOGUE, group * s.rows + row)

@@ -140,35 +140,3 @@ INLINE void copy_row(float *to, global const float *from, int count) {
     }
 DEFINE_MULTIPLY(multiply_packed, global)
 DEFINE_MULTIPLY(multiply_private, private)
-
-// Rearranges a matrix into panels: packed[group][panel][k] is a Column of PANEL rows. Lanes past the
-// last row get any values. The columns k are `taps` for each of some channels. Either the rows lie
-// next to each other, or else the taps do, and may then be flipped.
-typedef struct {
-    int groups, rows, channels, taps, group_stride, row_stride, channel_stride, flipped;
-} Matrix;
-
-kernel void pack_panels(global Column *packed, global const float *source, int source_offset,
-                        Matrix m) {
-    const int panels = ceil_div(m.rows, PANEL), item = get_global_id(0), top = item % panels * PANEL;
-    source += source_offset + item / panels * m.group_stride + top * m.row_stride;
-    packed += (size_t)item * m.channels * m.taps;
-    for (int channel = 0; channel < m.channels; ++channel) {
-        if (m.row_stride == 1 && m.taps == 1) {
-            packed->low = load(source);
-            packed->high = load(source + LANES);
-        } else {
-            for (int tap = 0; tap < m.taps; tap += LANES)
-                for (int row = 0; row < least(PANEL, m.rows - top); row += LANES) {
-                    vec v[LANES];
-                    load_transposed(v, source + row * m.row_stride + tap, m.row_stride, m.rows - top - row);
-                    UNROLL for (int i = 0; i < LANES; ++i) {
-                        const int k = m.flipped ? m.taps - 1 - tap - i : tap + i;
-                        if (tap + i < m.taps) ((global vec *)(packed + k))[row / LANES] = v[i];
-                    }
-                }
-        }
-        source += m.channel_stride;
-        packed += m.taps;
-    }
-}

@@ -49,10 +49,11 @@ INLINE vec adam(RULE_PARAMETERS) {
 // holding the update if `keep` is set, and else zero, ready for the next backward pass.
 kernel void update(int count, int span, global float *weights, global float *gradients,
                    global float *firsts, global float *seconds, global const float *squares,
-                   float largest_norm, float scale, float l1, float l2, float rate, float beta1,
-                   float beta2, float delta, int keep, FAULT) {
+                   global const float *base_rate, float largest_norm, float scale, float l1, float l2,
+                   float rate_mult, float beta1, float beta2, float delta, int keep, FAULT) {
     if (*fault_record) return;  // the gradients came from bad data
     if (squares && sqrt(*squares) > largest_norm) scale *= largest_norm / sqrt(*squares);
+    const float rate = *base_rate * rate_mult;
     const int start = get_global_id(0) * span, end = start + least(span, count - start);
     for (int i = start; i < end; i += LANES) {
         const vec weight = stream_in(weights + i);

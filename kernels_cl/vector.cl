@@ -5,8 +5,10 @@
 
 #ifdef AVX512  // from device/widen.py
 #define INLINE static inline __attribute__((always_inline, AVX512))
+#define OUTLINE static __attribute__((noinline, AVX512))
 #else
 #define INLINE static inline __attribute__((always_inline))
+#define OUTLINE static __attribute__((noinline))  // for long code with several callers
 #endif
 #define UNROLL _Pragma("unroll")
 #define PASTE_(a, b) a##b

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import operator
 from collections.abc import Iterable
-from typing import Any, SupportsIndex
+from typing import Any, ClassVar, SupportsIndex
 
 import numpy as np
 
@@ -24,12 +25,21 @@ class Blob:
     are views of device memory, to ops and kernels.
     """
 
+    is_watched = False  # by a Watch
+
     def __init__(self, *shape: SupportsIndex | Iterable[SupportsIndex]) -> None:
         self.values = View(Memory(), (0,))
         self.grads = View(Memory(), (0,))
         self.dropped: str | None = None  # why the values cannot be read, if they cannot
         if shape:
             self.reshape(*shape)
+
+    @classmethod
+    def over(cls, values: View) -> Blob:
+        """Make a stand-in for a blob whose values a plan has put elsewhere. It has no gradient."""
+        blob = cls.__new__(cls)
+        blob.values, blob.dropped = values, None
+        return blob
 
     def __repr__(self) -> str:
         return f"<Blob {shape_text(self.shape)}>"
@@ -77,7 +87,7 @@ class Blob:
 
         Up to the largest size so far the flat contents stay; beyond it the blob is zeroed.
         """
-        if len(shape) == 1 and np.iterable(shape[0]):
+        if len(shape) == 1 and (type(shape[0]) is tuple or np.iterable(shape[0])):
             shape = tuple(shape[0])
         try:
             shape = tuple(map(operator.index, shape))
@@ -87,20 +97,24 @@ class Blob:
             return
         if len(shape) > MAX_AXES:
             raise ShapeError(f"a blob may have {MAX_AXES} axes, but this one has {len(shape)}")
-        if any(size < 0 for size in shape):
+        if shape and min(shape) < 0:
             raise ShapeError(f"a blob cannot have the negative size in {shape_text(shape)}")
-        if math.prod(size or 1 for size in shape) > MAX_COUNT:
+        if math.prod(filter(None, shape)) > MAX_COUNT:
             raise ShapeError(f"a blob may hold {MAX_COUNT} values; {shape_text(shape)} is more")
+        Watch.changes += self.is_watched
         self.values = View(self.values.memory, shape)
         self.grads = View(self.grads.memory, shape)
-        with turn():
-            self.values.memory.reserve(self.count)
-            self.grads.memory.reserve(self.count)
+        if (count := self.values.count) > min(self.values.memory.count, self.grads.memory.count):
+            with turn():
+                self.values.memory.reserve(count)
+                self.grads.memory.reserve(count)
 
     def share_data(self, other: Blob) -> None:
         """Use the memory of another blob's values from now on."""
         other.values.memory.reserve(self.count)
-        self.values = View(other.values.memory, self.shape)
+        if other.values.memory is not self.values.memory:  # a new view would cost a new plan
+            Watch.changes += self.is_watched
+            self.values = View(other.values.memory, self.shape)
 
     def share_diff(self, other: Blob) -> None:
         """Use the memory of another blob's gradient from now on."""
@@ -142,7 +156,36 @@ class Blob:
 class BlobVec(list[Blob]):
     """A layer's parameters."""
 
+    def __setitem__(self, index: Any, blob: Any) -> None:
+        Watch.changes += 1
+        super().__setitem__(index, blob)
+
+    def extend(self, blobs: Iterable[Blob]) -> None:
+        Watch.changes += 1
+        super().extend(blobs)
+
     def add_blob(self, *shape: int) -> None:
         blob = Blob()
         blob.reshape(*shape)
         self.append(blob)
+
+
+class Watch:
+    """Says whether any blob in some lists has had a new shape or memory since it last said."""
+
+    changes: ClassVar[int] = 0  # of all watched blobs, so that most looks cost nothing
+
+    def __init__(self, lists: Iterable[Iterable[Blob]]) -> None:
+        self._lists = list(lists)
+        self._views: list[View] | None = None
+        self._changes = -1
+
+    def has_changed(self) -> bool:
+        if self._changes == Watch.changes:
+            return False
+        blobs = list(itertools.chain.from_iterable(self._lists))
+        for blob in blobs:
+            blob.is_watched = True
+        before, self._views = self._views, [blob.values for blob in blobs]
+        self._changes = Watch.changes
+        return self._views != before

@@ -164,19 +164,24 @@ def wire_model(flags: Namespace, definition: NetDefinition | None = None) -> Wir
     return wire(definition, state_of(flags, definition))
 
 
-def load_model(flags: Namespace, definition: NetDefinition | None = None) -> Net:
+def load_model(
+    flags: Namespace, definition: NetDefinition | None = None, keep: Sequence[str] | None = None
+) -> Net:
     """Make the net of --model. --weights and --gpu are obeyed if the command has them."""
     choose_device(getattr(flags, "gpu", None))
     first, *more = getattr(flags, "weights", None) or [None]
-    net = Net(definition or read_model(flags), _phase(flags), flags.level, flags.stage, first)
+    definition = definition or read_model(flags)
+    net = Net(definition, _phase(flags), flags.level, flags.stage, first, keep=keep)
     for path in more:
         net.copy_from(path)
     return net
 
 
-def load_trained_model(flags: Namespace, definition: NetDefinition | None = None) -> Net:
+def load_trained_model(
+    flags: Namespace, definition: NetDefinition | None = None, keep: Sequence[str] | None = None
+) -> Net:
     """Like `load_model`, for results that count: in TEST, --weights must fill every layer."""
-    net = load_model(flags, definition)
+    net = load_model(flags, definition, keep)
     net._loader.require_filled()
     return net
 
@@ -186,7 +191,7 @@ def feed_random_inputs(net: Net) -> None:
     random = seeding.generator()
     measured = {  # by memory, which a blob shares with the tops of its Split
         blob.values.memory
-        for node in net._wiring.nodes
+        for node in net.engine.nodes
         for index, blob in enumerate(node.bottom)
         if node.layer.type not in ("Split", "Embed") and (index != 1 or node.layer.has_gradient(1))
     }

@@ -31,7 +31,7 @@ def extract_features(parser: Parser) -> None:
         raise UsageError(f"the number of batches must be above 0, but is {flags.batches}")
     if flags.mode == "CPU":
         minicaffe.set_mode_cpu()
-    net = common.load_trained_model(flags)
+    net = common.load_trained_model(flags, keep=flags.blobs)
     if net.inputs:
         raise UsageError(f'nothing fills the input "{net.inputs[0]}"; the net needs a data layer')
 

@@ -29,7 +29,7 @@ def run(parser: Parser) -> None:
     arrays, images = inputs.read(layers, shapes, flags) if flags.files else ({}, [])
     shapes |= {name: array.shape for name, array in arrays.items()}
     common.supply_shapes(layers, shapes)
-    net = common.load_trained_model(flags, definition)
+    net = common.load_trained_model(flags, definition, None if flags.backward else flags.blobs)
     if net.params and not flags.weights:
         logger.warning("No --weights were given, so the parameters come from their fillers.")
     for name, shape in shapes.items():

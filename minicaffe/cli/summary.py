@@ -5,7 +5,7 @@ from collections import Counter
 from minicaffe.cli import common
 from minicaffe.cli.parser import Parser
 from minicaffe.errors import printable, shape_text
-from minicaffe.net.passes import Passes
+from minicaffe.net.engine import Engine
 
 
 def summary(parser: Parser) -> None:
@@ -17,7 +17,7 @@ def summary(parser: Parser) -> None:
     wiring = common.wire_model(flags, definition)
     for name, shape in given.items():
         wiring.by_name[name].reshape(shape)
-    Passes(wiring).reshape()
+    Engine(wiring).reshape()
 
     owned: Counter[object] = Counter()  # a shared parameter counts for its first layer alone
     for param in wiring.params:

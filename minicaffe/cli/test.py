@@ -18,7 +18,7 @@ def test(parser: Parser) -> None:
     if not flags.weights:
         raise UsageError("--weights names no file")
 
-    net = common.load_trained_model(flags)
+    net = common.load_trained_model(flags, keep=[])
     if net.inputs:
         logger.warning("Nothing feeds the input(s) %s, so they are zero", ", ".join(net.inputs))
     logger.info("Running for %d iterations.", flags.iterations)

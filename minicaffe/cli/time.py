@@ -1,7 +1,7 @@
 """`minicaffe time`: what each layer costs, in the log lines of `caffe time`."""
 
-import functools
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from time import perf_counter
 
 from minicaffe import device
@@ -9,10 +9,17 @@ from minicaffe.cli import common
 from minicaffe.cli.parser import Parser
 from minicaffe.errors import UsageError
 from minicaffe.glog import logger
+from minicaffe.net.engine import Engine
 from minicaffe.net.node import Node
-from minicaffe.net.passes import Passes
 
 Work = Callable[[], None]
+_WARMING_PASSES = 4  # which compile kernels, pack weights and record tapes
+
+
+@dataclass
+class _Row:
+    time: float = 0.0
+    host: Node | None = None  # the layer in whose kernel this one runs
 
 
 def time(parser: Parser) -> None:
@@ -31,39 +38,35 @@ def time(parser: Parser) -> None:
     net = common.load_model(flags, definition)
     common.feed_random_inputs(net)
     with device.public_call():
-        _benchmark(net._passes, flags.iterations)
+        _benchmark(net.engine, flags.iterations)
 
 
-def _benchmark(passes: Passes, iterations: int) -> None:
-    whole = [passes.forward, passes.backward]
-    _by_the_clock(whole, 1)  # compiles the kernels
+def _benchmark(engine: Engine, iterations: int) -> None:
+    whole: list[Work] = [engine.forward, engine.backward]
+    _by_the_clock(whole, _WARMING_PASSES)
     logger.info("*** Benchmark begins ***")
     logger.info("Testing for %d iterations.", iterations)
     forward, backward = _by_the_clock(whole, iterations)
 
-    spans = _spans(passes)
-    work: list[Work] = [functools.partial(passes.forward, first, last) for first, last in spans]
-    work += [functools.partial(passes.backward, last, first) for first, last in reversed(spans)]
-    times = _by_events(work, iterations)
+    # Fused layers cannot be timed apart, so a step's time goes to its host.
+    steps = [*engine.forward_steps(), *engine.backward_steps()]
+    times = _by_events([work for _, work in steps], iterations)
+    forward_count = len(engine.forward_steps())
+    rows = {node: (_Row(), _Row()) for node in engine.nodes}
+    for number, ((nodes, _), taken) in enumerate(zip(steps, times)):
+        way = int(number >= forward_count)
+        host = max(nodes, key=lambda node: node.layer.flops(node.bottom, node.top))
+        rows[host][way].time += taken
+        for node in nodes:
+            rows[node][way].host = host
     logger.info("Average time per layer: ")
-    for (first, last), *pair in zip(spans, times, reversed(times)):
-        _log_step(passes.nodes[first : last + 1], pair, sum(times))
-
+    for node, pair in rows.items():
+        _log_layer(node, pair, sum(times))
     logger.info("Average Forward pass: %g ms.", forward)
     logger.info("Average Backward pass: %g ms.", backward)
     logger.info("Average Forward-Backward: %g ms.", forward + backward)
     logger.info("Total Time: %g ms.", (forward + backward) * iterations)
     logger.info("*** Benchmark ends ***")
-
-
-def _spans(passes: Passes) -> list[tuple[int, int]]:
-    """Return the first and last layer of each step. Fused layers cannot be timed apart."""
-    spans, first = [], 0
-    while first < len(passes.nodes):
-        length = len(passes.steps[first].nodes) if first in passes.steps else 1
-        spans.append((first, first + length - 1))
-        first += length
-    return spans
 
 
 def _by_the_clock(work: Sequence[Work], iterations: int) -> list[float]:
@@ -95,17 +98,16 @@ def _seconds(piece: Work) -> float:
     return perf_counter() - start
 
 
-def _log_step(nodes: Sequence[Node], times: Sequence[float], total: float) -> None:
-    producer, *followers = nodes
-    name = producer.layer.name
-    flops = sum(node.layer.flops(node.bottom, node.top) for node in nodes)
+def _log_layer(node: Node, rows: Sequence[_Row], total: float) -> None:
+    layer = node.layer
+    flops = layer.flops(node.bottom, node.top)
     # Each gradient that a layer computes costs about what its forward pass does.
-    learns = len(producer.layer.frozen) < len(producer.layer.blobs)
-    gradients = (any(producer.propagate_down) + learns) * producer.runs_backward
-    for direction, taken, count in zip(("forward", "backward"), times, (flops, flops * gradients)):
-        rate = f"{count / taken / 1e6:7.1f} GFLOP/s" if count and taken else ""
-        text = f"{direction}: {taken:.3f} ms."
-        logger.info("%10s\t%-24s%5.1f%% %s", name, text, 100 * taken / total, rate)
-    for node in followers:
-        for direction in ("forward", "backward"):
-            logger.info("%10s\t%-24sin %s", node.layer.name, f"{direction}: 0 ms.", name)
+    learns = len(layer.frozen) < len(layer.blobs)
+    gradients = (any(node.propagate_down) + learns) * node.runs_backward
+    for direction, row, count in zip(("forward", "backward"), rows, (flops, flops * gradients)):
+        if row.host and row.host is not node and not row.time:
+            logger.info("%10s\t%-24sin %s", layer.name, f"{direction}: 0 ms.", row.host.layer.name)
+            continue
+        rate = f"{count / row.time / 1e6:7.1f} GFLOP/s" if count and row.time else ""
+        text = f"{direction}: {row.time:.3f} ms."
+        logger.info("%10s\t%-24s%5.1f%% %s", layer.name, text, 100 * row.time / total, rate)

@@ -16,8 +16,8 @@ def tune(parser: Parser) -> None:
         net.blobs[name].reshape(shape)
     common.feed_random_inputs(net)
     with device.public_call(), tuning.search() as trials:
-        net._passes.forward()
-        net._passes.backward()
+        net.engine.forward()
+        net.engine.backward()
     if not trials:
         print("There is nothing to tune: only the GPU kernels' products have a choice of tiles.")
         return

@@ -6,14 +6,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from minicaffe.compat import io
+from minicaffe.device import public_call
 from minicaffe.errors import DefinitionError, ShapeError, UsageError, shape_text
 from minicaffe.formats.files import StrPath
+from minicaffe.net.deferred import Deferred
 from minicaffe.net.net import Net
 from minicaffe.proto.caffe_pb2 import TEST
 
 
 class NetOnImages(Net):
-    """A TEST net with a `transformer` for its first input."""
+    """A TEST net with a `transformer` for its first input.
+
+    It computes only what the outputs need, until a script looks at another blob.
+    """
 
     def __init__(
         self,
@@ -25,6 +30,7 @@ class NetOnImages(Net):
         channel_swap: Sequence[int] | None,
     ) -> None:
         super().__init__(model_file, TEST, weights=pretrained_file)
+        self._deferred = Deferred(self.engine)
         if not self.inputs or len(self.blobs[self.inputs[0]].shape) != 4:
             raise DefinitionError(
                 f"{model_file}: the net needs an Input layer of N x C x H x W images. "
@@ -41,6 +47,24 @@ class NetOnImages(Net):
             self.transformer.set_raw_scale(name, raw_scale)
         if channel_swap is not None:
             self.transformer.set_channel_swap(name, channel_swap)
+
+    def reshape(self) -> None:
+        with public_call():
+            self._deferred.settle()
+            super().reshape()
+
+    def share_with(self, other: Net) -> None:
+        with public_call():
+            self._deferred.settle()
+            super().share_with(other)
+
+    def _run_forward(self, start: int, end: int) -> None:
+        if (start, end) == (0, len(self.layers) - 1):
+            self._loader.before_forward(start, end)
+            self._deferred.forward()
+        else:
+            self._deferred.settle()
+            super()._run_forward(start, end)
 
     def _run_images(self, images: Iterable[np.ndarray]) -> np.ndarray:
         """Return the first output for each H x W x K image."""

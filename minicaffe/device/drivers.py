@@ -54,9 +54,23 @@ def opencl() -> Any:
     libraries = dict.fromkeys(filter(None, [*listed, *_unlisted_drivers()]))
     os.environ["OCL_ICD_FILENAMES"] = os.pathsep.join(libraries)
 
-    import pyopencl
+    import pyopencl.invoker
 
+    _share_call_stubs(pyopencl.invoker)
     return pyopencl
+
+
+def _share_call_stubs(invoker: Any) -> None:
+    """pyopencl writes and compiles a stub for each kernel object, and a tape has thousands."""
+    generate, stubs = invoker.generate_enqueue_and_set_args, {}
+
+    def shared(*arguments: Any, **options: Any) -> Any:
+        key = repr((arguments, options))
+        if key not in stubs:
+            stubs[key] = generate(*arguments, **options)
+        return stubs[key]
+
+    invoker.generate_enqueue_and_set_args = shared
 
 
 def _unlisted_drivers() -> list[str]:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import enum
 import weakref
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from minicaffe.device.choice import current
-from minicaffe.errors import no_room_on_host
+from minicaffe.device.runtime import aligned_zeros
 
 if TYPE_CHECKING:
     import pyopencl as cl
@@ -17,13 +17,6 @@ if TYPE_CHECKING:
     from minicaffe.device.runtime import Device
 
 SLACK = 32  # CPU kernels may read, but never write, this many floats past the end of a memory
-_ALIGNMENT = 32  # floats; a runtime uses a host array in place only at 128-byte addresses
-
-
-class _Newer(enum.Enum):
-    NEITHER = enum.auto()
-    HOST = enum.auto()
-    DEVICE = enum.auto()
 
 
 class _Lease:
@@ -48,14 +41,22 @@ def renew_leases() -> None:
 class Memory:
     """`count` floats, zero until written. Neither side is allocated before it is used."""
 
+    # Rises when a memory that a tape uses gets another buffer, or one that a cached value stands
+    # for is written. While it stands still, no tape need look at either.
+    changes: ClassVar[int] = 0
+    is_taped = is_assumed = False
+
     def __init__(self, count: int = 0) -> None:
         self.count = count
         self.version = 0  # rises with every write, which is how caches know to refresh
         self.cache: dict[object, object] = {}  # values derived from these, by `derived.packed`
+        self.on_device: Any = None  # the buffer, however old its values; kernels call `buffer`
+        self.is_behind = False  # whether the buffer may lack the latest values
         self._host: np.ndarray | None = None
-        self._buffer: Any = None
+        self._host_is_behind = False
         self._device: Device | None = None
-        self._newer = _Newer.NEITHER
+        self._debt: Callable[[Memory], None] | None = None
+        self._must_upload = False
         self._lease: weakref.ref[_Lease] | None = None
 
     def __del__(self) -> None:
@@ -72,41 +73,55 @@ class Memory:
         if self._lease and (lease := self._lease()):
             _leases.discard(lease)
         self._leave_device()
-        self._host = self._lease = None
-        self._newer = _Newer.NEITHER
+        self._host = self._lease = self._debt = None
+        self.is_behind = self._must_upload = self._host_is_behind = False
         self.version += 1
+        Memory.changes += self.is_assumed
+
+    def owe(self, pay: Callable[[Memory], None] | None) -> None:
+        """Call `pay(self)` before the next use of either side. It replaces any earlier debt.
+
+        So values that lie elsewhere are only brought here if somebody looks.
+        """
+        self._debt, self.is_behind = pay, True
 
     def buffer(self, device: Device, write: bool) -> cl.Buffer:
         """Return the device's side, up to date, for a kernel."""
+        if self._debt:
+            self._settle()
         if self._device is not device:
             self._move_to(device)
-        if not self.count:  # OpenCL 1.2 refuses a transfer of no bytes
-            self._newer = _Newer.NEITHER
-            return self._buffer
-        if self._newer is _Newer.HOST:
+        # OpenCL 1.2 refuses a transfer of no bytes.
+        if self._must_upload and self.count and not device.shares_memory:
             assert self._host is not None
-            device.upload(self._buffer, self._host[: self.count])
-            self._newer = _Newer.NEITHER
+            device.upload(self.on_device, self._host[: self.count])
+        self.is_behind = self._must_upload = False
         if write:
-            self._newer = _Newer.DEVICE
-            self.version += 1
-        return self._buffer
+            note_writes([self])
+        return self.on_device
 
     def host(self, write: bool) -> np.ndarray:
         """Return the host's side, up to date, as a flat array. It may wait for the device."""
+        if self._debt:
+            self._settle()
         if self._host is None:
-            self._host = _aligned_zeros(self.count + SLACK)
+            self._host = aligned_zeros(self.count + SLACK)
         values = self._host[: self.count]
         if self._device is not None:
-            if self._newer is _Newer.DEVICE:
+            self._device.spoil_recording()
+            if self._host_is_behind:
                 current()  # refuses a forked child, which would wait for ever
-                self._device.download(self._buffer, values)
-                self._newer = _Newer.NEITHER
-            elif write and self._newer is _Newer.NEITHER:
+                if self._device.shares_memory or not self.count:
+                    self._device.finish()
+                else:
+                    self._device.download(self.on_device, values)
+                self._host_is_behind = False
+            elif write and not self._must_upload:
                 self._device.finish()  # queued work may still be reading the array
         if write:
-            self._newer = _Newer.HOST
+            self.is_behind = self._must_upload = True
             self.version += 1
+            Memory.changes += self.is_assumed
         return values
 
     def lease(self) -> np.ndarray:
@@ -119,32 +134,44 @@ class Memory:
             _leases.add(lease)
         return np.asarray(lease)
 
+    def _settle(self) -> None:
+        pay, self._debt = self._debt, None
+        assert pay is not None
+        try:
+            with current().recording_into(None):  # it is no part of the work that stumbled on it
+                pay(self)
+        except BaseException:
+            self.owe(pay)
+            raise
+
     def _move_to(self, device: Device) -> None:
+        device.spoil_recording()  # new memory is zero, and in a replay would not be
         if self._device is not None:
             self.host(write=True)
             self._leave_device()
         size = max(self.count, 1) + (SLACK if device.cpu_kernels else 0)
         if device.shares_memory:
             if self._host is None:
-                self._host = _aligned_zeros(self.count + SLACK)
-            self._buffer = device.allocate(size, self._host)
-            self._newer = _Newer.NEITHER
+                self._host = aligned_zeros(self.count + SLACK)
+            self.on_device = device.allocate(size, self._host)
+            self._must_upload = False
         else:
-            self._buffer = device.allocate(size)
-            device.fill(self._buffer)
+            self.on_device = device.allocate(size)
+            device.fill(self.on_device)
         self._device = device
 
     def _leave_device(self) -> None:
         if self._device is not None and self._device.shares_memory:
             self._device.finish()  # queued kernels point into the host array
-        self._buffer = self._device = None
+        self.on_device = self._device = None
+        Memory.changes += self.is_taped
         self.cache.clear()
 
 
-def _aligned_zeros(count: int) -> np.ndarray:
-    try:
-        values = np.zeros(count + _ALIGNMENT, np.float32)
-    except MemoryError as error:
-        raise no_room_on_host(count) from error
-    start = -(values.ctypes.data // 4) % _ALIGNMENT
-    return values[start : start + count]
+def note_writes(memories: Iterable[Memory]) -> None:
+    """Say that kernels write to these buffers, which are up to date."""
+    for memory in memories:
+        memory._host_is_behind = True
+        memory.version += 1
+        if memory.is_assumed:
+            Memory.changes += 1

@@ -18,7 +18,7 @@ def fetch(view: View, target: np.ndarray) -> Any:
     )
     device.queue.flush()
     device.busy = True
-    device.counts.update(downloads=1, downloaded_bytes=target.nbytes)
+    device.count_transfer("download", target)
     return event
 
 

@@ -9,8 +9,6 @@ import subprocess
 import sys
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from minicaffe.device import drivers
 
 if TYPE_CHECKING:
@@ -18,7 +16,20 @@ if TYPE_CHECKING:
 
 TIME_LIMIT = 120  # seconds
 INTEL_CURE = 'pip install "minicaffe[intel]"'
-_KERNEL = "kernel void root(global float8 *x) { *x = sqrt(*x); }"
+# The child's work. It imports no minicaffe, which would double its time.
+_TRIAL = """
+import sys, numpy, pyopencl as cl
+platforms = [one for one in cl.get_platforms() if one.version == sys.argv[1]]
+device = next(one for each in platforms for one in each.get_devices() if one.name == sys.argv[2])
+queue = cl.CommandQueue(context := cl.Context([device]))
+values = numpy.full(8, 9, numpy.float32)
+buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
+program = cl.Program(context, "kernel void root(global float8 *x) { *x = sqrt(*x); }").build()
+program.root(queue, (1,), (1,), buffer)
+cl.enqueue_copy(queue, values, buffer)
+if not numpy.allclose(values, 3):
+    sys.exit("it gave a wrong result")
+"""
 
 
 def problem_with(index: int) -> str | None:
@@ -30,7 +41,7 @@ def problem_with(index: int) -> str | None:
         return None
     try:
         child = subprocess.run(
-            [sys.executable, "-c", f"from {__name__} import run_kernel; run_kernel({index})"],
+            [sys.executable, "-c", _TRIAL, device.platform.version, device.name],
             env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -56,16 +67,3 @@ def _diagnose(device: cl.Device, output: str) -> str:
         )
     last_line = output.strip().rpartition("\n")[2]
     return f"a small kernel failed ({last_line}). Use Intel's runtime: {INTEL_CURE}"
-
-
-def run_kernel(index: int) -> None:
-    """The child's work."""
-    cl = drivers.opencl()
-    context = cl.Context([drivers.devices()[index]])
-    queue = cl.CommandQueue(context)
-    values = np.full(8, 9, np.float32)
-    buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
-    cl.Program(context, _KERNEL).build().root(queue, (1,), (1,), buffer)
-    cl.enqueue_copy(queue, values, buffer)
-    if not np.allclose(values, 3):
-        sys.exit("it gave a wrong result")

@@ -15,7 +15,7 @@ import numpy as np
 from minicaffe.device import binaries
 from minicaffe.device.choice import current
 from minicaffe.device.widen import widened
-from minicaffe.errors import DeviceError, OutOfMemoryError, ShapeError
+from minicaffe.errors import DeviceError, ShapeError
 from minicaffe.resources import KERNELS
 
 if TYPE_CHECKING:
@@ -137,7 +137,7 @@ class _Kernel:
     def __init__(self, device: Device, built: binaries.Built, name: str) -> None:
         cl = device.cl
         self.kernel = kernel = cl.Kernel(built.program, name)
-        self.name = name
+        self.program, self.name = built.program, name
         self.largest_group: int = kernel.get_work_group_info(
             cl.kernel_work_group_info.WORK_GROUP_SIZE, device.handle
         )
@@ -158,6 +158,7 @@ class _Kernel:
                 self.roles.append((_SCALAR if type_name in _SCALARS else _INTS, False))
                 types.append(_SCALARS.get(type_name, _BYTES))
         kernel.set_scalar_arg_dtypes(types)
+        self.types = types
 
     def enqueue(
         self, device: Device, sizes: Sequence[int], group: Sequence[int], arguments: Sequence[Any]
@@ -181,10 +182,22 @@ class _Kernel:
                     raise ValueError(f"kernel {self.name} takes no view with an offset")
         try:
             event = self.kernel(device.queue, sizes, group, *values)
-        except device.cl.MemoryError as error:
-            raise OutOfMemoryError(f"{device.name} has no room to run {self.name}.") from error
         except device.cl.Error as error:
-            raise DeviceError(f"{device.name} cannot run kernel {self.name}: {error}") from error
+            raise device.refusal(self.name, error) from error
         device.busy = True
+        device.counts["launches"] += 1
         if device.events is not None:
             device.events.append(event)
+        if recording := device.recording:
+            recording.launches.append(lambda: (self._bound(device, values), sizes, group))
+            for (role, _), argument in zip(self.roles, arguments):
+                recording.checks_faults |= role == _FAULT
+                if role in (_READ, _WRITE) and argument is not None:
+                    was_written = recording.written.get(argument.memory, False)
+                    recording.written[argument.memory] = was_written or role == _WRITE
+
+    def _bound(self, device: Device, values: Sequence[Any]) -> Any:
+        kernel = device.cl.Kernel(self.program, self.name)
+        kernel.set_scalar_arg_dtypes(self.types)
+        kernel.set_args(*values)
+        return kernel

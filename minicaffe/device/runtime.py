@@ -5,16 +5,30 @@ from __future__ import annotations
 import collections
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from minicaffe.device import drivers, faults
-from minicaffe.errors import DeviceError, OutOfMemoryError
+from minicaffe.errors import DeviceError, MinicaffeError, OutOfMemoryError, no_room_on_host
 
 if TYPE_CHECKING:
     import pyopencl as cl
+
+    from minicaffe.device.tape import Recording
+
+
+_ALIGNMENT = 32  # floats; a runtime uses a host array in place only at 128-byte addresses
+
+
+def aligned_zeros(count: int) -> np.ndarray:
+    try:
+        values = np.zeros(count + _ALIGNMENT, np.float32)
+    except MemoryError as error:
+        raise no_room_on_host(count) from error
+    start = -(values.ctypes.data // 4) % _ALIGNMENT
+    return values[start : start + count]
 
 
 def _switch(name: str, default: str, *allowed: str) -> str:
@@ -33,7 +47,7 @@ class Device:
         self.is_cpu = is_cpu = drivers.is_cpu(handle)
         family = _switch("MINICAFFE_KERNELS", "cpu" if is_cpu else "gpu", "cpu", "gpu")
         self.cpu_kernels = family == "cpu"  # long vector loops in few work-items
-        self.shares_memory = _switch("MINICAFFE_SHARED_MEMORY", "1", "0", "1") == "1" and is_cpu
+        may_share = _switch("MINICAFFE_SHARED_MEMORY", "1", "0", "1") == "1" and is_cpu
         has_avx512 = handle.native_vector_width_float >= 16
         width = _switch("MINICAFFE_VECTOR_WIDTH", "16" if has_avx512 else "8", "8", "16")
         self.widens = has_avx512 and "PoCL" in handle.platform.version
@@ -44,13 +58,23 @@ class Device:
             self.queue = self.cl.CommandQueue(self.context)
             self.upload_queue = self.cl.CommandQueue(self.context)
         self.busy = False  # whether the queue may hold unfinished work
-        self.counts: collections.Counter[str] = collections.Counter()  # builds, transfers, waits
-        self.cache: dict[Any, Any] = {}  # programs, kernels and workspaces
+        self.counts: collections.Counter[str] = collections.Counter()  # of what costs time
+        self.cache: dict[Any, Any] = {}  # programs, constants and the arena
         self.events: list[cl.Event] | None = None  # collected while `timed`
+        self.recording: Recording | None = None
         self._uploads: collections.deque[cl.Event] = collections.deque()
         self.fault_record = self.allocate(faults.RECORD_SIZE)
         self.fill(self.fault_record)
         self.may_have_fault = False
+        self.shares_memory = may_share and self._works_in_host_arrays()
+
+    def _works_in_host_arrays(self) -> bool:
+        """OpenCL lets a driver keep a copy of an array. If it keeps none, no transfer is needed."""
+        values = aligned_zeros(1)
+        self.cl.enqueue_fill_buffer(
+            self.queue, self.allocate(1, values), np.float32(1), 0, 4
+        ).wait()
+        return bool(values[0])
 
     def allocate(self, count: int, host: np.ndarray | None = None) -> cl.Buffer:
         """Make a buffer of `count` floats, which lives in `host` if that is given."""
@@ -100,14 +124,47 @@ class Device:
             raise self.out_of_memory(buffer.size // 4) from error
         self._uploads.append(event)
         self.busy = True
-        self.counts.update(uploads=1, uploaded_bytes=values.nbytes)
+        self.count_transfer("upload", values)
         return event
 
     def download(self, buffer: cl.Buffer, values: np.ndarray) -> None:
         """Copy to the host, which waits for all queued work."""
         self.cl.enqueue_copy(self.queue, values, buffer)
-        self.counts.update(downloads=1, downloaded_bytes=values.nbytes)
+        self.count_transfer("download", values)
         self.finish()
+
+    def count_transfer(self, way: str, values: np.ndarray) -> None:
+        self.counts[f"{way}s"] += 1
+        self.counts[f"{way}ed_bytes"] += values.nbytes
+
+    def launch_bound(self, launches: Sequence[tuple[Any, ...]]) -> None:
+        """Queue kernels whose arguments are set. Each comes with its sizes and its group's."""
+        enqueue, queue = self.cl.enqueue_nd_range_kernel, self.queue
+        self.busy = True
+        try:
+            for kernel, sizes, group in launches:
+                enqueue(queue, kernel, sizes, group)
+        except self.cl.Error as error:
+            raise self.refusal(kernel.function_name, error) from error
+        self.counts["launches"] += len(launches)
+        self.counts["replayed"] += len(launches)
+
+    def refusal(self, kernel: str, error: Exception) -> MinicaffeError:
+        if isinstance(error, self.cl.MemoryError):
+            return OutOfMemoryError(f"{self.name} has no room to run {kernel}.")
+        return DeviceError(f"{self.name} cannot run kernel {kernel}: {error}")
+
+    @contextlib.contextmanager
+    def recording_into(self, recording: Recording | None) -> Iterator[None]:
+        outer, self.recording = self.recording, recording
+        try:
+            yield
+        finally:
+            self.recording = outer
+
+    def spoil_recording(self) -> None:
+        if self.recording:
+            self.recording.is_spoilt = True
 
     def finish(self) -> None:
         """Wait until the queue is empty."""

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import math
+import operator
 from collections.abc import Sequence
 from typing import cast
 
@@ -19,7 +21,32 @@ Shape = tuple[int, ...]
 
 @functools.lru_cache(maxsize=4096)
 def dense_strides(shape: Shape) -> Shape:
-    return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+    return tuple(itertools.accumulate(shape[:0:-1], operator.mul, initial=1))[::-1] if shape else ()
+
+
+def is_dense(shape: Shape, strides: Shape) -> bool:
+    dense = dense_strides(shape)
+    if strides == dense or 0 in shape:
+        return True
+    return all(size == 1 or a == b for size, a, b in zip(shape, strides, dense))
+
+
+def pixel_strides(shape: Shape, pitch: int) -> Shape:
+    """Lay N x C x H x W out *channels-last*: a pixel's channels together, `pitch` from the next."""
+    return shape[2] * shape[3] * pitch, 1, shape[3] * pitch, pitch
+
+
+@functools.lru_cache(maxsize=4096)
+def pixel_pitch(shape: Shape, strides: Shape) -> int | None:
+    """Return the pitch of a channels-last layout, or None if this is none."""
+    if len(shape) != 4:
+        return None
+    images, channels, height, width = shape
+    axis = 3 if width != 1 else 2 if height != 1 else 0
+    pitch = channels if images * height * width == 1 else strides[axis]
+    wanted = pixel_strides(shape, pitch)
+    fits = strides == wanted or all(n == 1 or a == b for n, a, b in zip(shape, strides, wanted))
+    return pitch if fits and pitch >= channels else None
 
 
 class View:
@@ -49,10 +76,16 @@ class View:
 
     @property
     def is_dense(self) -> bool:
-        dense = dense_strides(self.shape)
-        if self.strides == dense or self.count == 0:
-            return True
-        return all(size == 1 or a == b for size, a, b in zip(self.shape, self.strides, dense))
+        return is_dense(self.shape, self.strides)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is dense and starts where its memory does, which every kernel can take."""
+        return not self.offset and self.is_dense
+
+    @property
+    def pitch(self) -> int | None:
+        return pixel_pitch(self.shape, self.strides)
 
     def reshape(self, *shape: int) -> View:
         """Give a dense view another shape. One size may be -1."""
@@ -62,6 +95,12 @@ class View:
         if math.prod(shape) != self.count or not self.is_dense:
             raise ValueError(f"cannot view {self.shape}, strides {self.strides}, as {shape}")
         return View(self.memory, shape, None, self.offset)
+
+    def split(self, axis: int, outer: int, inner: int) -> View:
+        """Make two axes of one, whatever the strides."""
+        shape = (*self.shape[:axis], outer, inner, *self.shape[axis + 1 :])
+        strides = (*self.strides[:axis], inner * self.strides[axis], *self.strides[axis:])
+        return View(self.memory, shape, strides, self.offset)
 
     def transpose(self, order: Sequence[int]) -> View:
         shape = tuple(self.shape[axis] for axis in order)
@@ -111,6 +150,7 @@ class View:
             return
         device, offset = current(), self.reshape(-1).offset
         buffer = self.memory.buffer(device, write=True)
+        device.spoil_recording()
         if ahead and not device.shares_memory:
             stage = self.memory.cache.setdefault(Stage, Stage())
             cast(Stage, stage).pass_on(device, flat, buffer, offset)

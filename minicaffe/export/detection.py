@@ -10,7 +10,7 @@ from minicaffe.proto.forks_pb2 import PriorBoxParameter
 
 @converts("PriorBox")
 def prior_box(site: Site) -> list[Operand]:
-    return [site.layer.priors()]
+    return [site.layer.priors().read()]
 
 
 @converts("ROIPooling")

@@ -31,7 +31,7 @@ def export_onnx(
     with public_call():
         net._loader.require_filled()
         net.reshape()
-        graph = build_graph(net._wiring, dynamic_batch)
+        graph = build_graph(net.engine.wiring, dynamic_batch)
         if (size := sum(a.nbytes for a in graph.constants.values())) > files.MAX_FILE_BYTES - 2**24:
             raise FileError(f"cannot write {path}: {size:,} bytes of weights are too many for ONNX")
         contents = _model(onnx, graph, net.name or "net").SerializeToString()
@@ -70,7 +70,7 @@ def _largest_difference(runtime: Any, net: Net, path: StrPath) -> float:
     session = runtime.InferenceSession(os.fspath(path), options, ["CPUExecutionProvider"])
     theirs = session.run(None, {name: net.blobs[name].data.copy() for name in net.inputs})
     ours = net.forward()
-    detectors = [node for node in net._wiring.nodes if node.layer.type == "DetectionOutput"]
+    detectors = [node for node in net.engine.nodes if node.layer.type == "DetectionOutput"]
     detections = [node.top[0] for node in detectors]
     differences = [
         _difference(ours[name], found, any_order=net.blobs[name] in detections)

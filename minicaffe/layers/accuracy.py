@@ -6,6 +6,7 @@ from minicaffe.layers.loss import labels_for
 from minicaffe.layers.registry import register
 from minicaffe.ops.map import Map
 from minicaffe.ops.reduce import Reduce
+from minicaffe.plan.traits import Traits
 
 # Of equal scores the later class ranks first, as in Caffe 1.0. A NaN loses to everything.
 _RANK = Reduce("x < own || (x == own && k <= label) ? 0.0f : 1.0f")
@@ -22,7 +23,7 @@ class Accuracy(BaseLayer):
 
     bottoms, tops = (2, 2), (1, 2)
     option_blocks = ("accuracy_param",)
-    backward_reads = ()
+    traits = Traits(backward_reads=())
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.accuracy_param

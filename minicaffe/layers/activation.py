@@ -6,11 +6,12 @@ import numpy as np
 
 from minicaffe.device import View
 from minicaffe.errors import DefinitionError
-from minicaffe.layers.base import BaseLayer, Blobs, EpilogueKind, Flags
+from minicaffe.layers.base import BaseLayer, Blobs, Flags, Stage
 from minicaffe.layers.registry import register
-from minicaffe.ops.epilogue import Epilogue
+from minicaffe.ops.epilogue import Curve, Epilogue
 from minicaffe.ops.map import Map
 from minicaffe.ops.reduce import Reduce
+from minicaffe.plan.traits import Layout, Role, Traits
 
 
 class Activation(BaseLayer):
@@ -19,7 +20,7 @@ class Activation(BaseLayer):
     The gradient also gets x or y, as `backward_reads` says, and both get the `constants`.
     """
 
-    works_in_place = True
+    traits = Traits(layout=Layout.ANY, in_place=True)
     function: Map
     gradient: Map
 
@@ -34,8 +35,8 @@ class Activation(BaseLayer):
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
         if propagate_down[0]:
-            known = {"x": bottom[0].values} if "bottom" in self.backward_reads else {}
-            known |= {"y": top[0].values} if "top" in self.backward_reads else {}
+            known = {"x": bottom[0].values} if "bottom" in self.traits.backward_reads else {}
+            known |= {"y": top[0].values} if "top" in self.traits.backward_reads else {}
             self.gradient(dx=bottom[0].grads, dy=top[0].grads, **known, **self.numbers)
 
 
@@ -43,23 +44,18 @@ _RECTIFIER_GRADIENT = Map("dx = side > 0.0f ? dy : slope * dy")
 
 
 @register("ReLU")
-class ReLU(BaseLayer):
+class ReLU(Stage):
     """x where x > 0, and `negative_slope` x elsewhere."""
 
     option_blocks = ("relu_param",)
-    works_in_place = True
-    epilogue_kind = "rectifier"
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         self.slope = self.param.relu_param.negative_slope
         # The output has the input's sign unless the slope is negative.
-        self.backward_reads = ("top",) if self.slope >= 0 else ("bottom",)
+        self.refine(backward_reads=("top",) if self.slope >= 0 else ("bottom",))
 
-    def epilogue(self, channels: int) -> Epilogue:
+    def epilogue(self) -> Epilogue:
         return Epilogue(slope=self.slope)
-
-    def forward(self, bottom: Blobs, top: Blobs) -> None:
-        Epilogue(slope=self.slope).apply(top[0].values, bottom[0].values)
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
         if propagate_down[0]:
@@ -75,8 +71,7 @@ class PReLU(BaseLayer):
     """A ReLU whose negative slope is learned: one for each channel, or one if `channel_shared`."""
 
     option_blocks = ("prelu_param",)
-    works_in_place = True
-    epilogue_kind: EpilogueKind = "rectifier"
+    traits = Stage.traits
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.prelu_param
@@ -84,7 +79,7 @@ class PReLU(BaseLayer):
         shape = () if self.shared else (bottom[0].channels,)
         self.add_param(shape, options.filler if options.HasField("filler") else 0.25)
         if self.shared:
-            self.epilogue_kind = None
+            self.refine(role=Role.PLAIN)
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         self.require_shape(len(bottom[0].shape) >= 2, "at least two axes", bottom[0])
@@ -95,11 +90,11 @@ class PReLU(BaseLayer):
         top[0].reshape(bottom[0].shape)
         self.shape = (1, 1, bottom[0].count) if self.shared else bottom[0].around(1)
 
-    def epilogue(self, channels: int) -> Epilogue:
+    def epilogue(self) -> Epilogue:
         return Epilogue(slopes=self.blobs[0].values)
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
-        self.epilogue(self.shape[1]).apply(*self._planes(top[0].values, bottom[0].values))
+        self.epilogue().apply(*self._planes(top[0].values, bottom[0].values))
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
         x, dx, dy = self._planes(bottom[0].values, bottom[0].grads, top[0].grads)
@@ -113,25 +108,29 @@ class PReLU(BaseLayer):
 
 
 @register("ELU")
-class ELU(Activation):
+class ELU(Stage, Activation):
     """x where x > 0, and `alpha` (e^x - 1) elsewhere."""
 
     option_blocks = ("elu_param",)
-    function = Map("y = x > 0.0f ? x : alpha * (vexp(x) - 1.0f)")
     gradient = Map("dx = x > 0.0f ? dy : dy * alpha * vexp(x)")
 
     def constants(self) -> dict[str, float]:
         return {"alpha": self.param.elu_param.alpha}
 
+    def epilogue(self) -> Epilogue:
+        return Epilogue(slope=self.numbers["alpha"], curve=Curve.ELU)
+
 
 @register("Sigmoid")
-class Sigmoid(Activation):
+class Sigmoid(Stage, Activation):
     """1 / (1 + e^-x)."""
 
     option_blocks = ("sigmoid_param",)
-    backward_reads = ("top",)
-    function = Map("y = 1.0f / (1.0f + vexp(-x))")
+    traits = Stage.traits._replace(backward_reads=("top",))
     gradient = Map("dx = dy * y * (1.0f - y)")
+
+    def epilogue(self) -> Epilogue:
+        return Epilogue(curve=Curve.SIGMOID)
 
 
 @register("TanH")
@@ -139,7 +138,7 @@ class TanH(Activation):
     """The hyperbolic tangent."""
 
     option_blocks = ("tanh_param",)
-    backward_reads = ("top",)
+    traits = Activation.traits._replace(backward_reads=("top",))
     function = Map("y = vtanh(x)")
     gradient = Map("dx = dy * (1.0f - y * y)")
 
@@ -161,7 +160,7 @@ class Power(Activation):
                 scale, shift, power = 0, float(np.float32(shift) ** np.float32(power)), 1
         if power == 1:
             self.function, self.gradient = self._LINEAR
-            self.backward_reads = ()
+            self.refine(backward_reads=())
         return {"scale": scale, "shift": shift, "power": power}
 
 
@@ -176,7 +175,7 @@ class Exp(Activation):
     """`base` to the power (`shift` + `scale` x). A base of -1 stands for e."""
 
     option_blocks = ("exp_param",)
-    backward_reads = ("top",)
+    traits = Activation.traits._replace(backward_reads=("top",))
     function = Map("y = vexp(shift + scale * x)")
     gradient = Map("dx = dy * y * scale")
 
@@ -257,7 +256,7 @@ class Threshold(BaseLayer):
     """1 where x > `threshold`, and 0 elsewhere. It has no gradient."""
 
     option_blocks = ("threshold_param",)
-    works_in_place = True
+    traits = Activation.traits
     function = Map("y = x > threshold ? 1.0f : 0.0f")
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 from minicaffe.blob import Blob, BlobVec
 from minicaffe.device import Fault, View
@@ -11,14 +11,14 @@ from minicaffe.errors import DefinitionError, MinicaffeError, ShapeError, shape_
 from minicaffe.formats.blobs import StoredBlob
 from minicaffe.glog import logger
 from minicaffe.layers import fillers
-from minicaffe.ops.epilogue import Epilogue
+from minicaffe.ops.channelwise_cpu import Channelwise, Prologue
+from minicaffe.ops.epilogue import NOTHING, Epilogue
+from minicaffe.plan.traits import Layout, Part, Role, Traits
 from minicaffe.proto.caffe_pb2 import TRAIN, FillerParameter
 from minicaffe.proto.definition import LayerDefinition
 
 Blobs = Sequence[Blob]
 Flags = Sequence[bool]
-Reads = tuple[Literal["bottom", "top"], ...]
-EpilogueKind = Literal["linear", "rectifier"] | None
 
 
 class BaseLayer:
@@ -32,21 +32,7 @@ class BaseLayer:
     bottoms: tuple[int, int | None] = (1, 1)  # the fewest and the most; None is no limit
     tops: tuple[int, int | None] = (1, 1)
     option_blocks: tuple[str, ...] = ()  # the `*_param` blocks that it reads; others get a warning
-    makes_missing_tops = False  # whether tops may be left out of the definition, as a loss's may
-    # Whether the code is right when a top is its bottom. If not, the net passes it a copy.
-    works_in_place = False
-    # Whose values `backward` reads. If an in-place layer overwrites those, the net keeps a copy.
-    backward_reads: Reads = ("bottom",)
-    overwrites = True  # whether running in place changes the values at all
-    always_reshapes = False  # else `reshape` runs only when a shape has changed
-    # Fusion: see `epilogue` and `forward_fused`.
-    epilogue_kind: EpilogueKind = None
-    takes_epilogue = False
-
-    def __init_subclass__(cls) -> None:
-        # Fusion would pass over a `forward` that a subclass has replaced.
-        if "forward" in vars(cls) and not {"epilogue", "forward_fused"} & set(vars(cls)):
-            cls.epilogue_kind, cls.takes_epilogue = None, False
+    traits = Traits()
 
     def __init__(self, definition: LayerDefinition) -> None:
         self.definition = definition
@@ -54,6 +40,7 @@ class BaseLayer:
         self.name: str = self.param.name
         self.type: str = self.param.type
         self.phase: int = self.param.phase
+        self.is_foreign = not type(self).__module__.startswith("minicaffe.")
         self.blobs = BlobVec()
         self.fillers: dict[int, FillerParameter] = {}
         self.stated_fillers: set[int] = set()  # those that the definition asks for
@@ -79,13 +66,41 @@ class BaseLayer:
         """Say whether a bottom can get a gradient at all. Labels and indices cannot."""
         return type(self).backward is not BaseLayer.backward
 
-    def epilogue(self, channels: int) -> Epilogue:
-        """Describe this layer to the one before it, which then does its work while storing."""
+    def layout(self) -> Layout:
+        """Say how the values may lie at the present shapes, on the device in use."""
+        return self.traits.layout
+
+    # A layer has those of the next methods that its traits promise.
+
+    def epilogue(self) -> Epilogue:
+        """Describe this layer as a stage of an epilogue. A producer's own stage is its bias."""
+        return NOTHING
+
+    def forward_fused(self, y: View, x: View, epilogue: Epilogue) -> None:
+        """Run forward, with an epilogue along axis 1 of the top in place of the layer's own."""
         raise NotImplementedError
 
-    def forward_fused(self, bottom: Blobs, top: Blobs, epilogue: Epilogue) -> None:
-        """Run forward, and apply an epilogue along axis 1 of the top."""
+    def channelwise(self) -> Channelwise:
+        """Describe this layer as a prologue."""
         raise NotImplementedError
+
+    def forward_after(self, prologue: Prologue, y: View, x: View, epilogue: Epilogue) -> None:
+        """Like `forward_fused`, on what the prologue makes of x."""
+        raise NotImplementedError
+
+    def affine_grads(self) -> tuple[View | None, View | None] | None:
+        """If the stage's scale and shift are the very parameters, return their gradients."""
+        return None
+
+    def backward_fused(
+        self, top: Blob, bottom: Blob, epilogue: Epilogue, scale: View | None, shift: View | None
+    ) -> None:
+        """Run back through an epilogue, adding to its `affine_grads`, and through this layer."""
+        raise NotImplementedError
+
+    def parts(self, bottom: Blobs, top: Blobs) -> list[Part]:
+        """Say where each bottom lies in the top, or each top in the first bottom."""
+        return [Part(())] * len(top)
 
     def flops(self, bottom: Blobs, top: Blobs) -> int:
         """Count the forward pass's arithmetic. The default is one operation for each output."""
@@ -129,7 +144,13 @@ class BaseLayer:
                 f"takes {fewest if fewest == most else wanted} {what} blob(s), but has {count}",
             )
         self.setup(bottom, top)
+        if self.is_foreign:
+            self.traits = self.traits.guarded()
         self.reshape(bottom, top)
+
+    def refine(self, **traits: Any) -> None:
+        """Change the traits that depend on the options. `setup` calls this."""
+        self.traits = self.traits._replace(**traits)
 
     def add_param(self, shape: Sequence[int], filler: FillerParameter | float = 0.0) -> Blob:
         """Declare the next parameter. It is filled later, unless weights are loaded into it."""
@@ -180,13 +201,10 @@ class BaseLayer:
         return error
 
 
-class Producer(BaseLayer):
-    """A layer that can apply the in-place layers after it as it stores its result."""
+class Stage(BaseLayer):
+    """A layer that is nothing but its `epilogue`, which the layer before it may apply."""
 
-    takes_epilogue = True
+    traits = Traits(Role.ACTIVATION, in_place=True)
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
-        self.forward_fused(bottom, top, Epilogue())
-
-    def forward_fused(self, bottom: Blobs, top: Blobs, epilogue: Epilogue) -> None:
-        raise NotImplementedError
+        self.epilogue().apply(top[0].values, bottom[0].values)

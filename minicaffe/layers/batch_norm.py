@@ -8,18 +8,16 @@ import numpy as np
 from minicaffe.blob import Blob
 from minicaffe.device import Derived, View
 from minicaffe.formats.blobs import StoredBlob
-from minicaffe.layers.base import Blobs, Flags, Producer
+from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.ops import batch_norm
-from minicaffe.ops.epilogue import Epilogue
+from minicaffe.ops.epilogue import NOTHING, Epilogue
 from minicaffe.ops.map import Map
 from minicaffe.ops.reduce import Reduce, dot, total
+from minicaffe.ops.weights import fold, normaliser
+from minicaffe.plan.traits import Role, Traits
 
 # The stored mean and variance are sums, whose weights add up to the third parameter.
-_FROM_SUMS = Map(
-    "const vec share = weight == 0.0f ? 0.0f : 1.0f / weight;"
-    "scale = 1.0f / vsqrt(variance * share + epsilon); shift = -mean * share * scale"
-)
 _REMEMBER = Map("sum = fraction * sum + factor * latest")
 # NVIDIA's are averages, which its first two passes set outright.
 _AVERAGE = Map("mean = passes < 2.0f ? latest : fraction * mean + (1.0f - fraction) * latest")
@@ -31,7 +29,7 @@ _NVIDIAS_LEAST_EPSILON = 1e-5
 
 
 @register("BatchNorm")
-class BatchNorm(Producer):
+class BatchNorm(BaseLayer):
     """Gives each channel mean 0 and variance 1. A Scale layer after it adds the learned part.
 
     TRAIN uses the batch's statistics and adds them to the three parameters; TEST uses those.
@@ -40,7 +38,7 @@ class BatchNorm(Producer):
     """
 
     option_blocks = ("batch_norm_param",)
-    works_in_place = True
+    traits = Traits(in_place=True)
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.batch_norm_param
@@ -56,16 +54,18 @@ class BatchNorm(Producer):
         self.add_param((self.channels,))
         self.add_param((1,), float(self.keeps_averages))
         self.statistics = {0, 1, 2}
-        self.backward_reads = () if self.uses_stored else ("top",)
+        self.refine(backward_reads=() if self.uses_stored else ("top",))
         if self.keeps_averages or options.use_weight_bias:
             self._add_own_scale()
         elif self.uses_stored and not self.training:
             self.spare = [Blob(self.channels), Blob(self.channels)]
-        self.epilogue_kind = "linear" if self.uses_stored else None
+        if self.uses_stored:
+            self.refine(role=Role.AFFINE)
+        elif not self.has_scale:
+            self.refine(role=Role.PRODUCER, fuses_backward=True)
         self.mean, self.variance = View.zeros(self.channels), View.zeros(self.channels)
         self._passes, self._normal = View.zeros(1), Blob()
         self._affine, self._scaled = View.zeros(2, self.channels), View.zeros(2, self.channels)
-        self._composed = View.zeros(2, self.channels)
         self._stored: Derived[Epilogue] = Derived()
 
     def _add_own_scale(self) -> None:
@@ -73,7 +73,7 @@ class BatchNorm(Producer):
         given = [name for name in ("scale_filler", "filler") if options.HasField(name)]
         self.add_param((self.channels,), getattr(options, given[0]) if given else 1.0)
         self.add_param((self.channels,), options.bias_filler)
-        self.backward_reads = ("bottom",) if self.uses_stored else ()
+        self.refine(backward_reads=("bottom",) if self.uses_stored else ())
         for spec in self.param.param[3:] if self.keeps_averages else ():
             if (spec.lr_mult, spec.decay_mult) != (1, 1):
                 self.warn("as in NVIDIA's fork, its scale and bias have lr_mult and decay_mult 1")
@@ -129,24 +129,23 @@ class BatchNorm(Producer):
         self._normal.reshape(self.shape)
         top[0].reshape(blob.shape)
 
-    def epilogue(self, channels: int) -> Epilogue:
+    def epilogue(self) -> Epilogue:
+        if not self.uses_stored:
+            return self._own()
         return self._stored.get([blob.values.memory for blob in self.blobs], self._from_stored)
 
-    def forward_fused(self, bottom: Blobs, top: Blobs, epilogue: Epilogue) -> None:
+    def forward(self, bottom: Blobs, top: Blobs) -> None:
+        y, x, epilogue = top[0].values, bottom[0].values, self.epilogue()
         if self.uses_stored:
-            whole = self.epilogue(self.channels).then(epilogue, self._composed)
-            whole.apply(self._planes(top[0].values), self._planes(bottom[0].values))
-        elif self.has_scale:
-            kept = self._normal if self.runs_backward else None
-            self.normalise(bottom[0], top[0], self._own().then(epilogue, self._composed), kept)
+            epilogue.apply(self._planes(y), self._planes(x))
         else:
-            self.normalise(bottom[0], top[0], epilogue)
+            kept = self._normal.values if self.has_scale and self.runs_backward else None
+            self.forward_fused(y, x, epilogue._replace(raw=kept))
 
-    def normalise(self, bottom: Blob, top: Blob, then: Epilogue, kept: Blob | None = None) -> None:
-        """Use the batch's statistics. `kept` gets the values from before the epilogue."""
-        y, x = self._planes(top.values), self._planes(bottom.values)
-        normal = self._planes(kept.values) if kept else None
-        batch_norm.normalise(y, normal, x, self.mean, self.variance, self.epsilon, then)
+    def forward_fused(self, y: View, x: View, epilogue: Epilogue) -> None:
+        """Use the batch's statistics."""
+        planes = self._planes(y), self._planes(x)
+        batch_norm.normalise(*planes, self.mean, self.variance, self.epsilon, epilogue)
         if self.keeps_averages:
             for blob, latest in zip(self.blobs, (self.mean, self.variance)):
                 _AVERAGE(
@@ -164,29 +163,22 @@ class BatchNorm(Producer):
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
         self._add_own_gradients(self._planes(top[0].grads), self._planes(bottom[0].values))
         if propagate_down[0] and self.uses_stored:
-            scaling = Epilogue(self.epilogue(self.channels).scale)
+            scaling = Epilogue(self.epilogue().scale)
             scaling.apply(self._planes(bottom[0].grads), self._planes(top[0].grads))
         elif propagate_down[0] and self.has_scale:
             dx = self._planes(bottom[0].grads)
             Epilogue(self._own().scale).apply(dx, self._planes(top[0].grads))
             normal = (self._normal.values, self.variance, self.epsilon)
-            batch_norm.normalise_gradient(dx, dx, *normal, Epilogue(), None, None)
+            batch_norm.normalise_gradient(dx, dx, *normal, NOTHING, None, None)
         elif propagate_down[0]:
-            self.backward_fused(top[0], bottom[0], Epilogue(), None, None)
+            self.backward_fused(top[0], bottom[0], NOTHING, None, None)
 
     def backward_fused(
-        self,
-        kept: Blob,
-        bottom: Blob,
-        then: Epilogue,
-        scale_grads: View | None,
-        shift_grads: View | None,
+        self, top: Blob, bottom: Blob, epilogue: Epilogue, scale: View | None, shift: View | None
     ) -> None:
-        """Run backward through the epilogue that `normalise` applied, and through this layer."""
-        dx, dy, normal = map(self._planes, (bottom.grads, kept.grads, kept.values))
-        batch_norm.normalise_gradient(
-            dx, dy, normal, self.variance, self.epsilon, then, scale_grads, shift_grads
-        )
+        dx, dy, normal = map(self._planes, (bottom.grads, top.grads, top.values))
+        statistics = (self.variance, self.epsilon)
+        batch_norm.normalise_gradient(dx, dy, normal, *statistics, epilogue, scale, shift)
 
     def state(self) -> Any:
         return int(self._passes.read()[0]) if self.keeps_averages else None
@@ -196,7 +188,7 @@ class BatchNorm(Producer):
 
     def _add_own_gradients(self, dy: View, x: View) -> None:
         if (grads := self.param_grads(3)) and self.uses_stored:
-            self.epilogue(self.channels)  # brings `_affine` up to date
+            self.epilogue()  # brings `_affine` up to date
             scale, shift = (self._affine[row].reshape(-1, 1) for row in range(2))
             _SCALE_GRADIENT(
                 grads.reshape(-1, 1), accumulate=True, dy=dy, x=x, factor=scale, shift=shift
@@ -207,9 +199,7 @@ class BatchNorm(Producer):
             total(grads.reshape(-1, 1), accumulate=True, x=dy)
 
     def _own(self) -> Epilogue:
-        return (
-            Epilogue(self.blobs[3].values, self.blobs[4].values) if self.has_scale else Epilogue()
-        )
+        return Epilogue(self.blobs[3].values, self.blobs[4].values) if self.has_scale else NOTHING
 
     def _planes(self, view: View) -> View:
         return view.reshape(*self.shape)
@@ -217,12 +207,10 @@ class BatchNorm(Producer):
     def _from_stored(self) -> Epilogue:
         mean, variance, weight = (blob.values for blob in self.blobs[:3])
         scale, shift = self._affine[0], self._affine[1]
-        _FROM_SUMS(
-            scale=scale,
-            shift=shift,
-            mean=mean,
-            variance=variance,
-            weight=_ONE if self.keeps_averages else weight,
-            epsilon=self.epsilon,
+        normaliser(
+            scale, shift, mean, variance, None if self.keeps_averages else weight, self.epsilon
         )
-        return Epilogue(scale, shift).then(self._own(), self._scaled)
+        if not self.has_scale:
+            return Epilogue(scale, shift)
+        fold(self._scaled[0], self._scaled[1], (scale, shift), self._own()[:2])
+        return Epilogue(self._scaled[0], self._scaled[1])

@@ -10,6 +10,7 @@ from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.ops.map import assign
 from minicaffe.ops.reduce import total
+from minicaffe.plan.traits import Part, Role, Traits
 
 
 def _pieces(whole: View, axis: int, parts: Blobs) -> Iterator[View]:
@@ -17,6 +18,11 @@ def _pieces(whole: View, axis: int, parts: Blobs) -> Iterator[View]:
     ends = itertools.accumulate((part.shape[axis] for part in parts), initial=0)
     for start, stop in itertools.pairwise(ends):
         yield whole[(*[slice(None)] * axis, slice(start, stop))]
+
+
+def _parts(axis: int, parts: Blobs) -> list[Part]:
+    starts = itertools.accumulate((part.shape[axis] for part in parts[:-1]), initial=0)
+    return [Part((0,) * axis + (start,)) for start in starts]
 
 
 def _with_size(blob: Blob, axis: int, size: int) -> tuple[int, ...]:
@@ -29,7 +35,7 @@ class Concat(BaseLayer):
 
     bottoms = (1, None)
     option_blocks = ("concat_param",)
-    backward_reads = ()
+    traits = Traits(Role.GATHERS, backward_reads=())
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.concat_param
@@ -43,6 +49,9 @@ class Concat(BaseLayer):
             fits = fits and _with_size(blob, axis, 0) == _with_size(bottom[0], axis, 0)
             self.require_shape(fits, f"shapes that differ on axis {axis} alone", bottom[0], blob)
         top[0].reshape(_with_size(bottom[0], axis, sum(blob.shape[axis] for blob in bottom)))
+
+    def parts(self, bottom: Blobs, top: Blobs) -> list[Part]:
+        return _parts(self.axis, bottom)
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
         for blob, piece in zip(bottom, _pieces(top[0].values, self.axis, bottom)):
@@ -60,7 +69,7 @@ class Slice(BaseLayer):
 
     tops = (1, None)
     option_blocks = ("slice_param",)
-    backward_reads = ()
+    traits = Traits(Role.PICKS, backward_reads=())
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.slice_param
@@ -83,6 +92,9 @@ class Slice(BaseLayer):
         for blob, part in zip(top, sizes):
             blob.reshape(_with_size(bottom[0], axis, part))
 
+    def parts(self, bottom: Blobs, top: Blobs) -> list[Part]:
+        return _parts(self.axis, top)
+
     def forward(self, bottom: Blobs, top: Blobs) -> None:
         for blob, piece in zip(top, _pieces(bottom[0].values, self.axis, top)):
             assign(blob.values, piece)
@@ -99,7 +111,7 @@ class Crop(BaseLayer):
 
     bottoms = (2, 2)
     option_blocks = ("crop_param",)
-    backward_reads = ()
+    traits = Traits(Role.PICKS, reads=1, backward_reads=())
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         self.window = self.find_window(bottom)
@@ -122,6 +134,9 @@ class Crop(BaseLayer):
         )
         return (*[slice(None)] * axis, *window)
 
+    def parts(self, bottom: Blobs, top: Blobs) -> list[Part]:
+        return [Part(tuple(part.start or 0 for part in self.window))]
+
     def forward(self, bottom: Blobs, top: Blobs) -> None:
         assign(top[0].values, bottom[0].values[self.window])
 
@@ -137,7 +152,7 @@ class Tile(BaseLayer):
     """Joins `tiles` copies of its bottom along `axis`."""
 
     option_blocks = ("tile_param",)
-    backward_reads = ()
+    traits = Traits(backward_reads=())
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         options, blob = self.param.tile_param, bottom[0]

@@ -3,16 +3,18 @@
 import math
 from typing import Any, TypeVar
 
-from minicaffe.blob import Blob
 from minicaffe.device import View
 from minicaffe.errors import shape_text
 from minicaffe.layers.base import Blobs, Flags
 from minicaffe.layers.linear import Linear
 from minicaffe.layers.registry import register
 from minicaffe.layers.window import Sizes, Window
-from minicaffe.ops import conv, conv_nd
-from minicaffe.ops.epilogue import Epilogue
+from minicaffe.ops import conv
+from minicaffe.ops.channelwise_cpu import Channelwise, Kind, Prologue
+from minicaffe.ops.conv import nd, pixels_cpu
+from minicaffe.ops.epilogue import NOTHING, Epilogue
 from minicaffe.ops.geometry import Geometry
+from minicaffe.plan.traits import Layout, Role
 
 T = TypeVar("T")
 
@@ -33,7 +35,8 @@ class Convolution(Linear):
         self.require(options.num_output > 0, "needs a num_output above 0")
         self.axis = bottom[0].axis(options.axis)
         self.window = Window.read(options, len(bottom[0].shape) - self.axis - 1)
-        self.kernels = conv if len(self.window.kernel) <= 2 else conv_nd
+        self._plane = [n for sizes, one in zip(self.window, (1, 1, 0, 1)) for n in _two(sizes, one)]
+        self.kernels = conv if len(self.window.kernel) <= 2 else nd
         self.channels, self.outputs = bottom[0].shape[self.axis], options.num_output
         self.groups = self.group_count()
         self.require_shape(self.channels, "at least one channel", bottom[0])
@@ -46,7 +49,13 @@ class Convolution(Linear):
         wide, narrow = self.as_convolution(self.channels, self.outputs)
         self.add_param((narrow, wide // self.groups, *self.window.kernel), options.weight_filler)
         self.add_bias(options)
-        self.takes_epilogue = self.axis == 1
+        self.is_planar = self.axis == 1 and len(self.window.kernel) == 2 and len(top) == 1
+        if self.axis != 1 or len(top) > 1:
+            self.refine(role=Role.PLAIN)
+        self.refine(
+            is_prologue=self.channels == self.outputs == self.groups,
+            takes_prologue=self.window[:3] == ((1, 1), (1, 1), (0, 0)),
+        )
 
     def group_count(self) -> int:
         return self.param.convolution_param.group
@@ -55,29 +64,25 @@ class Convolution(Linear):
         shape, axis, kernel = bottom[0].shape, self.axis, self.window.kernel
         for blob in bottom[1:]:
             self.require_shape(blob.shape == shape, "bottoms of one shape", bottom[0], blob)
-        self.require_shape(
-            len(shape) == axis + 1 + len(kernel) and shape[axis] == self.channels,
-            f"{axis + 1 + len(kernel)} axes, with {self.channels} channels on axis {axis}",
-            bottom[0],
-        )
+        if len(shape) != axis + 1 + len(kernel) or shape[axis] != self.channels:
+            wanted = f"{axis + 1 + len(kernel)} axes, with {self.channels} channels on axis {axis}"
+            self.require_shape(False, wanted, bottom[0])
         sizes = shape[axis + 1 :]
         out_sizes = self.out_sizes(sizes)
-        fits = min((*sizes, *out_sizes), default=1) > 0
-        self.require_shape(fits, f"room for a kernel of {shape_text(kernel)}", bottom[0])
+        if min((*sizes, *out_sizes), default=1) <= 0:
+            self.require_shape(False, f"room for a kernel of {shape_text(kernel)}", bottom[0])
         for blob in top:
             blob.reshape(*shape[:axis], self.outputs, *out_sizes)
+
         (channels, sizes), (outputs, out_sizes) = self.as_convolution(
             (self.channels // self.groups, sizes), (self.outputs // self.groups, out_sizes)
         )
-        window = [
-            size for sizes, one in zip(self.window, (1, 1, 0, 1)) for size in _two(sizes, one)
-        ]
         self.images = math.prod(shape[:axis])
         sides = (channels, *_two(sizes), outputs, *_two(out_sizes))
-        self.geometry: Any = Geometry._make((self.images, self.groups, *sides, *window))
-        if self.kernels is conv_nd:
+        self.geometry: Any = Geometry._make((self.images, self.groups, *sides, *self._plane))
+        if self.kernels is nd:
             leading = [part[:-2] for part in self.window]
-            self.geometry = conv_nd.Volume(self.geometry, leading, sizes[:-2], out_sizes[:-2])
+            self.geometry = nd.Volume(self.geometry, leading, sizes[:-2], out_sizes[:-2])
 
     def out_sizes(self, sizes: Sizes) -> Sizes:
         return self.window.shrink(sizes)
@@ -87,14 +92,17 @@ class Convolution(Linear):
         """Order two things as the input's and the output's of the convolution that is run."""
         return of_bottom, of_top
 
-    def forward_fused(self, bottom: Blobs, top: Blobs, epilogue: Epilogue) -> None:
-        for x, y in zip(bottom, top):
-            self.to_top(y.values, x.values, self.with_bias(epilogue))
+    def layout(self) -> Layout:
+        return conv.layout(self.geometry) if self.is_planar else Layout.DENSE
 
-    def forward_with_relu(self, bottom: Blob, top: Blob, rectified: Blob, slope: float) -> None:
-        """Write the top, and the top of a ReLU that reads it. The kernel has at most two axes."""
-        views = (rectified.values, top.values, bottom.values, self.blobs[0].values)
-        conv.forward_both(*views, self.geometry, self.with_bias(Epilogue(slope=slope)))
+    def forward_fused(self, y: View, x: View, epilogue: Epilogue) -> None:
+        self.kernels.forward(y, x, self.blobs[0].values, self.geometry, epilogue)
+
+    def channelwise(self) -> Channelwise:
+        return Channelwise(Kind.DEPTHWISE, self.geometry, self.blobs[0].values)
+
+    def forward_after(self, prologue: Prologue, y: View, x: View, epilogue: Epilogue) -> None:
+        pixels_cpu.forward_after(prologue, y, x, self.blobs[0].values, self.geometry, epilogue)
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
         for x, y, wanted in zip(bottom, top, propagate_down):
@@ -104,9 +112,6 @@ class Convolution(Linear):
                 self.kernels.weight_gradient(grads, outputs, inputs, self.geometry)
             if wanted:
                 self.to_bottom(x.grads, y.grads)
-
-    def to_top(self, y: View, x: View, epilogue: Epilogue) -> None:
-        self.kernels.forward(y, x, self.blobs[0].values, self.geometry, epilogue)
 
     def to_bottom(self, dx: View, dy: View) -> None:
         self.kernels.data_gradient(dx, dy, self.blobs[0].values, self.geometry)
@@ -127,13 +132,16 @@ class Deconvolution(Convolution):
     def as_convolution(of_bottom: T, of_top: T) -> tuple[T, T]:
         return of_top, of_bottom
 
-    def to_top(self, y: View, x: View, epilogue: Epilogue) -> None:
+    def layout(self) -> Layout:
+        return Layout.DENSE
+
+    def forward_fused(self, y: View, x: View, epilogue: Epilogue) -> None:
         self.kernels.data_gradient(y, x, self.blobs[0].values, self.geometry)
-        planes = y.reshape(self.images, self.outputs, -1)
+        planes = y.reshape(self.images, self.outputs, math.prod(y.shape[self.axis + 1 :]))
         epilogue.apply(planes, planes)
 
     def to_bottom(self, dx: View, dy: View) -> None:
-        self.kernels.forward(dx, dy, self.blobs[0].values, self.geometry, Epilogue())
+        self.kernels.forward(dx, dy, self.blobs[0].values, self.geometry, NOTHING)
 
 
 def _two(sizes: Sizes, missing: int = 1) -> Sizes:

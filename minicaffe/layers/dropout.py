@@ -8,6 +8,7 @@ from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.ops.dropout import dropout
 from minicaffe.ops.map import scale
+from minicaffe.plan.traits import Role, Traits
 
 
 @register("Dropout")
@@ -19,8 +20,7 @@ class Dropout(BaseLayer):
     """
 
     option_blocks = ("dropout_param",)
-    works_in_place = True
-    backward_reads = ()
+    traits = Traits(in_place=True, backward_reads=())
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.dropout_param
@@ -31,7 +31,9 @@ class Dropout(BaseLayer):
             self.factor = 1 / (1 - self.ratio) if self.drops else 1
         else:
             self.factor = 1 if self.drops else 1 - self.ratio
-        self.overwrites = self.drops or self.factor != 1
+        self.refine(random=self.drops)
+        if not self.drops and self.factor == 1:
+            self.refine(role=Role.PICKS, overwrites=False)
         self.seed, self.passes = seeding.new_seed(), 0
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
@@ -46,7 +48,7 @@ class Dropout(BaseLayer):
         if self.drops:
             seed = self.seed ^ ranks.solver_rank()  # each rank drops values of its own choice
             dropout(y, x, self.ratio, self.factor, seed, self.passes)
-        elif self.overwrites or y.memory is not x.memory:
+        elif self.traits.overwrites or y.memory is not x.memory:
             scale(y, x, self.factor)
 
     def state(self) -> Any:

@@ -3,10 +3,10 @@
 import itertools
 
 from minicaffe.blob import Blob
-from minicaffe.layers.base import Blobs, Flags, Producer
+from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
-from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.map import Map, add, multiply, scale
+from minicaffe.plan.traits import Layout, Role, Traits
 from minicaffe.proto.caffe_pb2 import EltwiseParameter
 
 # Of two equal values the second wins, and among later ones the earlier: Caffe's order.
@@ -16,11 +16,12 @@ _TO_WINNER = Map("dx = winner == index ? dy : 0.0f")
 
 
 @register("Eltwise")
-class Eltwise(Producer):
+class Eltwise(BaseLayer):
     """The SUM (weighted by `coeff`), PROD or MAX of its bottoms, value by value."""
 
     bottoms = (2, None)
     option_blocks = ("eltwise_param",)
+    traits = Traits(layout=Layout.ANY, in_place=True)
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.eltwise_param
@@ -33,7 +34,9 @@ class Eltwise(Producer):
         if self.operation != EltwiseParameter.SUM and set(self.coefficients) != {1}:
             self.require(self.operation == EltwiseParameter.MAX, "coeff works only with SUM")
             self.warn("coeff has no effect on MAX")
-        self.backward_reads = ("bottom",) if self.operation == EltwiseParameter.PROD else ()
+        self.refine(backward_reads=("bottom",) if self.operation == EltwiseParameter.PROD else ())
+        if self.operation == EltwiseParameter.SUM and self.coefficients == [1, 1]:
+            self.refine(role=Role.SUM)
         self.winner = Blob()
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
@@ -42,11 +45,8 @@ class Eltwise(Producer):
         top[0].reshape(bottom[0].shape)
         self.winner.reshape(bottom[0].shape)
 
-    def forward_fused(self, bottom: Blobs, top: Blobs, epilogue: Epilogue) -> None:
+    def forward(self, bottom: Blobs, top: Blobs) -> None:
         y, (first, second, *rest) = top[0].values, [blob.values for blob in bottom]
-        if self.operation == EltwiseParameter.SUM and self.coefficients == [1, 1]:
-            epilogue.apply(y, first, second)
-            return
         if self.operation == EltwiseParameter.SUM:
             add(y, first, second, *self.coefficients[:2])
             for x, coefficient in zip(rest, self.coefficients[2:]):
@@ -59,11 +59,11 @@ class Eltwise(Producer):
             _FIRST_MAXIMUM(y=y, winner=self.winner.values, a=first, b=second)
             for index, x in enumerate(rest, 2):
                 _NEXT_MAXIMUM(y=y, winner=self.winner.values, x=x, index=index)
-        epilogue.apply(y, y)
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
         dy = top[0].grads
-        for index, blob in itertools.compress(enumerate(bottom), propagate_down):
+        wanted = list(itertools.compress(enumerate(bottom), propagate_down))
+        for index, blob in reversed(wanted):  # in place, the first gradient replaces dy
             if self.operation == EltwiseParameter.SUM:
                 scale(blob.grads, dy, self.coefficients[index])
             elif self.operation == EltwiseParameter.MAX:

@@ -10,6 +10,7 @@ from minicaffe.layers.registry import register
 from minicaffe.ops.gather import add_to_rows, gather_rows
 from minicaffe.ops.map import add, assign
 from minicaffe.ops.reduce import total
+from minicaffe.plan.traits import Traits
 
 
 @register("Embed")
@@ -78,8 +79,7 @@ class Filter(BaseLayer):
     """Keeps the samples for which the last bottom is not 0. Each other bottom has a top."""
 
     bottoms, tops = (2, None), (1, None)
-    always_reshapes = True
-    backward_reads = ()
+    traits = Traits(backward_reads=(), on_host=True, varies=True)
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         self.require(len(top) == len(bottom) - 1, "needs a top for each bottom but the last")

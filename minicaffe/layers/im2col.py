@@ -8,6 +8,7 @@ from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.layers.window import Window
 from minicaffe.ops.unfold import fold, unfold
+from minicaffe.plan.traits import Traits
 
 
 @register("Im2col")
@@ -15,7 +16,7 @@ class Im2col(BaseLayer):
     """Copies the values under each window of a convolution into the channels of one position."""
 
     option_blocks = ("convolution_param",)
-    backward_reads = ()
+    traits = Traits(backward_reads=())
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.convolution_param

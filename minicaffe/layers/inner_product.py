@@ -6,6 +6,7 @@ from minicaffe.layers.linear import Linear
 from minicaffe.layers.registry import register
 from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.gemm import gemm
+from minicaffe.plan.traits import Role
 
 
 @register("InnerProduct")
@@ -26,7 +27,8 @@ class InnerProduct(Linear):
         shape = (self.outputs, self.inputs)
         self.add_param(shape[::-1] if self.transposed else shape, options.weight_filler)
         self.add_bias(options)
-        self.takes_epilogue = self.axis == 1
+        if self.axis != 1:
+            self.refine(role=Role.PLAIN)
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         self.rows, inputs, _ = bottom[0].around(self.axis, len(bottom[0].shape))
@@ -38,9 +40,9 @@ class InnerProduct(Linear):
         )
         top[0].reshape(*bottom[0].shape[: self.axis], self.outputs)
 
-    def forward_fused(self, bottom: Blobs, top: Blobs, epilogue: Epilogue) -> None:
-        y, x = top[0].values.reshape(self.rows, self.outputs), self._samples(bottom[0].values)
-        gemm(y, x, self._matrix(self.blobs[0].values).T, epilogue=self.with_bias(epilogue))
+    def forward_fused(self, y: View, x: View, epilogue: Epilogue) -> None:
+        weights = self._matrix(self.blobs[0].values).T
+        gemm(y.reshape(self.rows, self.outputs), self._samples(x), weights, epilogue=epilogue)
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
         dy, x = top[0].grads.reshape(self.rows, self.outputs), self._samples(bottom[0].values)

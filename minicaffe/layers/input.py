@@ -7,6 +7,7 @@ import numpy as np
 from minicaffe.errors import ShapeError, UsageError, shape_text
 from minicaffe.layers.base import BaseLayer, Blobs
 from minicaffe.layers.registry import register
+from minicaffe.plan.traits import Layout, Traits
 from minicaffe.proto.caffe_pb2 import LayerParameter
 
 
@@ -21,6 +22,7 @@ class Input(BaseLayer):
 
     bottoms, tops = (0, 0), (1, None)
     option_blocks = ("input_param",)
+    traits = Traits(layout=Layout.OWN)
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         shapes = list(self.param.input_param.shape)
@@ -47,7 +49,8 @@ class MemoryData(BaseLayer):
 
     bottoms, tops = (0, 0), (2, 2)
     option_blocks = ("memory_data_param",)
-    always_reshapes = True  # as in Caffe, the labels are N until a pass makes them N x 1 x 1 x 1
+    # As in Caffe, the labels are N until a pass makes them N x 1 x 1 x 1.
+    traits = Traits(on_host=True, varies=True)
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.memory_data_param

@@ -3,10 +3,11 @@
 from minicaffe.blob import Blob
 from minicaffe.device import View
 from minicaffe.layers import registry
-from minicaffe.layers.base import BaseLayer, Blobs, Reads
+from minicaffe.layers.base import BaseLayer, Blobs
 from minicaffe.ops.labels import Labels
 from minicaffe.ops.map import Map
 from minicaffe.ops.reduce import Reduce
+from minicaffe.plan.traits import Layout, Traits
 from minicaffe.proto.caffe_pb2 import LayerParameter, LossParameter
 
 _COUNT_OTHERS = Reduce("label != ignored ? 1.0f : 0.0f")
@@ -20,7 +21,7 @@ class Loss(BaseLayer):
     """
 
     bottoms = (2, 2)
-    makes_missing_tops = True
+    traits = Traits(layout=Layout.OWN, is_loss=True)
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         if not self.param.loss_weight:
@@ -77,7 +78,7 @@ class LossOnSoftmax(Loss):
     """A loss on raw scores. It makes a Softmax layer through the registry, and runs that first."""
 
     tops = (1, 2)
-    backward_reads: Reads = ()
+    traits = Loss.traits._replace(backward_reads=())
 
     def set_up_softmax(self, scores: Blob, axis: int) -> None:
         param = LayerParameter()
@@ -93,7 +94,7 @@ class LossOnSoftmax(Loss):
         super().setup(bottom, top)
         self.normaliser = Normaliser(self.param.loss_param)
         if len(top) == 2:
-            self.backward_reads = ("top",)
+            self.refine(backward_reads=("top",))
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         super().reshape(bottom, top)

@@ -1,12 +1,14 @@
 """LRN: local response normalisation."""
 
-from minicaffe.device import View, workspace
+from minicaffe.device import View, scratch
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.layers.window import LARGEST_WINDOW
+from minicaffe.ops import lrn_cpu
 from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.map import Map
 from minicaffe.ops.pooling import average_pool
+from minicaffe.plan.traits import Layout
 from minicaffe.proto.caffe_pb2 import LRNParameter
 
 
@@ -50,16 +52,24 @@ class LRN(BaseLayer):
         self.geometry = Geometry(*sizes, pad_h=window[0] // 2, pad_w=window[1] // 2)
         top[0].reshape(bottom[0].shape)
 
+    def layout(self) -> Layout:
+        fits = self.geometry.height + self.size <= lrn_cpu.MOST_CHANNELS
+        return Layout.EITHER if self.across and fits else Layout.DENSE
+
     def forward(self, bottom: Blobs, top: Blobs) -> None:
-        self._from_mean_squares(self.function, y=top[0].values, x=bottom[0].values)
+        y, x = top[0].values, bottom[0].values
+        if y.is_plain and x.is_plain:
+            self._from_mean_squares(self.function, y=y, x=x)
+        else:
+            lrn_cpu.normalise_pixels(y, x, self.size, self.k, self.alpha, self.beta)
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
         if propagate_down[0]:
             x, dx = bottom[0].values, bottom[0].grads
-            ratios, mean = (workspace(name, *x.shape) for name in ("sums", "products"))
-            self._from_mean_squares(self.gradient, y=ratios, x=x, dx=dx, dy=top[0].grads)
-            average_pool(mean, ratios, self.geometry)
-            _THROUGH_WINDOW(dx=dx, factor=2 * self.alpha * self.beta, x=x, mean=mean)
+            with scratch(*x.shape) as ratios, scratch(*x.shape) as mean:
+                self._from_mean_squares(self.gradient, y=ratios, x=x, dx=dx, dy=top[0].grads)
+                average_pool(mean, ratios, self.geometry)
+                _THROUGH_WINDOW(dx=dx, factor=2 * self.alpha * self.beta, x=x, mean=mean)
 
     def _from_mean_squares(self, statement: Map, y: View, x: View, **others: View) -> None:
         average_pool(y, x, self.geometry, squares=True)

@@ -1,11 +1,12 @@
 """MVN: mean and variance normalisation."""
 
 from minicaffe.blob import Blob
-from minicaffe.device import View, workspace
+from minicaffe.device import View, scratch
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.ops.map import Map, add
 from minicaffe.ops.reduce import dot, total
+from minicaffe.plan.traits import Traits
 
 _DIVIDE = Map("y = y / (vsqrt(variance) + eps)")
 _GRADIENT = Map(
@@ -23,13 +24,13 @@ class MVN(BaseLayer):
     """
 
     option_blocks = ("mvn_param",)
-    works_in_place = True
+    traits = Traits(in_place=True)
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.mvn_param
         self.divides, self.eps = options.normalize_variance, options.eps
         self.axis = 1 if options.across_channels else 2
-        self.backward_reads = ("top",) if self.divides else ()
+        self.refine(backward_reads=("top",) if self.divides else ())
         self.variance = Blob()
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
@@ -41,7 +42,9 @@ class MVN(BaseLayer):
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
         y, x = self._rows(top[0].values), self._rows(bottom[0].values)
-        add(y, x, self._mean(x), 1, -1)
+        with scratch(self.rows, 1) as mean:
+            total(mean, scale=self.share, x=x)
+            add(y, x, mean, 1, -1)
         if self.divides:
             dot(self.variance.values, scale=self.share, x=y, y=y)
             _DIVIDE(y=y, variance=self.variance.values, eps=self.eps)
@@ -50,20 +53,14 @@ class MVN(BaseLayer):
         if not propagate_down[0]:
             return
         dx, dy, y = map(self._rows, (bottom[0].grads, top[0].grads, top[0].values))
-        mean = self._mean(dy)
-        if self.divides:
-            overlap, variance = workspace("products", self.rows, 1), self.variance.values
-            dot(overlap, scale=self.share, x=dy, y=y)
-            _GRADIENT(
-                dx=dx, dy=dy, y=y, mean=mean, overlap=overlap, variance=variance, eps=self.eps
-            )
-        else:
-            add(dx, dy, mean, 1, -1)
+        with scratch(self.rows, 1) as mean, scratch(self.rows, 1) as overlap:
+            total(mean, scale=self.share, x=dy)
+            if self.divides:
+                dot(overlap, scale=self.share, x=dy, y=y)
+                moments = {"mean": mean, "overlap": overlap, "variance": self.variance.values}
+                _GRADIENT(dx=dx, dy=dy, y=y, eps=self.eps, **moments)
+            else:
+                add(dx, dy, mean, 1, -1)
 
     def _rows(self, view: View) -> View:
         return view.reshape(self.rows, self.columns)
-
-    def _mean(self, rows: View) -> View:
-        mean = workspace("sums", self.rows, 1)
-        total(mean, scale=self.share, x=rows)
-        return mean

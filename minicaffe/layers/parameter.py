@@ -3,6 +3,7 @@
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.ops.map import add, assign
+from minicaffe.plan.traits import Traits
 
 
 @register("Parameter")
@@ -11,7 +12,7 @@ class Parameter(BaseLayer):
 
     bottoms = (0, 0)
     option_blocks = ("parameter_param",)
-    backward_reads = ()
+    traits = Traits(backward_reads=())
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         self.add_param(self.param.parameter_param.shape.dim)

@@ -4,12 +4,14 @@ from typing import Any
 
 from minicaffe import ranks, seeding
 from minicaffe.blob import Blob
-from minicaffe.layers.base import BaseLayer, Blobs, Flags, Reads
+from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.layers.window import LARGEST_WINDOW
 from minicaffe.ops import pooling, stochastic_pooling
+from minicaffe.ops.channelwise_cpu import Channelwise, Kind
 from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.map import Map
+from minicaffe.plan.traits import Layout, Traits
 from minicaffe.proto.caffe_pb2 import PoolingParameter
 
 _AS_NUMBERS = Map("y = to_vec(as_ivec(x))")
@@ -26,7 +28,7 @@ class Pooling(BaseLayer):
 
     tops = (1, 2)
     option_blocks = ("pooling_param",)
-    backward_reads: Reads = ()
+    traits = Traits(backward_reads=())
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.pooling_param
@@ -53,8 +55,11 @@ class Pooling(BaseLayer):
         is_stochastic = self.method == PoolingParameter.STOCHASTIC
         self.draws = is_stochastic and self.training
         self.seed, self.passes = seeding.new_seed() if self.draws else 0, 0
+        self.refine(random=self.draws)
+        if not is_stochastic and len(top) == 1:
+            self.refine(layout=Layout.EITHER, is_prologue=True)
         if is_stochastic and not self.draws:
-            self.backward_reads = ("bottom", "top")
+            self.refine(backward_reads=("bottom", "top"))
 
     def _pair(self, both: str, prefix: str) -> tuple[int, int]:
         options, names = self.param.pooling_param, (f"{prefix}_h", f"{prefix}_w")
@@ -89,9 +94,15 @@ class Pooling(BaseLayer):
         starts_outside = any(self.pad) and (count - 1) * stride >= size + pad
         return count - starts_outside
 
+    def channelwise(self) -> Channelwise:
+        is_maximum = self.method == PoolingParameter.MAX
+        return Channelwise(Kind.MAXIMUM if is_maximum else Kind.AVERAGE, self.geometry)
+
     def forward(self, bottom: Blobs, top: Blobs) -> None:
         y, x, winners = top[0].values, bottom[0].values, self.winners.values
-        if self.method == PoolingParameter.MAX:
+        if not (y.is_plain and x.is_plain):
+            self.channelwise().run(y, x)
+        elif self.method == PoolingParameter.MAX:
             needed = self.runs_backward or len(top) == 2
             pooling.max_pool(y, winners if needed else None, x, self.geometry)
             for blob in top[1:]:

@@ -54,7 +54,7 @@ class SoftmaxWithLoss(LossOnSoftmax):
 class MultinomialLogisticLoss(Loss):
     """The mean of -log p[label] over rows of probabilities."""
 
-    backward_reads = ()
+    traits = Loss.traits._replace(backward_reads=())
     _LOWEST = 1e-20
     _GRADIENT = Map("dx = k == label ? -weight * share / vmax(p, lowest) : 0.0f")
 

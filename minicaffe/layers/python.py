@@ -13,6 +13,7 @@ from minicaffe.device import user_code
 from minicaffe.errors import DefinitionError, did_you_mean
 from minicaffe.layers import registry
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
+from minicaffe.plan.traits import Traits
 from minicaffe.proto.caffe_pb2 import LayerParameter
 from minicaffe.proto.definition import LayerDefinition
 
@@ -58,9 +59,8 @@ class PythonLayer(BaseLayer):
 
     bottoms = tops = (0, None)
     option_blocks = ("python_param",)
-    always_reshapes = True
-    works_in_place = True  # a layer that only watches a blob counts on its top being its bottom
-    backward_reads = ("bottom", "top")
+    # A layer that only watches a blob counts on its top being its bottom.
+    traits = Traits(in_place=True, backward_reads=("bottom", "top"), on_host=True, varies=True)
 
     def __new__(cls, definition: LayerDefinition) -> Any:
         built_in = stand_in(definition)

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from minicaffe.blob import Blob
-from minicaffe.device import View, workspace
+from minicaffe.device import View, scratch
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.ops import lstm
@@ -12,6 +12,7 @@ from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.gemm import gemm
 from minicaffe.ops.map import Map, add, assign, multiply
 from minicaffe.ops.reduce import total
+from minicaffe.plan.traits import Traits
 
 _TANH = Map("y = vtanh(x)")
 _TANH_GRADIENT = Map("dx = dy * (1.0f - y * y)")
@@ -93,11 +94,11 @@ class Recurrent(BaseLayer):
         x, cont = self._rows(bottom[0].values), bottom[1].values[:, :, None]
         gemm(self._rows(gates), x, weights.T, epilogue=Epilogue(shift=bias))
         if self.has_static:
-            constant = workspace("sums", self.streams, self.width)
-            gemm(constant, bottom[2].values.reshape(self.streams, -1), others[0].T)
-            add(gates, gates, constant)
+            with scratch(self.streams, self.width) as constant:
+                gemm(constant, bottom[2].values.reshape(self.streams, -1), others[0].T)
+                add(gates, gates, constant)
         if self.carried.shape != states[:, 0].shape:
-            self.carried = View.zeros(*states[:, 0].shape)
+            self._carry(View.zeros(*states[:, 0].shape))
         for index, blob in enumerate(self._exposed(bottom)):
             assign(self.carried[index], blob.values[0])
         assign(states[:, 0], self.carried)
@@ -114,15 +115,18 @@ class Recurrent(BaseLayer):
         dgates, cont = self.gates.grads, bottom[1].values[:, :, None]
         views = (top[0].grads, top[0].values, self.states.values[0, 1:])
         emitted = self.emit_gradient(*map(self._rows, views)).reshape(*top[0].shape)
-        dstates = workspace("states", self.state_count, self.streams, self.units)
-        for index in range(self.state_count):
-            assign(dstates[index], top[1 + index].grads[0] if self.exposed else 0)
-        dh, feedback = dstates[0], 2 + self.has_static
-        for t in reversed(range(self.steps)):
-            add(dh, dh, emitted[t])
-            self.step_gradient(t, cont[t], dstates)
-            gemm(dh, dgates[t], self.blobs[feedback].values)
-            multiply(dh, dh, cont[t])
+        with scratch(self.state_count, self.streams, self.units) as dstates:
+            for index in range(self.state_count):
+                assign(dstates[index], top[1 + index].grads[0] if self.exposed else 0)
+            dh, feedback = dstates[0], 2 + self.has_static
+            for t in reversed(range(self.steps)):
+                add(dh, dh, emitted[t])
+                self.step_gradient(t, cont[t], dstates)
+                gemm(dh, dgates[t], self.blobs[feedback].values)
+                multiply(dh, dh, cont[t])
+            for index, blob in enumerate(self._exposed(bottom)):
+                if propagate_down[index - self.exposed]:
+                    assign(blob.grads[0], dstates[index])
 
         dz = self._rows(dgates)
         if grads := self.param_grads(1):
@@ -131,12 +135,9 @@ class Recurrent(BaseLayer):
             gemm(grads, dz.T, self._rows(self.recalled.values), accumulate=True)
         self._through_weights(0, dz, bottom[0], propagate_down[0])
         if self.has_static:
-            summed = workspace("sums", self.streams, self.width)
-            total(summed, x=dgates)
-            self._through_weights(2, summed, bottom[2], propagate_down[2])
-        for index, blob in enumerate(self._exposed(bottom)):
-            if propagate_down[index - self.exposed]:
-                assign(blob.grads[0], dstates[index])
+            with scratch(self.streams, self.width) as summed:
+                total(summed, x=dgates)
+                self._through_weights(2, summed, bottom[2], propagate_down[2])
 
     def _through_weights(self, index: int, dz: View, source: Blob, wanted: bool) -> None:
         shape = (dz.shape[0], self.blobs[index].channels)
@@ -161,7 +162,11 @@ class Recurrent(BaseLayer):
         return self.carried.read().tolist()
 
     def restore(self, state: Any) -> None:
-        self.carried = View.of(state)
+        self._carry(View.of(state))
+
+    def _carry(self, state: View) -> None:
+        self.carried.memory.clear()  # which tells a tape that uses it
+        self.carried = state
 
 
 @register("LSTM")
@@ -192,7 +197,7 @@ class RNN(Recurrent):
     """
 
     bottoms, tops = (2, 4), (1, 2)
-    backward_reads = ("bottom", "top")
+    traits = Traits(backward_reads=("bottom", "top"))
     gates_per_unit, state_count = 1, 1
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
@@ -211,13 +216,14 @@ class RNN(Recurrent):
         _TANH(y=y, x=y)
 
     def emit_gradient(self, dy: View, y: View, h: View) -> View:
-        dz, dh = (workspace(name, *y.shape) for name in ("sums", "products"))
-        _TANH_GRADIENT(dx=dz, dy=dy, y=y)
-        if grads := self.param_grads(len(self.blobs) - 2):
-            gemm(grads, dz.T, h, accumulate=True)
-        if grads := self.param_grads(len(self.blobs) - 1):
-            total(grads, accumulate=True, x=dz)
-        gemm(dh, dz, self.blobs[-2].values)
+        dh = self.recalled.grads.reshape(*y.shape)  # which nothing else uses
+        with scratch(*y.shape) as dz:
+            _TANH_GRADIENT(dx=dz, dy=dy, y=y)
+            if grads := self.param_grads(len(self.blobs) - 2):
+                gemm(grads, dz.T, h, accumulate=True)
+            if grads := self.param_grads(len(self.blobs) - 1):
+                total(grads, accumulate=True, x=dz)
+            gemm(dh, dz, self.blobs[-2].values)
         return dh
 
 
@@ -243,12 +249,11 @@ class LSTMUnit(BaseLayer):
         lstm.step(top[0].values[0], top[1].values[0], *self._inputs(bottom))
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
-        dbefore, dgates = (
-            blob.grads if wanted else workspace(name, *blob.shape)
-            for blob, wanted, name in zip(bottom, propagate_down, ("sums", "products"))
-        )
-        dc, dh = (blob.grads[0] for blob in top)
-        lstm.step_gradient(dbefore[0], dgates[0], dc, dh, *self._inputs(bottom))
+        with scratch(*bottom[0].shape) as of_state, scratch(*bottom[1].shape) as of_gates:
+            dbefore = bottom[0].grads if propagate_down[0] else of_state
+            dgates = bottom[1].grads if propagate_down[1] else of_gates
+            dc, dh = (blob.grads[0] for blob in top)
+            lstm.step_gradient(dbefore[0], dgates[0], dc, dh, *self._inputs(bottom))
 
     def _inputs(self, bottom: Blobs) -> tuple[View, View, View]:
         return bottom[0].values[0], bottom[1].values[0], bottom[2].values.T

@@ -70,4 +70,6 @@ def create(definition: LayerDefinition) -> BaseLayer:
 
 def create_inner(outer: BaseLayer, param: LayerParameter) -> BaseLayer:
     """Make a layer that `outer` runs as a part of itself."""
-    return create(LayerDefinition(param, outer.definition.place))
+    inner = create(LayerDefinition(param, outer.definition.place))
+    outer.is_foreign |= inner.is_foreign
+    return inner

@@ -5,12 +5,13 @@ import math
 from minicaffe.errors import shape_text
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
+from minicaffe.plan.traits import Role, Traits
 
 
 class Alias(BaseLayer):
     """A layer whose top is its bottom's memory under the shape that `new_shape` gives."""
 
-    backward_reads = ()
+    traits = Traits(Role.PICKS, backward_reads=())
 
     def new_shape(self, bottom: Blobs) -> tuple[int, ...]:
         raise NotImplementedError

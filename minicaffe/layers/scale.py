@@ -3,11 +3,12 @@
 from minicaffe.blob import Blob
 from minicaffe.device import View
 from minicaffe.errors import shape_text
-from minicaffe.layers.base import BaseLayer, Blobs, EpilogueKind, Flags
+from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.map import assign
 from minicaffe.ops.reduce import dot, total
+from minicaffe.plan.traits import Role, Traits
 from minicaffe.proto.caffe_pb2 import BiasParameter, ScaleParameter
 
 
@@ -15,13 +16,12 @@ class Broadcasting(BaseLayer):
     """A layer whose operand is its second bottom or, without one, a parameter."""
 
     bottoms = (1, 2)
-    works_in_place = True
-    epilogue_kind: EpilogueKind = "linear"
+    traits = Traits(Role.AFFINE, in_place=True)
 
     def declare(self, bottom: Blobs, options: ScaleParameter | BiasParameter, value: float) -> None:
         self.axis = options.axis
         if len(bottom) == 2:
-            self.epilogue_kind = None
+            self.refine(role=Role.PLAIN)
             return
         axis, shape = bottom[0].axis(self.axis), bottom[0].shape
         stop = len(shape) if options.num_axes == -1 else axis + options.num_axes
@@ -29,7 +29,7 @@ class Broadcasting(BaseLayer):
         self.require_shape(axis <= stop <= len(shape), wanted, bottom[0])
         self.add_param(shape[axis:stop], options.filler if options.HasField("filler") else value)
         if (self.axis, options.num_axes) != (1, 1):
-            self.epilogue_kind = None
+            self.refine(role=Role.PLAIN)
 
     def operand(self, bottom: Blobs) -> Blob:
         return bottom[1] if len(bottom) == 2 else self.blobs[0]
@@ -72,8 +72,11 @@ class Scale(Broadcasting):
     def _shift(self) -> View | None:
         return self.bias.values if self.bias else None
 
-    def epilogue(self, channels: int) -> Epilogue:
+    def epilogue(self) -> Epilogue:
         return Epilogue(self.blobs[0].values, self._shift())
+
+    def affine_grads(self) -> tuple[View | None, View | None]:
+        return self.param_grads(0), self.param_grads(1)
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
         affine = Epilogue(self.operand(bottom).values, self._shift())
@@ -94,12 +97,12 @@ class Bias(Broadcasting):
     """Adds a parameter or a second bottom."""
 
     option_blocks = ("bias_param",)
-    backward_reads = ()
+    traits = Broadcasting.traits._replace(backward_reads=())
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         self.declare(bottom, self.param.bias_param, 0.0)
 
-    def epilogue(self, channels: int) -> Epilogue:
+    def epilogue(self) -> Epilogue:
         return Epilogue(shift=self.blobs[0].values)
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:

@@ -3,6 +3,7 @@
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.ops.softmax import softmax, softmax_gradient
+from minicaffe.plan.traits import Traits
 
 
 @register("Softmax")
@@ -10,8 +11,7 @@ class Softmax(BaseLayer):
     """Turns the scores along `axis` into probabilities."""
 
     option_blocks = ("softmax_param",)
-    works_in_place = True
-    backward_reads = ("top",)
+    traits = Traits(in_place=True, backward_reads=("top",))
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         self.shape = bottom[0].around(bottom[0].axis(self.param.softmax_param.axis))

@@ -4,6 +4,7 @@ from minicaffe.blob import Blob
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.ops.map import add, assign
+from minicaffe.plan.traits import Role, Traits
 
 
 @register("Split")
@@ -11,7 +12,7 @@ class Split(BaseLayer):
     """Offers one blob to several layers, and adds up their gradients."""
 
     tops = (1, None)
-    backward_reads = ()
+    traits = Traits(Role.PICKS, backward_reads=())
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         self.copied: set[int] = set()
@@ -50,7 +51,7 @@ class Silence(BaseLayer):
     """Swallows blobs, so that they are not outputs of the net."""
 
     bottoms, tops = (1, None), (0, 0)
-    backward_reads = ()
+    traits = Traits(reads=0, backward_reads=())
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         pass

@@ -34,7 +34,8 @@ class SPP(BaseLayer):
         for level, pooled in zip(self.levels, self.pooled):
             level.setup(bottom, [pooled])
         self.concat = self._inner("Concat")
-        self.backward_reads = ("bottom",) if self.levels[0].backward_reads else ()
+        first = self.levels[0].traits
+        self.refine(backward_reads=("bottom",) if first.backward_reads else (), random=first.random)
         self.source = Blob()  # the bottom's values, with room for one level's gradient
 
     def _inner(self, kind: str, pooling: PoolingParameter | None = None) -> BaseLayer:

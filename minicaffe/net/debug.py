@@ -7,7 +7,7 @@ import numpy as np
 
 from minicaffe.device import View
 from minicaffe.glog import logger
-from minicaffe.net.passes import Passes
+from minicaffe.net.engine import Engine
 from minicaffe.net.wiring import Wiring
 
 
@@ -15,18 +15,18 @@ class DebugLog:
     def __init__(self, wiring: Wiring) -> None:
         self.wiring = wiring
 
-    def attach(self, passes: Passes) -> None:
-        passes.after_forward.append(self.after_forward)
-        passes.after_backward.append(self.after_backward)
+    def attach(self, engine: Engine) -> None:
+        engine.after_forward.append(self.after_forward)
+        engine.after_backward.append(self.after_backward)
 
     @contextmanager
-    def attached(self, passes: Passes) -> Iterator[None]:
-        self.attach(passes)
+    def attached(self, engine: Engine) -> Iterator[None]:
+        self.attach(engine)
         try:
             yield
         finally:
-            passes.after_forward.remove(self.after_forward)
-            passes.after_backward.remove(self.after_backward)
+            engine.after_forward.remove(self.after_forward)
+            engine.after_backward.remove(self.after_backward)
 
     def after_forward(self, index: int) -> None:
         node = self.wiring.nodes[index]

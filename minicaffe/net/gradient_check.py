@@ -56,7 +56,7 @@ def check_gradients(
 
 
 def _targets(net: Net) -> Iterator[tuple[str, Blob]]:
-    wiring = net._wiring
+    wiring = net.engine.wiring
     with_gradient = {
         blob
         for node in wiring.nodes
@@ -77,9 +77,9 @@ Nudge = tuple[Blob, int, float]  # a blob, a flat index, and what to add there
 
 def _repeatable_forward(net: Net) -> Callable[[Nudge | None], dict[str, np.ndarray]]:
     """Return a function that runs forward from today's inputs, parameters and random state."""
-    layers = [node.layer for node in net._wiring.nodes]
+    layers = [node.layer for node in net.engine.nodes]
     states = [layer.state() for layer in layers]
-    blobs = [*(net.blobs[name] for name in net.inputs), *(p.blob for p in net._wiring.params)]
+    blobs = [*(net.blobs[name] for name in net.inputs), *(p.blob for p in net.engine.wiring.params)]
     saved = [blob.data.copy() for blob in blobs]
 
     def run(nudge: Nudge | None) -> dict[str, np.ndarray]:

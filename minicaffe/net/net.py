@@ -21,9 +21,8 @@ from minicaffe.layers.input import MemoryData
 from minicaffe.net import batches
 from minicaffe.net import weights as net_weights
 from minicaffe.net.debug import DebugLog
+from minicaffe.net.engine import Engine, Hook
 from minicaffe.net.node import Node
-from minicaffe.net.passes import Hook, Passes
-from minicaffe.net.reuse import reuse_activations
 from minicaffe.net.unfilled import Loader
 from minicaffe.net.wiring import wire
 from minicaffe.ops.map import assign
@@ -62,13 +61,10 @@ class Net:
         stages = [stages] if isinstance(stages, str) else list(stages or ())
         given = NetState(phase=phase, level=level or 0, stage=stages)
         state = state_for(network_file, phase, given)
-        self._wiring = wiring = wire(network_file, state)
-        self._passes = Passes(wiring)
+        wiring = wire(network_file, state, forward_only=keep is not None)
+        self.engine = Engine(wiring, [keep] if isinstance(keep, str) else keep)
         if network_file.param.debug_info:
-            DebugLog(wiring).attach(self._passes)
-        self._drops_blobs = keep is not None
-        if keep is not None:
-            reuse_activations(wiring, self._passes, [keep] if isinstance(keep, str) else keep)
+            DebugLog(wiring).attach(self.engine)
 
         self._layer_names = [node.layer.name for node in wiring.nodes]
         self._blob_names, self._blobs = wiring.blob_names, wiring.blobs
@@ -147,11 +143,11 @@ class Net:
     def reshape(self) -> None:
         """Give every blob the shape that follows from the inputs'. `forward` does this too."""
         with public_call():
-            self._passes.reshape()
+            self.engine.reshape()
 
     def clear_param_diffs(self) -> None:
         with public_call():
-            for param in self._wiring.params:
+            for param in self.engine.wiring.params:
                 assign(param.blob.grads, 0)
 
     def copy_from(self, path: PathLike) -> None:
@@ -175,7 +171,7 @@ class Net:
 
     def set_input_arrays(self, data: np.ndarray, labels: np.ndarray) -> None:
         """Lend arrays to the net's first MemoryData layer."""
-        for node in self._wiring.nodes:
+        for node in self.engine.nodes:
             if isinstance(node.layer, MemoryData):
                 return node.layer.set_arrays(data, labels)
         raise UsageError("set_input_arrays needs a MemoryData layer, and this net has none")
@@ -184,16 +180,16 @@ class Net:
 
     def before_forward(self, hook: Hook) -> None:
         """Call `hook(layer_index)` before each layer's forward pass."""
-        self._passes.before_forward.append(_as_user_code(hook))
+        self.engine.before_forward.append(_as_user_code(hook))
 
     def after_forward(self, hook: Hook) -> None:
-        self._passes.after_forward.append(_as_user_code(hook))
+        self.engine.after_forward.append(_as_user_code(hook))
 
     def before_backward(self, hook: Hook) -> None:
-        self._passes.before_backward.append(_as_user_code(hook))
+        self.engine.before_backward.append(_as_user_code(hook))
 
     def after_backward(self, hook: Hook) -> None:
-        self._passes.after_backward.append(_as_user_code(hook))
+        self.engine.after_backward.append(_as_user_code(hook))
 
     # Scripts use the next four in spite of the underscore.
 
@@ -203,36 +199,36 @@ class Net:
             self._run_forward(start, end)
             return sum(
                 float(np.vdot(blob.values.read(), blob.grads.read()))
-                for node in self._wiring.nodes[start : end + 1]
+                for node in self.engine.nodes[start : end + 1]
                 for blob, weight in zip(node.top, node.loss_weights)
                 if weight
             )
 
     def _backward(self, start: int, end: int) -> None:
-        if self._drops_blobs:
+        if self.engine.drops_blobs:
             raise UsageError("a net made with keep=[...] drops the values that backward needs")
-        if not any(node.runs_backward for node in self._wiring.nodes):
+        if not self.engine.runs_backward:
             logger.warning(
                 "backward has nothing to do: no loss depends on a parameter that learns. "
                 'For gradients all the same, add "force_backward: true" to the net.'
             )
         with public_call():
-            self._passes.backward(start, end)
+            self.engine.backward(start, end)
 
     def _bottom_ids(self, index: int) -> list[int]:
-        return [self._wiring.blob_ids[blob] for blob in self._wiring.nodes[index].bottom]
+        return [self.engine.wiring.blob_ids[blob] for blob in self.engine.nodes[index].bottom]
 
     def _top_ids(self, index: int) -> list[int]:
-        return [self._wiring.blob_ids[blob] for blob in self._wiring.nodes[index].top]
+        return [self.engine.wiring.blob_ids[blob] for blob in self.engine.nodes[index].top]
 
     def _run_forward(self, start: int, end: int) -> None:
-        if self._drops_blobs and start > 0:
+        if self.engine.drops_blobs and start > 0:
             raise UsageError("a net made with keep=[...] must run from its first layer")
         self._loader.before_forward(start, end)
-        self._passes.forward(start, end)
+        self.engine.forward(start, end)
 
     def _by_layer(self, value: Callable[[Node], T]) -> OrderedDict[str, T]:
-        return OrderedDict((node.layer.name, value(node)) for node in self._wiring.nodes)
+        return OrderedDict((node.layer.name, value(node)) for node in self.engine.nodes)
 
     def _index(self, layer: str | None, default: int) -> int:
         if layer is None:
@@ -273,7 +269,9 @@ class Net:
 
     def _save(self, path: PathLike, diffs: bool, hdf5: bool) -> None:
         with public_call():
-            net_weights.save(self._wiring, os.fsdecode(path), self.name, diffs=diffs, hdf5=hdf5)
+            net_weights.save(
+                self.engine.wiring, os.fsdecode(path), self.name, diffs=diffs, hdf5=hdf5
+            )
 
 
 def _as_text(path: PathLike) -> PathLike:

@@ -54,41 +54,50 @@ class Node:
     def restore_param_shapes(self) -> None:
         """Undo a script's reshape to the same count, which Caffe's layers never notice."""
         for blob, shape in zip(self.layer.blobs, self._param_shapes):
-            if blob.count == math.prod(shape) and not self.layer.always_reshapes:
+            if blob.count == math.prod(shape) and not self.layer.traits.varies:
                 blob.reshape(shape)
 
     def reshape(self) -> None:
-        self.restore_param_shapes()
-        if not self.layer.always_reshapes:
-            for index, (blob, shape) in enumerate(zip(self.layer.blobs, self._param_shapes)):
-                if blob.shape != shape:
-                    raise ShapeError(
-                        f"parameter {index} was reshaped to {shape_text(blob.shape)}, but the "
-                        f"definition makes it {shape_text(shape)}"
-                    )
-        for given, blob in zip(self.forward_bottom, self.bottom):
+        if self.layer.blobs and not self.layer.traits.varies:
+            self._check_param_shapes()
+        has_copies = self.forward_bottom != self.bottom
+        for given, blob in zip(self.forward_bottom, self.bottom) if has_copies else ():
             given.reshape(blob.shape)
         self.layer.reshape(self.forward_bottom, self.top)
-        self._check_in_place_shapes()
+        if has_copies:
+            self._check_in_place_shapes()
         self._settle()
+
+    def _check_param_shapes(self) -> None:
+        for index, (blob, shape) in enumerate(zip(self.layer.blobs, self._param_shapes)):
+            if blob.values.shape != shape:
+                self.restore_param_shapes()
+            if blob.values.shape != shape:
+                raise ShapeError(
+                    f"parameter {index} was reshaped to {shape_text(blob.shape)}, but the "
+                    f"definition makes it {shape_text(shape)}"
+                )
 
     def follow_shapes(self) -> None:
         """Reshape if the layer's blobs are not as it left them."""
-        if self.layer.always_reshapes or self._current_shapes() != self._shapes:
+        if self.layer.traits.varies or self._current_shapes() != self._shapes:
             self.reshape()
 
     def forward(self) -> None:
         self.follow_shapes()
+        self.before_forward()
+        self.layer.forward(self.forward_bottom, self.top)
+        self.after_forward()
+
+    def before_forward(self) -> None:
         if self.backward_bottom != self.bottom:
             for blob, given, kept in zip(self.bottom, self.forward_bottom, self.backward_bottom):
                 _copy_values(given, blob)
                 if kept is not given:
                     _copy_values(kept, blob)
-        self.layer.forward(self.forward_bottom, self.top)
-        self.after_forward()
 
     def after_forward(self) -> None:
-        if self.layer.always_reshapes:  # it may have found its real shape only now
+        if self.layer.traits.varies:  # it may have found its real shape only now
             self._settle()
         if self.backward_top != self.top:
             for blob, kept in zip(self.top, self.backward_top):
@@ -128,8 +137,9 @@ class Node:
     def _settle(self) -> None:
         """Note the shapes, and give the kept copies and the loss weights theirs."""
         self._shapes = self._current_shapes()
-        for kept, blob in zip(self.backward_bottom + self.backward_top, self.bottom + self.top):
-            kept.reshape(blob.shape)
+        if self.backward_bottom != self.bottom or self.backward_top != self.top:
+            for kept, blob in zip(self.backward_bottom + self.backward_top, self.bottom + self.top):
+                kept.reshape(blob.shape)
         for index, (blob, weight) in enumerate(zip(self.top, self.loss_weights)):
             if weight and self._weighted_shapes.get(index) != blob.shape:
                 blob.grads.write(weight)  # not on every pass: a script may write its own there
@@ -143,4 +153,4 @@ def _copy_values(target: Blob, source: Blob) -> None:
 
 def _safe(layer: BaseLayer, top: list[Blob], blob: Blob, index: int) -> bool:
     """Say whether the layer may write to `blob` while it reads it as bottom number `index`."""
-    return layer.works_in_place and top.index(blob) == index
+    return layer.traits.in_place and top.index(blob) == index

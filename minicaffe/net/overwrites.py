@@ -19,7 +19,9 @@ def guard_overwritten_values(nodes: Sequence[Node]) -> None:
 
 
 def _overwritten_by(node: Node) -> list[Blob]:
-    return [blob for blob in node.top if blob in node.bottom] if node.layer.overwrites else []
+    return (
+        [blob for blob in node.top if blob in node.bottom] if node.layer.traits.overwrites else []
+    )
 
 
 def _separate_branches(nodes: Sequence[Node]) -> None:
@@ -56,7 +58,7 @@ def _keep_for_backward(nodes: Sequence[Node]) -> None:
         return copy
 
     for node in nodes:
-        reads = node.layer.backward_reads if node.runs_backward else ()
+        reads = node.layer.traits.backward_reads if node.runs_backward else ()
         if "bottom" in reads:
             node.backward_bottom = [kept(blob) for blob in node.forward_bottom]
         writes_left.subtract(blob.values.memory for blob in _overwritten_by(node))

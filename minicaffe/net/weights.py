@@ -160,7 +160,7 @@ def _adopt_spares(matches: Iterable[Match[T]]) -> None:
     for layer, blobs in matches:
         if len(blobs) > len(layer.blobs):
             layer.frozen.update(range(len(layer.blobs), len(blobs)))
-            layer.blobs += layer.spare
+            layer.blobs.extend(layer.spare)
             layer.spare = []
 
 

@@ -75,7 +75,7 @@ class Wiring:
         param = layer.param
         bottom = [self.by_name[name] for name in param.bottom]
         top = [self.by_name[name] if name in param.bottom else self.new(name) for name in param.top]
-        while layer.makes_missing_tops and len(top) < layer.tops[0]:
+        while layer.traits.is_loss and len(top) < layer.tops[0]:
             top.append(self.new(AUTOMATIC_TOP))
         self._unread.difference_update(param.bottom)
         self._unread.update(param.top)
@@ -100,12 +100,14 @@ class Wiring:
         self.blob_names.append(name)
         return blob
 
-    def finish(self, force_backward: bool) -> None:
+    def finish(self, force_backward: bool, forward_only: bool = False) -> None:
         """Decide what runs backward, and protect the values that it will read."""
         flows = [self._flow(node) for node in self.nodes]
-        plan_backward(flows, force_backward)
+        if not forward_only:
+            plan_backward(flows, force_backward)
         for node, flow in zip(self.nodes, flows):
-            node.layer.runs_backward, node.propagate_down = flow.runs, flow.propagate_down
+            node.layer.runs_backward = flow.runs
+            node.propagate_down = flow.propagate_down or node.propagate_down
             if force_backward:
                 node.layer.frozen = set(node.layer.statistics)
             for index in flow.cut_off:
@@ -163,7 +165,7 @@ class Wiring:
                 layer.frozen.add(index)
 
 
-def wire(net: NetDefinition, state: NetState) -> Wiring:
+def wire(net: NetDefinition, state: NetState, forward_only: bool = False) -> Wiring:
     """Wire the layers of `net` that belong in `state`."""
     selected = select_layers(net, state)
     if not selected:
@@ -171,7 +173,7 @@ def wire(net: NetDefinition, state: NetState) -> Wiring:
     wiring = Wiring()
     for definition in insert_splits(align_crops(selected), net.layers):
         wiring.add(definition)
-    wiring.finish(net.param.force_backward)
+    wiring.finish(net.param.force_backward, forward_only)
     return wiring
 
 

@@ -2,21 +2,30 @@
 
 from __future__ import annotations
 
+import contextlib
+import enum
 import math
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
-from minicaffe.device import Program, View
-from minicaffe.ops.map import Map
+from minicaffe.device import Derived, Program, View
 from minicaffe.ops.strided import spread
+from minicaffe.ops.weights import fold
 
 _PROGRAM = Program("epilogue_apply.cl", WIDE=True)
-_COMPOSE = Map("scale = a * c; shift = b * c + d")
+
+
+class Curve(enum.IntEnum):
+    RECTIFIER = 0  # min(v > 0 ? v : v slope, ceiling)
+    SIGMOID = 1
+    ELU = 2  # whose alpha is the slope
 
 
 class Epilogue(NamedTuple):
-    """v = x scale + shift; then min(v > 0 ? v : v slope, ceiling). Views hold a value a channel.
+    """y = curve(x scale + shift + residual). `scale`, `shift` and `slopes` have a value a channel.
 
-    Its fields are, in order, the arguments for `EPILOGUE` in kernels_cl/epilogue.cl.
+    Earlier values that somebody can see are stored too: x + bias in `raw`, and x scale + shift in
+    `linear`. The fields are, in order, `EPILOGUE` and `SIDES` of kernels_cl/epilogue.cl.
     """
 
     scale: View | None = None
@@ -25,37 +34,79 @@ class Epilogue(NamedTuple):
     slope: float = 1.0
     ceiling: float = math.inf
 
+    residual: View | None = None
+    linear: View | None = None
+    raw: View | None = None
+    bias: View | None = None
+    curve: Curve = Curve.RECTIFIER
+
+    @property
+    def simple(self) -> tuple[Any, ...]:
+        """The arguments for `EPILOGUE` alone."""
+        return self[:5]
+
+    @property
+    def sides(self) -> list[View]:
+        """The views that are shaped like y."""
+        return [view for view in (self.residual, self.linear, self.raw) if view]
+
+    @property
+    def is_simple(self) -> bool:
+        return not (self.sides or self.curve)
+
     @property
     def is_linear(self) -> bool:
-        return self.slopes is None and self.slope == 1 and self.ceiling == math.inf
+        return not (self.slopes or self.curve) and self.slope == 1 and self.ceiling == math.inf
 
-    def then(self, later: Epilogue, store: View) -> Epilogue:
-        """Return this linear epilogue followed by another. `store` is 2 x channels of room."""
-        if later.scale is None and later.shift is None:
-            return later._replace(scale=self.scale, shift=self.shift)
-        if self.scale is None and self.shift is None:
-            return later
-        a, c = (_or(step.scale, 1) for step in (self, later))
-        b, d = (_or(step.shift, 0) for step in (self, later))
-        _COMPOSE(scale=store[0], shift=store[1], a=a, b=b, c=c, d=d)
-        return later._replace(scale=store[0], shift=store[1])
-
-    def apply(self, y: View, x: View, z: View | None = None) -> None:
-        """Set y to this epilogue of x, or of x + z. All are dense, with channels on axis 1."""
+    def apply(self, y: View, x: View) -> None:
+        """Set y to this epilogue of x. All views are dense, with channels on axis 1."""
+        if y is x and self == NOTHING:
+            return
         channels, inner = (x.shape[1], math.prod(x.shape[2:])) if len(x.shape) > 1 else (1, 1)
-        if self.scale is None and self.shift is None and self.slopes is None:
-            if self.is_linear and z is None and y is x:
-                return
+        if not (self.scale or self.shift or self.slopes or self.bias):
             channels, inner = 1, x.count
         span, items, group = spread(x.count, 8192)
-        _PROGRAM.launch(
-            "apply_epilogue", items, y, x, z, x.count, span, channels, inner, *self, group=group
-        )
+        sizes = (x.count, span, channels, inner)
+        _PROGRAM.launch("apply_epilogue", items, y, x, *sizes, *self, group=group)
+
+    @contextlib.contextmanager
+    def simplified(self, y: View) -> Iterator[tuple[View, Epilogue]]:
+        """Give a kernel that takes no SIDES a target and an epilogue, and then do the rest."""
+        if self.is_simple:
+            yield y, self
+        elif self.raw:
+            yield y, NOTHING
+            self.apply(y, y)
+        else:
+            yield self.linear or y, Epilogue(self.scale, self.shift)
+            self._replace(scale=None, shift=None, linear=None).apply(y, self.linear or y)
 
 
-_CONSTANTS = {0: View.of([0]), 1: View.of([1])}
+NOTHING = Epilogue()
 
 
-def _or(view: View | None, constant: int) -> View:
-    """Stand a view in for a missing part: a number would make one more program to compile."""
-    return _CONSTANTS[constant] if view is None else view
+class Composer:
+    """Makes one epilogue of several, folding their scales and shifts only when those change."""
+
+    def __init__(self) -> None:
+        self._folded: Derived[Epilogue] = Derived()
+        self._room = View.zeros(2, 0)
+
+    def __call__(self, stages: Sequence[Epilogue]) -> Epilogue:
+        """All stages but the last are linear."""
+        affines = [stage for stage in stages if stage.scale or stage.shift]
+        if len(affines) > 1:
+            sources = [view.memory for stage in affines for view in stage[:2] if view]
+            affines = [self._folded.get(sources, lambda: self._fold(affines))]
+        scale, shift = (affines[0] if affines else NOTHING)[:2]
+        return stages[-1]._replace(scale=scale, shift=shift)
+
+    def _fold(self, affines: Sequence[Epilogue]) -> Epilogue:
+        so_far, *rest = affines
+        channels = next(view.count for view in so_far[:2] if view)
+        if self._room.shape != (2, channels):
+            self._room = View.zeros(2, channels)
+        for stage in rest:
+            fold(self._room[0], self._room[1], so_far[:2], stage[:2])
+            so_far = Epilogue(self._room[0], self._room[1])
+        return so_far

@@ -2,14 +2,12 @@
 
 from minicaffe.device import View, current
 from minicaffe.ops import gemm_cpu, gemm_gpu
-from minicaffe.ops.epilogue import Epilogue
+from minicaffe.ops.epilogue import NOTHING, Epilogue
 from minicaffe.ops.map import assign
-
-_NOTHING = Epilogue()
 
 
 def gemm(
-    c: View, a: View, b: View, *, accumulate: bool = False, epilogue: Epilogue = _NOTHING
+    c: View, a: View, b: View, *, accumulate: bool = False, epilogue: Epilogue = NOTHING
 ) -> None:
     """Set c to a b, or add that to it. The epilogue's channels are c's columns.
 

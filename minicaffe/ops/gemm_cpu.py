@@ -1,10 +1,12 @@
 """Chooses among the CPU's matrix kernels, and launches those of kernels_cl/gemm_cpu.cl."""
 
+import contextlib
 import functools
+from collections.abc import Iterator
 
-from minicaffe.device import View, workspace
+from minicaffe.device import View, scratch
 from minicaffe.ops import strips_cpu
-from minicaffe.ops.epilogue import Epilogue
+from minicaffe.ops.epilogue import NOTHING, Epilogue
 from minicaffe.ops.sizes import ceil_div, even_share, round_up
 from minicaffe.ops.strided import spread
 from minicaffe.ops.tile_cpu import Matrix, Tiling, panels_per_item, tiled_program, tiling
@@ -20,25 +22,30 @@ def gemm(c: View, a: View, b: View, accumulate: bool, epilogue: Epilogue) -> Non
     sizes = (rows, columns, depth, c.strides[0], b.strides[1])
     if b.strides[0] != 1:
         products = strips_cpu.Products(1, 1, rows, columns, depth, b.strides[0], c.strides[0])
-        strips_cpu.multiply(c, _packed(a), b, products, accumulate, Epilogue())
+        with _packed(a) as panels:
+            strips_cpu.multiply(c, panels, b, products, accumulate, NOTHING)
         epilogue.apply(c, c)
-    elif rows <= _FEW_ROWS and a.strides[1] == 1:
-        span, items, _ = spread(ceil_div(columns, _STREAMS), ceil_div(4096, depth))
-        operands = (c, a, a.strides[0], b, sizes)
-        _PROGRAM.launch("multiply_few_rows", items, *operands, span, accumulate, *epilogue, group=1)
-    else:
+        return
+    with epilogue.simplified(c) as (c, epilogue):
+        ending = (accumulate, *epilogue.simple)
+        if rows <= _FEW_ROWS and a.strides[1] == 1:
+            span, items, _ = spread(ceil_div(columns, _STREAMS), ceil_div(8192, depth))
+            operands = (c, a, a.strides[0], b, sizes)
+            _PROGRAM.launch("multiply_few_rows", items, *operands, span, *ending, group=1)
+            return
         block, run, items = _plan(rows, columns, tiling())
-        arguments = (c, _packed(a), b, sizes, block, run, accumulate, *epilogue)
-        _PROGRAM.launch("multiply", items, *arguments, group=1)
+        with _packed(a) as panels:
+            _PROGRAM.launch("multiply", items, c, panels, b, sizes, block, run, *ending, group=1)
 
 
-def _packed(a: View) -> View:
+@contextlib.contextmanager
+def _packed(a: View) -> Iterator[View]:
     (rows, depth), (row_stride, depth_stride) = a.shape, a.strides
     channels, taps = (1, depth) if depth_stride == 1 else (depth, 1)
     matrix = Matrix(1, rows, channels, taps, 0, row_stride, depth_stride)
-    panels = workspace("packed", *matrix.packed_shape(tiling()))
-    matrix.pack(_PROGRAM, panels, a)
-    return panels
+    with scratch(*matrix.packed_shape) as panels:
+        matrix.pack(panels, a)
+        yield panels
 
 
 @functools.lru_cache(maxsize=1024)

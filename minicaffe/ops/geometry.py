@@ -38,3 +38,11 @@ class Geometry(NamedTuple):
     @property
     def is_strided(self) -> bool:
         return self.stride_h > 1 or self.stride_w > 1
+
+    @property
+    def is_pointwise(self) -> bool:
+        return self.taps == 1 and not (self.is_strided or self.pad_h or self.pad_w)
+
+    @property
+    def is_depthwise(self) -> bool:
+        return self.channels == self.outputs == 1

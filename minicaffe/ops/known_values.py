@@ -95,14 +95,15 @@ def _softmax() -> Results:
 
 def _batch_norm() -> Results:
     x, y = 3 + _random(3, 5, 67), View.zeros(3, 5, 67)
-    batch_norm.normalise(y, None, View.of(x), View.zeros(5), View.zeros(5), 0, Epilogue())
+    batch_norm.normalise(y, View.of(x), View.zeros(5), View.zeros(5), 0, Epilogue())
     yield y, (x - x.mean((0, 2), keepdims=True)) / x.std((0, 2), keepdims=True)
 
 
 def _update() -> Results:
     before = _random(3, 301)
     weights, grads, history = map(View.of, before)
-    update("sgd", weights, grads, [history], None, Coefficients(0, 1, 0, 0.1, 0.5, 0.9, 0, 0), True)
+    coefficients = Coefficients(0, 1, 0, 0.1, 0.25, 0.9, 0, 0)
+    update("sgd", weights, grads, [history], None, View.of([2]), coefficients, True)
     yield weights, before[0] - 0.9 * before[2] - 0.5 * (before[1] + 0.1 * before[0])
 
 

@@ -46,6 +46,8 @@ class Map:
 @functools.lru_cache(maxsize=4096)
 def _plan(layouts: tuple[Layout, ...]) -> tuple[int, Shape, list[Shape]]:
     shape, strides = broadcast(layouts)
+    if len(shape) == 4 and strides[0][1] == 1 and shape[1] >= 4:  # walk channels-last as it lies
+        shape, *strides = [(each[0], *each[2:], each[1]) for each in (shape, *strides)]
     return math.prod(shape), *merge(shape, strides, range(len(shape)))
 
 

@@ -1,10 +1,11 @@
 """Describes a product to kernels_cl/product_gpu.cl, chooses its tile, and launches it."""
 
+import contextlib
 import functools
 import math
 from typing import NamedTuple
 
-from minicaffe.device import Device, Program, View, current, workspace
+from minicaffe.device import Device, Program, View, current, scratch
 from minicaffe.ops import tuning
 from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.sizes import ceil_div
@@ -85,13 +86,12 @@ def multiply(
         tile, parts = plan
         result = (c, fields, parts, accumulate, channels_are_rows, *epilogue)
         count = product.groups * product.rows * math.prod(product.columns)
-        partial = workspace("partial results", parts, count) if parts > 1 else None
         items = tile.count_in(product) * parts * tile.items
-        tile.program.launch(
-            "multiply", items, partial, a, b, a_along, b_along, *result, group=tile.items
-        )
-        if parts > 1:
-            tile.program.launch("add_parts", count, partial, *result)
+        with scratch(parts, count) if parts > 1 else contextlib.nullcontext() as partial:
+            operands = (partial, a, b, a_along, b_along)
+            tile.program.launch("multiply", items, *operands, *result, group=tile.items)
+            if partial:
+                tile.program.launch("add_parts", count, partial, *result)
 
     tuning.run_best(fields, plans_for(product, current()), run, _builds_for_its_group)
 

@@ -4,7 +4,7 @@ import functools
 import math
 from typing import Any, NamedTuple
 
-from minicaffe.device import View, current, workspace
+from minicaffe.device import View, current, scratch
 from minicaffe.device.view import Shape, dense_strides
 from minicaffe.ops.sizes import ceil_div
 from minicaffe.ops.strided import (
@@ -49,12 +49,12 @@ class Reduce:
         if parts == 1:
             self._launch(plan, 1, out, scale, accumulate, operands)
             return
-        partial = workspace("partial results", parts, *out.shape)
         dense = (out.shape, dense_strides(out.shape))
         plan = _plan((dense, *layouts_of(operands.values())))
-        self._launch(plan, parts, partial, 1, False, operands)
-        last = maximum if self.maximum else total
-        last._launch(_plan(layouts_of([out, partial])), 1, out, scale, accumulate, {"x": partial})
+        with scratch(parts, *out.shape) as partial:
+            self._launch(plan, parts, partial, 1, False, operands)
+            last, plan = maximum if self.maximum else total, _plan(layouts_of([out, partial]))
+            last._launch(plan, 1, out, scale, accumulate, {"x": partial})
 
     @staticmethod
     def _parts(plan: _Plan) -> int:

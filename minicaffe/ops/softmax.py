@@ -1,6 +1,6 @@
 """Softmax over the middle axis of outer x classes x inner views."""
 
-from minicaffe.device import Program, View, current, workspace
+from minicaffe.device import Program, View, current, scratch
 from minicaffe.ops.map import Map
 from minicaffe.ops.reduce import Reduce, dot, maximum
 from minicaffe.ops.sizes import ceil_div
@@ -18,10 +18,10 @@ def softmax(y: View, x: View) -> None:
     if not x.count:
         return
     if not current().cpu_kernels:
-        peak, total = (workspace(name, outer, 1, inner) for name in ("peaks", "sums"))
-        maximum(peak, x=x)
-        _SUM_OF_POWERS(total, x=x, peak=peak)
-        _SHARE(y=y, x=x, peak=peak, sum=total)
+        with scratch(outer, 1, inner) as peak, scratch(outer, 1, inner) as total:
+            maximum(peak, x=x)
+            _SUM_OF_POWERS(total, x=x, peak=peak)
+            _SHARE(y=y, x=x, peak=peak, sum=total)
     elif inner == 1:
         span, items, _ = spread(outer, max(4096 // classes, 1))
         _CPU.launch("softmax_rows", items, y, x, outer, span, classes, group=1)
@@ -32,6 +32,6 @@ def softmax(y: View, x: View) -> None:
 
 
 def softmax_gradient(dx: View, dy: View, y: View) -> None:
-    mean = workspace("sums", y.shape[0], 1, y.shape[2])
-    dot(mean, x=dy, y=y)
-    _GRADIENT(dx=dx, y=y, dy=dy, mean=mean)
+    with scratch(y.shape[0], 1, y.shape[2]) as mean:
+        dot(mean, x=dy, y=y)
+        _GRADIENT(dx=dx, y=y, dy=dy, mean=mean)

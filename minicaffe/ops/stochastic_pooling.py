@@ -1,6 +1,6 @@
 """Stochastic pooling: a draw from each window in training, and its expected value in testing."""
 
-from minicaffe.device import Program, View, workspace
+from minicaffe.device import Program, View, scratch
 from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.map import Map, multiply
 from minicaffe.ops.pooling import average_pool, average_pool_gradient
@@ -19,20 +19,17 @@ def draw(y: View, winners: View, x: View, g: Geometry, seed: int, pass_number: i
 def expectation(y: View, x: View, g: Geometry) -> None:
     """Set y to each window's sum of squares over its sum."""
     average_pool(y, x, g, squares=True)
-    _QUOTIENT(y=y, x=y, mean=_mean(x, g, y))
+    with scratch(*y.shape) as mean:
+        average_pool(mean, x, g)
+        _QUOTIENT(y=y, x=y, mean=mean)
 
 
 def expectation_gradient(dx: View, dy: View, x: View, y: View, g: Geometry) -> None:
     """Each window adds dy (2 x - y) / sum."""
-    share, second = _mean(x, g, y), workspace("products", *x.shape)
-    _QUOTIENT(y=share, x=dy, mean=share)
-    average_pool_gradient(dx, share, g)
-    multiply(share, share, y)
-    average_pool_gradient(second, share, g)
-    _COMBINE(dx=dx, x=x, second=second)
-
-
-def _mean(x: View, g: Geometry, like: View) -> View:
-    mean = workspace("sums", *like.shape)
-    average_pool(mean, x, g)
-    return mean
+    with scratch(*y.shape) as share, scratch(*x.shape) as second:
+        average_pool(share, x, g)
+        _QUOTIENT(y=share, x=dy, mean=share)
+        average_pool_gradient(dx, share, g)
+        multiply(share, share, y)
+        average_pool_gradient(second, share, g)
+        _COMBINE(dx=dx, x=x, second=second)

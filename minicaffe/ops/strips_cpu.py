@@ -31,10 +31,9 @@ def multiply(
     sizes: Products,
     accumulate: bool,
     epilogue: Epilogue,
-    linear: View | None = None,
 ) -> None:
     plan, items = _plan(sizes, tiling())
-    arguments = (c, linear, panels, b, plan, accumulate, *epilogue)
+    arguments = (c, panels, b, plan, accumulate, *epilogue.simple)
     _PROGRAM.launch("multiply_strips", items, *arguments, group=1)
 
 

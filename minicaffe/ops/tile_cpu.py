@@ -1,10 +1,15 @@
 """The host's side of kernels_cl/tile_cpu.cl: the tile's sizes, packing, and sharing work out."""
 
+from __future__ import annotations
+
+import contextlib
 import functools
 from typing import NamedTuple
 
-from minicaffe.device import Program, View, current
+from minicaffe.device import Program, View, current, packed
+from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.sizes import ceil_div
+from minicaffe.ops.weights import PROGRAM
 
 
 class Tiling(NamedTuple):
@@ -44,13 +49,26 @@ class Matrix(NamedTuple):
     row_stride: int
     channel_stride: int
     flipped: bool = False
+    by_tap: bool = False  # whether they are packed as [tap][channel], and not [channel][tap]
 
-    def packed_shape(self, tiling: Tiling) -> tuple[int, ...]:
-        panels = self.groups * ceil_div(self.rows, tiling.panel)
-        return panels, self.channels * self.taps, tiling.panel
+    @classmethod
+    def of_filters(cls, g: Geometry, by_tap: bool = False) -> Matrix:
+        depth = g.channels * g.taps
+        if by_tap and g.taps > 1:
+            sizes = (g.groups, g.outputs, g.channels, g.taps)
+            return cls(*sizes, g.outputs * depth, depth, g.taps, by_tap=True)
+        return cls(g.groups, g.outputs, 1, depth, g.outputs * depth, depth, 0)
 
-    def pack(self, program: Program, target: View, source: View) -> None:
-        program.launch("pack_panels", target.shape[0], target, source, self, group=1)
+    @property
+    def packed_shape(self) -> tuple[int, ...]:
+        panel = tiling().panel
+        return self.groups * ceil_div(self.rows, panel), self.channels * self.taps, panel
+
+    def pack(self, target: View, source: View) -> None:
+        PROGRAM.launch("pack_panels", target.shape[0], target, source, self, group=1)
+
+    def packed(self, weights: View) -> contextlib.AbstractContextManager[View]:
+        return packed(weights, self, self.packed_shape, lambda target: self.pack(target, weights))
 
 
 def panels_per_item(panels: int, most: int, jobs: int, cores: int) -> int:

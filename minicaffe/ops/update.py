@@ -19,7 +19,7 @@ class Coefficients(NamedTuple):
     scale: float  # of the gradient, after clipping
     l1: float
     l2: float
-    rate: float
+    rate_mult: float
     beta1: float
     beta2: float
     delta: float
@@ -31,6 +31,7 @@ def update(
     grads: View,
     history: Sequence[View],
     squares: View | None,
+    rate: View,
     coefficients: Coefficients,
     keep: bool,
 ) -> None:
@@ -40,7 +41,7 @@ def update(
     if `keep` is set, and else zero.
     """
     span, items, group = spread(weights.count, _CPU_SPAN)
-    views = (weights, grads, *(*history, None)[:2], squares)
+    views = (weights, grads, *(*history, None)[:2], squares, rate)
     arguments = (weights.count, span, *views, *coefficients, keep, _WATCHER)
     _program(rule).launch("update", items, *arguments, group=group)
 

@@ -8,6 +8,7 @@ from minicaffe.errors import DefinitionError, MinicaffeError, UsageError
 from minicaffe.formats.diagnose import Problem
 from minicaffe.glog import logger
 from minicaffe.graph.rules import data_layers, is_included
+from minicaffe.layers import registry
 from minicaffe.layers.data import stand_ins
 from minicaffe.layers.input import shapeless_tops
 from minicaffe.net.wiring import Wiring
@@ -78,7 +79,10 @@ def _for_use(net: NetDefinition, state: NetState) -> list[LayerDefinition]:
 
 def _is_loss(layer: LayerDefinition) -> bool:
     param = layer.param
-    return param.type.endswith("Loss") or (param.type == "Python" and any(param.loss_weight))
+    if param.type not in registry.layer_type_list():  # a fork's, of which only the name is known
+        return param.type.endswith("Loss")
+    is_pythons = param.type == "Python" and any(param.loss_weight)
+    return is_pythons or registry.layer_class(param.type).traits.is_loss
 
 
 def _scores(layer: LayerDefinition) -> bool:

@@ -74,12 +74,12 @@ def load_weights(nets: Sequence[Net], lists: Sequence[str]) -> None:
     for path in paths:
         logger.info("Finetuning from %s", path)
         stored = read_weights(path)
-        matches = [net_weights.match_stored(net._wiring, stored, path) for net in nets]
+        matches = [net_weights.match_stored(net.engine.wiring, stored, path) for net in nets]
         for net, each in zip(nets, matches):
             net._loader.take(each)
         loaded += matches[0]
     if paths:
-        net_weights.warn_of_unfilled(nets[0]._wiring, loaded, ", ".join(paths))
+        net_weights.warn_of_unfilled(nets[0].engine.wiring, loaded, ", ".join(paths))
 
 
 def _build(source: Source, phase: int, given: NetState, solver_path: str) -> Net:
@@ -89,6 +89,6 @@ def _build(source: Source, phase: int, given: NetState, solver_path: str) -> Net
         definition = read_net(source, registry.declared_blocks())
     state = state_for(definition, phase, given)
     net = Net(definition, state.phase, state.level, list(given.stage))  # it adds its own stages
-    tops = [blob for node in net._wiring.nodes for blob in node.top]
+    tops = [blob for node in net.engine.nodes for blob in node.top]
     logger.info("Memory required for data: %d", 4 * sum(blob.count for blob in tops))
     return net

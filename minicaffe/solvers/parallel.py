@@ -34,14 +34,14 @@ class Bucket:
 
 def plan_buckets(net: Net) -> list[Bucket]:
     """Cut the backward pass into a few runs of layers. The last run ends at layer 0."""
-    wiring = net._wiring
+    wiring = net.engine.wiring
     by_layer: dict[object, list[View]] = {}  # a shared parameter is under its first layer
     for param in filter(has_gradient, wiring.params):
         if param.blob.count:
             by_layer.setdefault(param.layer, []).append(param.blob.grads)
     total = sum(view.count for views in by_layer.values() for view in views)
     wanted = max(total / _MOST_BUCKETS, _LEAST_BUCKET)
-    followers = {node for step in net._passes.steps.values() for node in step.nodes[1:]}
+    followers = {node for chain, _ in net.engine.backward_steps() for node in chain[1:]}
     buckets, grads, size = [], [], 0
     for index, node in reversed(list(enumerate(wiring.nodes))):
         for view in by_layer.get(node.layer, ()):
@@ -57,7 +57,7 @@ def running_statistics(net: Net) -> list[View]:
     """A Python layer cannot declare them, so any parameter of its that does not learn counts."""
     return [
         param.blob.values
-        for param in net._wiring.params
+        for param in net.engine.wiring.params
         if param.index in param.layer.statistics
         or (param.layer.type == "Python" and not param.spec.lr_mult)
         if param.blob.count
@@ -83,7 +83,7 @@ class MpiTeam(Team):
 
     def share_weights(self, net: Net) -> None:
         self._buckets, self._statistics = plan_buckets(net), running_statistics(net)
-        params = net._wiring.params
+        params = net.engine.wiring.params
         layout = [(tuple(param.blob.shape), param.spec.lr_mult) for param in params]
         if any(other != layout for other in self._group.gather(layout)):
             raise UsageError("the ranks train together, but their nets have different parameters")
@@ -98,7 +98,7 @@ class MpiTeam(Team):
         """Queue all of the pass first. Each bucket then travels while the device goes on."""
         last, copies = len(net.layers) - 1, []
         for bucket in self._buckets:
-            net._passes.backward(last, bucket.first)
+            net.engine.backward(last, bucket.first)
             copies.append(list(map(fetch, bucket.grads, bucket.parts)))
             last = bucket.first - 1
         forward_done.reach()  # a bad batch's gradients never leave their rank

@@ -1,9 +1,11 @@
 """The six update rules, and the running values that they keep for each parameter."""
 
+import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 
-from minicaffe.device import View
+from minicaffe.blob import Watch
+from minicaffe.device import Tape, View
 from minicaffe.errors import DefinitionError, did_you_mean
 from minicaffe.glog import logger
 from minicaffe.net.wiring import Param
@@ -14,6 +16,7 @@ from minicaffe.proto.caffe_pb2 import SolverParameter
 
 # How many running values each rule keeps for a weight. The formulas are in kernels_cl/update.cl.
 RULES = {"SGD": 1, "Nesterov": 1, "AdaGrad": 1, "RMSProp": 1, "AdaDelta": 2, "Adam": 2}
+_MOST_TAPES = 8  # a script may change the options in every iteration
 
 
 def check_options(param: SolverParameter) -> None:
@@ -48,51 +51,80 @@ class Updater:
             View.zeros(*each.blob.shape) for _ in range(RULES[param.type]) for each in params
         ]
         self._squares = View.zeros(1)
-        self._unwritten = [each.blob.grads.memory.version for each in params]
+        self._rate, self._rate_is = View.zeros(1), 0.0  # on the device, so that a tape outlives it
+        # Frozen parameters cost nothing unless something writes their gradient.
+        self._idle = {
+            index: each.blob.grads.memory.version
+            for index, each in enumerate(params)
+            if not each.spec.lr_mult
+        }
+        self._watch = Watch([[each.blob for each in params]])
+        self._tapes: dict[Hashable, Tape] = {}
 
     def clear_gradients(self) -> None:
-        for _, each in self._in_use():
-            assign(each.blob.grads, 0)
+        self._run(_clear)
 
     def apply(self, iteration: int, rate: float, keep: bool, display: bool) -> None:
         """Update each parameter, and leave the update in its gradient if `keep`, or else zero."""
-        param = self.param
-        squares = self._sum_squares(display) if param.clip_gradients >= 0 else None
+        param, limit = self.param, self.param.clip_gradients
         beta1 = param.rms_decay if self._rule == "RMSProp" else param.momentum
-        constants = (beta1, param.momentum2, param.delta)
         if self._rule == "Adam":
             count = iteration + 1
             rate *= math.sqrt(1 - param.momentum2**count) / (1 - beta1**count)
-        scaling = (param.clip_gradients, 1 / param.iter_size)
-        rule, weight_decay = self._rule.lower(), param.weight_decay
-        is_l1 = param.regularization_type == "L1"
-        for index, each in self._in_use():
-            blob, spec = each.blob, each.spec
-            if not spec.lr_mult:
-                assign(blob.grads, 0)
-                continue
-            decay = weight_decay * spec.decay_mult
-            l1, l2 = (decay, 0.0) if is_l1 else (0.0, decay)
-            coefficients = Coefficients(*scaling, l1, l2, rate * spec.lr_mult, *constants)
-            history = self.history[index :: len(self.params)]
-            update(rule, blob.values, blob.grads, history, squares, coefficients, keep)
-
-    def _in_use(self) -> list[tuple[int, Param]]:
-        """Leave out frozen parameters, which cost nothing unless something wrote their gradient."""
-        return [
-            (index, each)
-            for index, (each, version) in enumerate(zip(self.params, self._unwritten))
-            if each.spec.lr_mult or each.blob.grads.memory.version != version
-        ]
-
-    def _sum_squares(self, display: bool) -> View:
-        for number, each in enumerate(filter(has_gradient, self.params)):
-            grads = each.blob.grads.reshape(-1)
-            dot(self._squares, x=grads, y=grads, accumulate=number > 0)
-        limit = self.param.clip_gradients
-        if display and (norm := math.sqrt(self._squares.read()[0])) > limit:
+        if rate != self._rate_is:
+            assign(self._rate, rate)
+            self._rate_is = rate
+        decay = param.weight_decay
+        l1, l2 = (decay, 0.0) if param.regularization_type == "L1" else (0.0, decay)
+        common = Coefficients(
+            limit, 1 / param.iter_size, l1, l2, 1, beta1, param.momentum2, param.delta
+        )
+        squares = self._squares if limit >= 0 else None
+        self._run(_update, self._rule.lower(), self._rate, squares, common, keep)
+        if squares and display and (norm := math.sqrt(squares.read()[0])) > limit:
             logger.info(
                 "Gradient clipping: scaling down gradients (L2 norm %g > %g) by scale factor %g",
                 *(norm, limit, limit / norm),
             )
-        return self._squares
+
+    def _run(self, work: Callable[..., None], *arguments: Hashable) -> None:
+        """Call `work` on the parameters in use, from a tape."""
+        params = self.params
+        woken = [i for i, seen in self._idle.items() if params[i].blob.grads.memory.version != seen]
+        for index in woken:
+            del self._idle[index]
+        if self._watch.has_changed() or woken or len(self._tapes) > _MOST_TAPES:
+            self._tapes.clear()
+        if (work, arguments) not in self._tapes:
+            in_use = [
+                (each, self.history[index :: len(params)])
+                for index, each in enumerate(params)
+                if index not in self._idle
+            ]
+            self._tapes[work, arguments] = Tape(functools.partial(work, in_use, *arguments))
+        self._tapes[work, arguments]()
+
+
+InUse = Sequence[tuple[Param, Sequence[View]]]  # each with its running values
+
+
+def _clear(in_use: InUse) -> None:
+    for each, _ in in_use:
+        assign(each.blob.grads, 0)
+
+
+def _update(
+    in_use: InUse, rule: str, rate: View, squares: View | None, common: Coefficients, keep: bool
+) -> None:
+    if squares:
+        counted = [each.blob.grads.reshape(-1) for each, _ in in_use if has_gradient(each)]
+        for number, grads in enumerate(counted):
+            dot(squares, x=grads, y=grads, accumulate=number > 0)
+    for each, history in in_use:
+        blob, spec = each.blob, each.spec
+        if not spec.lr_mult:
+            assign(blob.grads, 0)
+            continue
+        decays = {"l1": common.l1 * spec.decay_mult, "l2": common.l2 * spec.decay_mult}
+        own = common._replace(rate_mult=spec.lr_mult, **decays)
+        update(rule, blob.values, blob.grads, history, squares, rate, own, keep)

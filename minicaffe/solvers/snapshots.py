@@ -103,7 +103,7 @@ def _identity(path: Path) -> tuple[int, int]:
 
 def _require_finite(net: Net, iteration: int) -> None:
     """An update can spoil the weights one iteration before the loss shows it."""
-    for param in net._wiring.params:
+    for param in net.engine.wiring.params:
         changes = param.spec.lr_mult or param.index in param.layer.statistics
         if changes and not is_finite(param.blob.values):
             raise TrainingError(
@@ -146,7 +146,7 @@ def find_weights(state: State, path: str) -> str:
 
 
 def layer_states(net: Net) -> LayerStates:
-    states = [(node.layer.name, node.layer.type, node.layer.state()) for node in net._wiring.nodes]
+    states = [(node.layer.name, node.layer.type, node.layer.state()) for node in net.engine.nodes]
     return [entry for entry in states if entry[2] is not None]
 
 
@@ -155,6 +155,6 @@ def restore_layers(net: Net, states: LayerStates) -> None:
     waiting: dict[tuple[str, str], list[Any]] = {}
     for name, kind, state in states:
         waiting.setdefault((name, kind), []).append(state)
-    for node in net._wiring.nodes:
+    for node in net.engine.nodes:
         if stored := waiting.get((node.layer.name, node.layer.type)):
             node.layer.restore(stored.pop(0))

@@ -58,8 +58,8 @@ class Solver:
         self.net = nets.build_train_net(param, path)
         self.test_nets = nets.build_test_nets(param, path) if team.has_test_nets else []
         self._team, self._monitor = team, monitor
-        self._updater = rules.Updater(param, self.net._wiring.params)
-        self._losses = LossWindow(self.net._wiring, param.average_loss)
+        self._updater = rules.Updater(param, self.net.engine.wiring.params)
+        self._losses = LossWindow(self.net.engine.wiring, param.average_loss)
         self._report = Report(param, monitor)
         self._snapshots = snapshots.Snapshots(param, path)
         self._on_start: list[Callback] = []
@@ -67,7 +67,7 @@ class Solver:
         self._stopped = self._has_begun = False
         if param.snapshot:
             self._check_snapshots()
-        if not any(node.runs_backward for node in self.net._wiring.nodes):
+        if not self.net.engine.runs_backward:
             logger.warning("%s: no loss depends on a parameter that learns", path)
         if team.has_test_nets:
             nets.load_weights([self.net, *self.test_nets], param.weights)
@@ -173,7 +173,7 @@ class Solver:
             self._restore_layers(state, path)
             self._team.share_state(self.net)
         self._snapshots.begin_run()
-        for layer in (node.layer for node in self.net._wiring.nodes):
+        for layer in (node.layer for node in self.net.engine.nodes):
             if layer.type == "Python" and not layer.param.bottom:
                 layer.warn("a snapshot does not hold its position in the data")
 
@@ -217,17 +217,17 @@ class Solver:
             self._snapshots.check(self._updater.history)
 
     def _compute_gradients(self) -> None:
-        param, passes = self.param, self.net._passes
+        param, engine = self.param, self.net.engine
         display = self._is_due(param.display)
         debugs = display and param.debug_info
         _call(self._on_start)
         self._losses.begin_iteration()
-        with DebugLog(self.net._wiring).attached(passes) if debugs else nullcontext():
+        with DebugLog(self.net.engine.wiring).attached(engine) if debugs else nullcontext():
             # The host waits for a forward pass only once the backward pass is queued behind it.
             # So the device has work meanwhile, and a fault is seen before the blobs are reused.
             for _ in range(param.iter_size - 1):
                 forward_done = self._forward(1 / param.iter_size)
-                passes.backward()
+                engine.backward()
                 forward_done.reach()
             self._team.backward(self.net, self._forward(1 / param.iter_size))
         self._team.share_state(self.net)
@@ -236,7 +236,7 @@ class Solver:
         _call(self._on_gradients_ready)
 
     def _forward(self, share: float) -> Checkpoint:
-        self.net._passes.forward()
+        self.net.engine.forward()
         self._losses.add_pass(share, self.iter)
         return Checkpoint()
 

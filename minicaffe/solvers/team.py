@@ -25,7 +25,7 @@ class Team:
 
     def backward(self, net: Net, forward_done: Checkpoint) -> None:
         """Queue an iteration's last backward pass, and average the gradients over the ranks."""
-        net._passes.backward()
+        net.engine.backward()
         forward_done.reach()
 
     def average_gradients(self) -> None:

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 import minicaffe
+from minicaffe.device import choice
+from tests.support.devices import device_for
 from tests.support.nets import input_layer
 from tests.support.training import COMMAND, write_job
 
@@ -64,7 +66,8 @@ def test_the_cause_is_named(cli, contents, line, message):
     assert message in cli(line, 1)
 
 
-def test_strides_past_32_bits_are_refused(cli):
+def test_strides_past_32_bits_are_refused(cli, monkeypatch):
+    monkeypatch.setattr(choice, "_current", device_for("gpu"))  # the CPU kernels multiply none
     layer = """layer { name: "far" type: "Convolution" bottom: "x" top: "y"
                        convolution_param { num_output: 2 kernel_size: 1 stride: 32768 } }"""
     Path("net").write_text(input_layer("x", (1, 2, 2, 70000)) + layer)

@@ -8,6 +8,7 @@ from minicaffe.ops import conv, gemm, pooling, product_gpu, reduce, update
 from minicaffe.ops.epilogue import Epilogue
 from tests.ops.test_conv import geometry
 from tests.support.layer_cases import CASES, FORKS, POSITIVE, Case
+from tests.support.nets import input_layer, make_net
 
 RANDOM = [
     Case("Dropout", "", [POSITIVE]),
@@ -15,6 +16,35 @@ RANDOM = [
     Case("Pooling", "pooling_param { pool: STOCHASTIC kernel_size: 2 } phase: TEST", [POSITIVE]),
 ]
 RULES = ("sgd", "nesterov", "adagrad", "rmsprop", "adadelta", "adam")
+
+
+def layer(kind, bottoms, top, options=""):
+    blobs = " ".join(f'bottom: "{name}"' for name in bottoms.split())
+    return f'layer {{ name: "{top}" type: "{kind}" {blobs} top: "{top}" {options} }}\n'
+
+
+def convolution(bottom, top, options):
+    return layer("Convolution", bottom, top, f"convolution_param {{ {options} }}")
+
+
+# A net that only runs forward, and so meets the kernels for channels-last blobs.
+PLANNED = (
+    input_layer("x", (2, 3, 9, 7))
+    + convolution("x", "a", "num_output: 10 kernel_size: 3 pad: 1")
+    + layer("BatchNorm", "a", "b")
+    + layer("ELU", "b", "c")
+    + convolution("c", "d", "num_output: 10 group: 10 kernel_size: 3 pad: 1")
+    + convolution("d", "e", "num_output: 10 kernel_size: 1")
+    + layer("Eltwise", "c e", "f")
+    + convolution("f", "g", "num_output: 18 kernel_size: 3 pad: 1")
+    + layer("Concat", "f g", "h")
+    + layer("ShuffleChannel", "h", "i", "shuffle_channel_param { group: 2 }")
+    + layer("LRN", "i", "j")
+    + layer("Pooling", "j", "k", "pooling_param { kernel_size: 3 stride: 2 }")
+    + convolution("k", "l", "num_output: 6 group: 2 kernel_size: 2 pad: 1")
+    + layer("Softmax", "l", "m")
+    + convolution("m", "n", "num_output: 6 group: 6 kernel_size: 2")
+)
 
 
 def ones(*shape):
@@ -45,6 +75,11 @@ def run_all():
         net = case.net()
         net.forward()
         net.backward()
+    for keep in (None, []):
+        net = make_net(PLANNED, keep=keep)
+        net.forward()
+        for blob in net.blobs.values() if keep is None else ():
+            blob.data.sum()
     with public_call():
         every_tile()
         pooling.max_pool(ones(3, 3, 4), None, ones(3, 7, 9), geometry(1, 3, 1, (7, 9), 1, 3, 2))
@@ -56,7 +91,8 @@ def run_all():
         update.require_finite(ones(1), Fault.for_index("", ""), 0)
         for rule in RULES:
             numbers = update.Coefficients(1, 1, 0.1, 0.1, 0.1, 0.9, 0.9, 1e-8)
-            update.update(rule, ones(67), ones(67), [ones(67), ones(67)], ones(1), numbers, True)
+            history = [ones(67), ones(67)]
+            update.update(rule, ones(67), ones(67), history, ones(1), ones(1), numbers, True)
         ones(1).read()
 
 

@@ -84,9 +84,11 @@ def test_a_relu_with_its_own_top_leaves_the_convolutions_too(options, keep):
     )
     net, plain = randomise_params(make_net(text, keep=keep)), randomise_params(make_net(text))
     names = net.blobs if keep is None else []
-    assert len(net._passes.steps) == 4
     for name, values in net.forward(names, r0=X).items():
         assert_close(values, unfused(plain).forward(names, r0=X)[name])
+    assert all(
+        len(nodes) != 1 for nodes, task in net.engine.forward_steps()[1:] if not task.step.is_copy
+    )
 
 
 @pytest.mark.parametrize(

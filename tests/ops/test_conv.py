@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from minicaffe.device import View
-from minicaffe.ops import conv, conv_gpu, product_gpu
+from minicaffe.ops import conv, product_gpu
+from minicaffe.ops.conv.gpu import ImplicitProduct
 from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.geometry import Geometry
 
@@ -65,11 +66,6 @@ def check(algorithm, g):
         result = View.of(np.full(y.shape, np.nan))
         algorithm.forward(result, View.of(x), weights, g, epilogue)
         assert_close(result, np.maximum(y * scale + shift, (y * scale + shift) / 4))
-    if algorithm is conv:
-        result, linear = (View.of(np.full(y.shape, np.nan)) for _ in range(2))
-        conv.forward_both(result, linear, View.of(x), weights, g, epilogue)
-        assert_close(linear, y * scale + shift)
-        assert_close(result, np.maximum(y * scale + shift, (y * scale + shift) / 4))
     result = View.of(np.full(dx.shape, np.nan))
     algorithm.data_gradient(result, View.of(dy), weights, g)
     assert_close(result, dx)
@@ -117,4 +113,4 @@ def test_every_gpu_tile_whole_and_in_parts(family, tile, monkeypatch):
     for parts in (1, 3):
         plans = [product_gpu.Plan(tile, parts), product_gpu.Plan(product_gpu.LAST_RESORT, parts)]
         monkeypatch.setattr(product_gpu, "plans_for", lambda *_, plans=plans: plans)
-        check(conv_gpu, geometry(2, 1, 3, (9, 8), tile.rows + 3, (2, 3), pad=1))
+        check(ImplicitProduct(), geometry(2, 1, 3, (9, 8), tile.rows + 3, (2, 3), pad=1))

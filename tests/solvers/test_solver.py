@@ -148,5 +148,6 @@ def test_a_step_moves_only_the_batch_and_never_drains_the_queue(monkeypatch):
         return current().counts - before
 
     extra = counts_for(30) - counts_for(10)
+    del extra["launches"], extra["replayed"]
     batch = 4 * 8 * (3 * 6 * 6 + 1)
     assert extra == {"uploads": 20 * 2, "uploaded_bytes": 20 * batch, "checkpoints": 20}

@@ -8,6 +8,7 @@ from minicaffe import ranks, seeding
 from minicaffe.layers import fillers
 from minicaffe.layers.base import BaseLayer, Blobs
 from minicaffe.layers.registry import register
+from minicaffe.plan.traits import Traits
 from minicaffe.proto.caffe_pb2 import FillerParameter
 
 _LEGACY_AXES = ("num", "channels", "height", "width")
@@ -19,6 +20,7 @@ class DummyData(BaseLayer):
 
     bottoms, tops = (0, 0), (1, None)
     option_blocks = ("dummy_data_param",)
+    traits = Traits(on_host=True)
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.dummy_data_param

@@ -11,6 +11,7 @@ from minicaffe.data.source import Batch, Deal, Place, Source
 from minicaffe.data.transform import Transform
 from minicaffe.errors import DataError
 from minicaffe.layers.base import BaseLayer, Blobs
+from minicaffe.plan.traits import Traits
 
 _MOST_BATCHES_AHEAD = 64
 
@@ -36,7 +37,7 @@ class Feed(BaseLayer):
     """Hands out a Source's batches. A thread makes them ahead, from the first forward pass on."""
 
     bottoms = (0, 0)
-    always_reshapes = True  # images may differ in size from one batch to the next
+    traits = Traits(on_host=True, varies=True)  # images may differ in size from batch to batch
 
     def open(self, options: Any) -> Source:
         """Make the source that the layer's own block of options describes."""

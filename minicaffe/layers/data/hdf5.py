@@ -9,6 +9,7 @@ from minicaffe.data.source import Source
 from minicaffe.layers.base import BaseLayer, Blobs
 from minicaffe.layers.data.feed import Feed
 from minicaffe.layers.registry import register
+from minicaffe.plan.traits import Traits
 from minicaffe.proto.caffe_pb2 import HDF5DataParameter
 
 
@@ -33,7 +34,7 @@ class HDF5Output(BaseLayer):
 
     bottoms, tops = (2, 2), (0, 0)
     option_blocks = ("hdf5_output_param",)
-    backward_reads = ()
+    traits = Traits(backward_reads=(), on_host=True)
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         self.path = self.param.hdf5_output_param.file_name

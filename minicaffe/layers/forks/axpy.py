@@ -5,6 +5,7 @@ from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.ops.map import Map, assign, multiply
 from minicaffe.ops.reduce import dot
+from minicaffe.plan.traits import Layout, Traits
 
 _AXPY = Map("y = a * x + z")
 
@@ -14,6 +15,7 @@ class Axpy(BaseLayer):
     """a x + y for the bottoms a, x and y, where a has one value for each image and channel."""
 
     bottoms = (3, 3)
+    traits = Traits(layout=Layout.ANY)
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         a, x, y = bottom
@@ -24,8 +26,9 @@ class Axpy(BaseLayer):
         top[0].reshape(x.shape)
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
-        a, x, z = self._planes(*(blob.values for blob in bottom))
-        _AXPY(y=top[0].values.reshape(*self.shape), a=a, x=x, z=z)
+        a, x, z = (blob.values for blob in bottom)
+        factors = a[(slice(None), slice(None), *[0] * len(a.shape[2:]), *[None] * len(x.shape[2:]))]
+        _AXPY(y=top[0].values, a=factors, x=x, z=z)
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
         a, x, dy = self._planes(bottom[0].values, bottom[1].values, top[0].grads)

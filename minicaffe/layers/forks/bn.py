@@ -8,9 +8,10 @@ from minicaffe.formats.blobs import StoredBlob
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.ops import batch_norm
-from minicaffe.ops.epilogue import Epilogue
+from minicaffe.ops.epilogue import NOTHING, Epilogue
 from minicaffe.ops.map import Map, add
 from minicaffe.ops.reduce import Reduce, dot, total
+from minicaffe.plan.traits import Role, Traits
 
 _SEGNET_FIELDS = {"scale_filler", "shift_filler", "bn_mode"}
 _INVERSE_STD = Map("inverse = 1.0f / vsqrt(variance + epsilon)")
@@ -28,7 +29,7 @@ class BN(BaseLayer):
     """
 
     option_blocks = ("bn_param",)
-    works_in_place = True
+    traits = Traits(in_place=True)
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.bn_param
@@ -49,8 +50,8 @@ class BN(BaseLayer):
             self.spare = [Blob(shape), Blob(shape)]
         self.momentum = options.momentum
         self.require(self.epsilon >= 0, f"eps cannot be negative, but is {self.epsilon:g}")
-        self.backward_reads = () if self.uses_batch and not self.spare else ("bottom",)
-        self.epilogue_kind = None if self.uses_batch else "linear"
+        self.refine(backward_reads=() if self.uses_batch and not self.spare else ("bottom",))
+        self.refine(role=Role.PLAIN if self.uses_batch else Role.AFFINE)
         self.normal = Blob()
         self.mean, self.variance = View.zeros(self.channels), View.zeros(self.channels)
         self._inverse = View.zeros(self.channels)
@@ -88,7 +89,7 @@ class BN(BaseLayer):
         self.normal.reshape(self.shape)
         top[0].reshape(blob.shape)
 
-    def epilogue(self, channels: int) -> Epilogue:
+    def epilogue(self) -> Epilogue:
         if self.uses_batch or not self.stores:
             scale, shift, *_ = self._vectors()
             return Epilogue(scale, shift)
@@ -96,12 +97,12 @@ class BN(BaseLayer):
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
         y, x = self._planes(top[0].values, bottom[0].values)
-        affine = self.epilogue(self.channels)
+        affine = self.epilogue()
         if not self.uses_batch:
             affine.apply(y, x)
             return
-        kept = self.normal.values if self.runs_backward else None
-        batch_norm.normalise(y, kept, x, self.mean, self.variance, self.epsilon, affine)
+        affine = affine._replace(raw=self.normal.values if self.runs_backward else None)
+        batch_norm.normalise(y, x, self.mean, self.variance, self.epsilon, affine)
         spread = self._invert(self.variance) if self.param.bn_param.inverse_std else self.variance
         for stored, latest in zip(self._vectors()[2:], (self.mean, spread)):
             add(stored, stored, latest, self.momentum, 1 - self.momentum)
@@ -113,10 +114,10 @@ class BN(BaseLayer):
         if grads := self.param_grads(1):
             total(grads.reshape(-1, 1), accumulate=True, x=dy)
         if propagate_down[0]:
-            Epilogue(self.epilogue(self.channels).scale).apply(dx, dy)
+            Epilogue(self.epilogue().scale).apply(dx, dy)
             if self.uses_batch:
                 normal = (self.normal.values, self.variance, self.epsilon)
-                batch_norm.normalise_gradient(dx, dx, *normal, Epilogue(), None, None)
+                batch_norm.normalise_gradient(dx, dx, *normal, NOTHING, None, None)
 
     def _add_scale_gradient(self, grads: View, dy: View, x: View) -> None:
         if self.stores and not self.uses_batch:

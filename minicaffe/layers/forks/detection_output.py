@@ -5,6 +5,8 @@ import numpy as np
 from minicaffe.layers.base import BaseLayer, Blobs
 from minicaffe.layers.forks import boxes
 from minicaffe.layers.registry import register
+from minicaffe.ops.suppress import suppress
+from minicaffe.plan.traits import Traits
 from minicaffe.proto.forks_pb2 import PriorBoxParameter
 
 
@@ -18,8 +20,7 @@ class DetectionOutput(BaseLayer):
 
     bottoms = (3, 4)  # the fourth is the image, to whose size boxes in pixels are clipped
     option_blocks = ("detection_output_param",)
-    backward_reads = ()
-    always_reshapes = True
+    traits = Traits(reads=3, backward_reads=(), on_host=True, varies=True)
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.detection_output_param
@@ -93,7 +94,7 @@ class DetectionOutput(BaseLayer):
         chosen = offsets[places, 0 if self.shares_location else labels]
         corners = self._decode(chosen, priors.take(places, axis=1))
         corners = corners.clip(0, self.bounds) if self.clips else corners
-        kept = boxes.suppress(corners + self.far_edges, labels, self.nms_threshold, limit, self.eta)
+        kept = suppress(corners + self.far_edges, labels, self.nms_threshold, limit, self.eta)
         kept = kept[np.argsort(labels[kept], kind="stable")]
         labels, places = labels[kept], places[kept]
         images = np.full(len(kept), image)

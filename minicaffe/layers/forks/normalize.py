@@ -1,11 +1,12 @@
 """Normalize: SSD's L2 normalisation."""
 
 from minicaffe.blob import Blob
-from minicaffe.device import View, workspace
+from minicaffe.device import View, scratch
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.ops.map import Map
 from minicaffe.ops.reduce import Reduce, dot
+from minicaffe.plan.traits import Layout, Traits
 from minicaffe.proto.caffe_pb2 import FillerParameter
 
 _INVERSE_ROOT = Map("x = 1.0f / vsqrt(x + epsilon)")
@@ -23,7 +24,7 @@ class Normalize(BaseLayer):
     """
 
     option_blocks = ("norm_param",)
-    works_in_place = True
+    traits = Traits(in_place=True)
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.norm_param
@@ -44,11 +45,19 @@ class Normalize(BaseLayer):
         self.inverse_norms.reshape(images, 1, 1 if self.across_spatial else inner)
         top[0].reshape(bottom[0].shape)
 
+    def layout(self) -> Layout:
+        return Layout.DENSE if self.across_spatial else Layout.EITHER
+
     def forward(self, bottom: Blobs, top: Blobs) -> None:
-        (y, x), inverse = self._planes(top[0].values, bottom[0].values), self.inverse_norms.values
+        y, x, scale = top[0].values, bottom[0].values, self.blobs[0].values.reshape(-1, 1)
+        if y.is_plain and x.is_plain:
+            (y, x), inverse = self._planes(y, x), self.inverse_norms.values
+        else:
+            y, x = (view.transpose((0, 2, 3, 1)) for view in (y, x))
+            inverse, scale = self.inverse_norms.values.reshape(*x.shape[:3], 1), scale.T
         dot(inverse, x=x, y=x)
         _INVERSE_ROOT(x=inverse, epsilon=self.epsilon)
-        _NORMALISE(y=y, x=x, inverse=inverse, scale=self.blobs[0].values.reshape(-1, 1))
+        _NORMALISE(y=y, x=x, inverse=inverse, scale=scale)
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
         x, dx, dy = self._planes(bottom[0].values, bottom[0].grads, top[0].grads)
@@ -56,9 +65,9 @@ class Normalize(BaseLayer):
         if grads := self.param_grads(0):
             _WEIGHTED_DOT(grads.reshape(-1, 1), accumulate=True, dy=dy, x=x, weight=inverse)
         if propagate_down[0]:
-            along = workspace("sums", *inverse.shape)
-            _WEIGHTED_DOT(along, dy=dy, x=x, weight=scale)
-            _GRADIENT(dx=dx, dy=dy, x=x, inverse=inverse, scale=scale, along=along)
+            with scratch(*inverse.shape) as along:
+                _WEIGHTED_DOT(along, dy=dy, x=x, weight=scale)
+                _GRADIENT(dx=dx, dy=dy, x=x, inverse=inverse, scale=scale, along=along)
 
     def _planes(self, *views: View) -> list[View]:
         return [view.reshape(*self.shape) for view in views]

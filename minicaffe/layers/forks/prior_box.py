@@ -4,8 +4,11 @@ import math
 
 import numpy as np
 
+from minicaffe.device import View
 from minicaffe.layers.base import BaseLayer, Blobs
 from minicaffe.layers.registry import register
+from minicaffe.ops.map import assign
+from minicaffe.plan.traits import Layout, Traits
 
 Pair = tuple[float, float]  # a width and a height
 
@@ -20,7 +23,7 @@ class PriorBox(BaseLayer):
 
     bottoms = (1, 2)
     option_blocks = ("prior_box_param",)
-    backward_reads = ()
+    traits = Traits(layout=Layout.ANY, reads=0, backward_reads=())
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.prior_box_param
@@ -37,8 +40,7 @@ class PriorBox(BaseLayer):
         self._image = self._pair("img_size", "img_w", "img_h")
         self._step = self._pair("step", "step_w", "step_h")
         self.require(self._image or len(bottom) == 2, "needs the image as a bottom, or img_size")
-        self._laid_out: dict[object, np.ndarray] = {}
-        self._written: object = None
+        self._laid_out: dict[object, View] = {}
 
     def _offsets(self) -> list[Pair]:
         options = self.param.prior_box_param
@@ -104,10 +106,10 @@ class PriorBox(BaseLayer):
         top[0].reshape(1, 2, 4 * len(self.sizes) * len(self.offsets) * math.prod(cells))
         self._geometry = cells, self._image or (bottom[1].width, bottom[1].height)
 
-    def priors(self) -> np.ndarray:
+    def priors(self) -> View:
         """Return the top's values, which are worked out once for each size of the bottoms."""
         if self._geometry not in self._laid_out:
-            self._laid_out = {self._geometry: self._lay_out(*self._geometry)}
+            self._laid_out = {self._geometry: View.of(self._lay_out(*self._geometry))}
         return self._laid_out[self._geometry]
 
     def _lay_out(self, cells: Pair, image: Pair) -> np.ndarray:
@@ -123,10 +125,7 @@ class PriorBox(BaseLayer):
         return priors.reshape(1, 2, -1)
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
-        memory = top[0].values.memory
-        if self._written != (self._geometry, memory, memory.version):  # else they are still there
-            top[0].values.send(self.priors())
-            self._written = self._geometry, memory, memory.version
+        assign(top[0].values, self.priors())
 
     def flops(self, bottom: Blobs, top: Blobs) -> int:
         return 0

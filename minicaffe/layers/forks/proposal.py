@@ -13,6 +13,8 @@ from minicaffe.layers.base import BaseLayer, Blobs
 from minicaffe.layers.forks import boxes
 from minicaffe.layers.python import stands_in_for
 from minicaffe.layers.registry import register
+from minicaffe.ops.suppress import suppress
+from minicaffe.plan.traits import Traits
 from minicaffe.proto.definition import LayerDefinition
 from minicaffe.proto.forks_pb2 import ProposalParameter
 
@@ -37,8 +39,7 @@ class Proposal(BaseLayer):
 
     bottoms, tops = (3, 3), (1, 2)
     option_blocks = ("proposal_param", "python_param")
-    backward_reads = ()
-    always_reshapes = True
+    traits = Traits(backward_reads=(), on_host=True, varies=True)
 
     def set_up(self, bottom: Blobs, top: Blobs) -> None:
         try:
@@ -135,5 +136,5 @@ class Proposal(BaseLayer):
         best = boxes.best(scores, options.pre_nms_topn)
         whole_pixels = corners[best] + np.array([0, 0, 1, 1], np.float32)
         labels = np.zeros(len(best), np.intp)
-        kept = best[boxes.suppress(whole_pixels, labels, options.nms_thresh, options.post_nms_topn)]
+        kept = best[suppress(whole_pixels, labels, options.nms_thresh, options.post_nms_topn)]
         return np.column_stack([np.full(len(kept), image), corners[kept], scores[kept]])

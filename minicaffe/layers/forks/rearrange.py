@@ -3,13 +3,15 @@
 from minicaffe.device import View, current
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
+from minicaffe.ops.channelwise_cpu import Channelwise
 from minicaffe.ops.map import assign
+from minicaffe.plan.traits import Layout, Part, Role, Traits
 
 
 class Rearrangement(BaseLayer):
     """A layer that copies from one view to another, and its gradient the other way."""
 
-    backward_reads = ()
+    traits = Traits(backward_reads=())
 
     def pair(self, of_top: View, of_bottom: View) -> tuple[View, View]:
         """View both in one shape, so that equal indices hold equal values."""
@@ -31,6 +33,7 @@ class Permute(Rearrangement):
     """Output axis i is input axis `order[i]`. Axes that are not listed follow in rising order."""
 
     option_blocks = ("permute_param",)
+    traits = Traits(Role.PICKS, backward_reads=())
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         listed, shape = list(self.param.permute_param.order), bottom[0].shape
@@ -40,6 +43,9 @@ class Permute(Rearrangement):
         self.order = (*listed, *(axis for axis in range(len(shape)) if axis not in listed))
         self._inverse = tuple(self.order.index(axis) for axis in range(len(shape)))
         top[0].reshape([shape[axis] for axis in self.order])
+
+    def parts(self, bottom: Blobs, top: Blobs) -> list[Part]:
+        return [Part((), self.order)]
 
     def pair(self, of_top: View, of_bottom: View) -> tuple[View, View]:
         # A CPU pays for each row that it starts, so it walks the side whose rows are longer.
@@ -53,16 +59,26 @@ class ShuffleChannel(Rearrangement):
     """Deals out the channels of `group` equal groups in turn, one from each."""
 
     option_blocks = ("shuffle_channel_param",)
+    traits = Traits(layout=Layout.EITHER, is_prologue=True, backward_reads=())
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         self.groups = self.param.shuffle_channel_param.group
         self.require(self.groups, "needs a group above 0")
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
-        self.shape = bottom[0].around(bottom[0].axis(1))
+        self.sizes, self.shape = bottom[0].shape, bottom[0].around(bottom[0].axis(1))
         wanted = f"channels that divide into {self.groups} groups"
         self.require_shape(self.shape[1] % self.groups == 0, wanted, bottom[0])
         top[0].reshape(bottom[0].shape)
+
+    def channelwise(self) -> Channelwise:
+        return Channelwise.shuffle(self.sizes, self.groups)
+
+    def forward(self, bottom: Blobs, top: Blobs) -> None:
+        if top[0].values.is_plain and bottom[0].values.is_plain:
+            super().forward(bottom, top)
+        else:
+            self.channelwise().run(top[0].values, bottom[0].values)
 
     def pair(self, of_top: View, of_bottom: View) -> tuple[View, View]:
         images, channels, inner = self.shape
@@ -76,6 +92,7 @@ class CropCenter(Rearrangement):
     """Takes each axis's `crop_size` off both of its ends."""
 
     option_blocks = ("crop_center_param",)
+    traits = Traits(Role.PICKS, backward_reads=())
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         margins, shape = list(self.param.crop_center_param.crop_size), bottom[0].shape
@@ -85,6 +102,9 @@ class CropCenter(Rearrangement):
         self.require_shape(fits, f"something left once {margins} is cut from each end", bottom[0])
         self.window = tuple(slice(margin, size - margin) for margin, size in zip(margins, shape))
         top[0].reshape(bottom[0].values[self.window].shape)
+
+    def parts(self, bottom: Blobs, top: Blobs) -> list[Part]:
+        return [Part(tuple(part.start or 0 for part in self.window))]
 
     def pair(self, of_top: View, of_bottom: View) -> tuple[View, View]:
         return of_top, of_bottom[self.window]

@@ -1,6 +1,6 @@
 """ReLU6."""
 
-from minicaffe.layers.base import BaseLayer, Blobs, Flags
+from minicaffe.layers.base import Blobs, Flags, Stage
 from minicaffe.layers.registry import register
 from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.map import Map
@@ -11,23 +11,18 @@ _GRADIENT = Map(
 
 
 @register("ReLU6")
-class ReLU6(BaseLayer):
+class ReLU6(Stage):
     """A ReLU whose output stops at 6."""
 
     option_blocks = ("relu6_param",)
-    works_in_place = True
-    epilogue_kind = "rectifier"
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         self.slope = self.param.relu6_param.negative_slope
         # The output has the input's sign unless the slope is negative.
-        self.backward_reads = ("top",) if self.slope >= 0 else ("bottom",)
+        self.refine(backward_reads=("top",) if self.slope >= 0 else ("bottom",))
 
-    def epilogue(self, channels: int) -> Epilogue:
+    def epilogue(self) -> Epilogue:
         return Epilogue(slope=self.slope, ceiling=6)
-
-    def forward(self, bottom: Blobs, top: Blobs) -> None:
-        self.epilogue(1).apply(top[0].values, bottom[0].values)
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
         if propagate_down[0]:

@@ -2,18 +2,19 @@
 
 from minicaffe.device import View
 from minicaffe.errors import shape_text
-from minicaffe.layers.base import BaseLayer, Blobs, Flags, Reads
+from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.ops import resize
 from minicaffe.ops.map import assign
 from minicaffe.ops.reduce import total
+from minicaffe.plan.traits import Layout, Traits
 
 
 class Resizing(BaseLayer):
     """A layer that gives N x C x H x W another height and width."""
 
     bottoms = (1, 2)
-    backward_reads: Reads = ()
+    traits = Traits(reads=1, backward_reads=())
 
     def out_sizes(self, bottom: Blobs) -> list[int]:
         raise NotImplementedError
@@ -44,8 +45,10 @@ class Upsample(Resizing):
         given = {field.name for field, _ in options.ListFields()}
         self.unpools = len(bottom) == 2
         if self.unpools:
-            self.backward_reads, self.fault = ("bottom",), self.index_fault("pooling index")
+            self.refine(reads=2, backward_reads=("bottom",))
+            self.fault = self.index_fault("pooling index")
         else:
+            self.refine(layout=Layout.EITHER)
             others = ", ".join(sorted(given - {"scale"}))
             self.require(not others, f"takes {others} only with pooling indices as a second bottom")
         for pair in (("scale_h", "scale_w"), ("upsample_h", "upsample_w")):
@@ -66,8 +69,12 @@ class Upsample(Resizing):
         y, x = top[0].values, bottom[0].values
         if self.unpools:
             resize.unpool(_planes(y), _planes(x), bottom[1].values, self.fault)
-        else:
+        elif y.is_plain and x.is_plain:
             assign(*self._copies(y, x))
+        else:
+            y, x = (view.transpose((0, 2, 3, 1)) for view in (y, x))
+            copies = y.split(2, x.shape[2], self.scales[0]).split(1, x.shape[1], self.scales[0])
+            assign(copies, x[:, :, None, :, None])
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
         dy, dx = top[0].grads, bottom[0].grads

@@ -10,6 +10,7 @@ from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.forks.boxes import round_away
 from minicaffe.layers.registry import register
 from minicaffe.ops import regions
+from minicaffe.plan.traits import Traits
 
 
 class RegionPooling(BaseLayer):
@@ -19,7 +20,7 @@ class RegionPooling(BaseLayer):
     """
 
     bottoms = (2, 2)
-    backward_reads = ()
+    traits = Traits(backward_reads=(), on_host=True)
 
     def declare(self, rows: int, columns: int, scale: float) -> None:
         self.require(0 < scale < math.inf, f"needs a spatial_scale above 0, not {scale:g}")

@@ -5,27 +5,47 @@ import itertools
 import math
 from typing import NamedTuple
 
-from minicaffe.device import View
-from minicaffe.ops.epilogue import Epilogue
+from minicaffe.device import Device, View
+from minicaffe.device.view import Shape
+from minicaffe.ops.conv.algorithm import Algorithm
+from minicaffe.ops.epilogue import NOTHING, Epilogue
 from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.map import assign
 from minicaffe.ops.product_gpu import Digits, Product, multiply
+from minicaffe.plan.traits import Layout
 
 
-def forward(y: View, x: View, weights: View, g: Geometry, epilogue: Epilogue) -> None:
-    multiply(y, weights, x, _forward(g), False, epilogue)
+class ImplicitProduct(Algorithm):
+    def suits(self, g: Geometry, device: Device) -> bool:
+        return True
+
+    def layout(self, g: Geometry) -> Layout:
+        return Layout.ANY
+
+    def forward(self, y: View, x: View, weights: View, g: Geometry, epilogue: Epilogue) -> None:
+        product = _forward(g)
+        if not (y.is_dense and x.is_dense):
+            product = _restrided(product, g, y.strides, x.strides)
+        multiply(y, weights, x, product, False, epilogue)
+
+    def data_gradient(self, dx: View, dy: View, weights: View, g: Geometry) -> None:
+        products = _data_gradient(g)
+        if sum(math.prod(product.columns) for product in products) < g.images * g.pixels:
+            assign(dx, 0)  # some inputs fall between the windows
+        for product in products:
+            multiply(dx, weights, dy, product, False, NOTHING)
+
+    def weight_gradient(self, dw: View, dy: View, x: View, g: Geometry) -> None:
+        multiply(dw, dy, x, _weight_gradient(g), True, NOTHING)
 
 
-def data_gradient(dx: View, dy: View, weights: View, g: Geometry) -> None:
-    products = _data_gradient(g)
-    if sum(math.prod(product.columns) for product in products) < g.images * g.pixels:
-        assign(dx, 0)  # some inputs fall between the windows
-    for product in products:
-        multiply(dx, weights, dy, product, False, Epilogue())
-
-
-def weight_gradient(dw: View, dy: View, x: View, g: Geometry) -> None:
-    multiply(dw, dy, x, _weight_gradient(g), True, Epilogue())
+def _restrided(product: Product, g: Geometry, of_y: Shape, of_x: Shape) -> Product:
+    """Point the forward product at N x C x H x W views with these strides."""
+    image, channel, row, column = of_x
+    corner = (-g.pad_h * row - g.pad_w * column, g.channels * channel)
+    by_k = (channel, g.dilation_h * row, g.dilation_w * column)
+    b = (*corner, *by_k, image, g.stride_h * row, g.stride_w * column)
+    return product._replace(b=b, c=(0, g.outputs * of_y[1], of_y[1], of_y[0], *of_y[2:]))
 
 
 @functools.lru_cache(maxsize=4096)

@@ -1,0 +1,30 @@
+"""What every way of computing a convolution offers."""
+
+from minicaffe.device import Device, View
+from minicaffe.ops.epilogue import Epilogue
+from minicaffe.ops.geometry import Geometry
+from minicaffe.plan.traits import Layout
+
+
+class Algorithm:
+    """It packs its own weights, and borrows its scratch from the arena.
+
+    Weights are outputs x channels x kernel_h x kernel_w. Gradients are always dense.
+    """
+
+    def suits(self, g: Geometry, device: Device) -> bool:
+        raise NotImplementedError
+
+    def layout(self, g: Geometry) -> Layout:
+        """Say how the views of `forward` may lie."""
+        return Layout.DENSE
+
+    def forward(self, y: View, x: View, weights: View, g: Geometry, epilogue: Epilogue) -> None:
+        raise NotImplementedError
+
+    def data_gradient(self, dx: View, dy: View, weights: View, g: Geometry) -> None:
+        raise NotImplementedError
+
+    def weight_gradient(self, dw: View, dy: View, x: View, g: Geometry) -> None:
+        """Add to dw."""
+        raise NotImplementedError

@@ -1,0 +1,113 @@
+"""Plans and launches kernels_cl/conv_cpu.cl."""
+
+import functools
+from typing import NamedTuple
+
+from minicaffe.device import View, scratch
+from minicaffe.ops.epilogue import Epilogue
+from minicaffe.ops.geometry import Geometry
+from minicaffe.ops.reduce import total
+from minicaffe.ops.sizes import ceil_div, even_share, round_up
+from minicaffe.ops.tile_cpu import Tiling, panels_per_item, tiled_program, tiling
+
+# The sizes of a work-item's private arrays. Together they stay well inside a core's L2 cache.
+_PATCH = 24576  # floats
+_BLOCK = 120  # pixels
+_SUMS = 1152  # columns
+_TAPS = 4096
+_PROGRAM = tiled_program("conv_cpu.cl", PATCH=_PATCH, BLOCK=_BLOCK, SUMS=_SUMS, TAPS=_TAPS)
+
+_PANEL_BYTES = 12288  # of weights in one pass, which then stay in the L1 cache
+
+
+class _Blocks(NamedTuple):
+    block_rows: int
+    block_columns: int
+    blocks_down: int
+    blocks_across: int
+    patch_rows: int
+    patch_columns: int
+    plane: int
+
+
+@functools.lru_cache(maxsize=4096)
+def fits(g: Geometry) -> bool:
+    """Say whether two channels of the patch for one tile fit in private memory."""
+    return g.taps <= _TAPS and 2 * _blocks(g, 1, 8).plane <= _PATCH
+
+
+def convolve(y: View, x: View, panels: View, g: Geometry, epilogue: Epilogue) -> None:
+    g, plan, items = _plan_forward(g, tiling())
+    _PROGRAM.launch("convolve", items, y, x, panels, g, plan, *epilogue.simple, group=1)
+
+
+def weight_gradient(dw: View, dy: View, x: View, g: Geometry) -> None:
+    g, plan, items, parts = _plan_weight_gradient(g, tiling())
+    if parts == 1:
+        _PROGRAM.launch("weight_gradient", items, dw, dy, x, g, plan, 1, group=1)
+        return
+    with scratch(parts, dw.count) as partial:
+        _PROGRAM.launch("weight_gradient", items * parts, partial, dy, x, g, plan, parts, group=1)
+        total(dw.reshape(-1), accumulate=True, x=partial)
+
+
+def _flattened(g: Geometry) -> Geometry:
+    """Treat the planes of a plain 1 x 1 convolution as single rows, which fill whole tiles."""
+    if not g.is_pointwise:
+        return g
+    return g._replace(height=1, width=g.pixels, out_height=1, out_width=g.pixels)
+
+
+def _blocks(g: Geometry, rows: int, columns: int) -> _Blocks:
+    patch_rows = (rows - 1) * g.stride_h + (g.kernel_h - 1) * g.dilation_h + 1
+    patch_columns = (columns - 1) * g.stride_w + (g.kernel_w - 1) * g.dilation_w + 1
+    plane = (ceil_div(patch_rows * patch_columns, 16) | 1) * 16  # an odd number of cache lines
+    down, across = ceil_div(g.out_height, rows), ceil_div(g.out_width, columns)
+    return _Blocks(rows, columns, down, across, patch_rows, patch_columns, plane)
+
+
+def _choose_blocks(g: Geometry, tile: int) -> _Blocks:
+    """Take the largest blocks whose patch has room for a few channels."""
+    most = _BLOCK
+    while True:
+        if g.out_width <= most:
+            blocks = _blocks(g, even_share(g.out_height, most // g.out_width), g.out_width)
+        else:
+            blocks = _blocks(g, 1, even_share(g.out_width, most, tile))
+        if blocks.plane * min(g.channels, 4) <= _PATCH or most <= 8:
+            return blocks
+        most = max(most // 2, 8)
+
+
+@functools.lru_cache(maxsize=4096)
+def _plan_forward(g: Geometry, tiling: Tiling) -> tuple[Geometry, tuple[int, ...], int]:
+    g = _flattened(g)
+    blocks = _choose_blocks(g, tiling.tile)
+    depth = _PANEL_BYTES // (4 * tiling.panel)
+    chunk = even_share(g.channels, min(_PATCH // blocks.plane, depth // g.taps))
+    jobs = g.images * g.groups * blocks.blocks_down * blocks.blocks_across
+    panels = ceil_div(g.outputs, tiling.panel)
+    room = _SUMS // round_up(blocks.block_rows * blocks.block_columns, tiling.tile)
+    run = panels_per_item(panels, panels if chunk == g.channels else room, jobs, tiling.cores)
+    ranges = ceil_div(panels, run)
+    # Neighbouring work-items should share whichever is larger: the weights or the input.
+    ranges_outermost = g.outputs * g.taps > g.images * g.pixels
+    return g, (*blocks, chunk, run, ranges, ranges_outermost), jobs * ranges
+
+
+@functools.lru_cache(maxsize=4096)
+def _plan_weight_gradient(
+    g: Geometry, tiling: Tiling
+) -> tuple[Geometry, tuple[int, ...], int, int]:
+    g = _flattened(g)
+    blocks = _choose_blocks(g, 8)
+    whole_channels = _PATCH // blocks.plane - (g.taps > 1)  # a chunk may begin within a channel
+    most = min(max(whole_channels, 1) * g.taps, 288)
+    chunk = min(even_share(g.channels * g.taps, most, tiling.tile), most)
+    panels = ceil_div(g.outputs, tiling.panel)
+    run = even_share(panels, _SUMS // round_up(chunk, tiling.tile))
+    ranges = ceil_div(panels, run)
+    items = g.groups * ranges * ceil_div(g.channels * g.taps, chunk)
+    jobs = g.images * blocks.blocks_down * blocks.blocks_across
+    parts = 1 if items >= 6 * tiling.cores else min(jobs, tiling.cores)
+    return g, (*blocks, chunk, run, ranges, False), items, parts

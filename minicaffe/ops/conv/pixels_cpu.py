@@ -1,0 +1,133 @@
+"""The CPU's convolutions of channels-last blobs. They run forward only."""
+
+import contextlib
+import functools
+from typing import NamedTuple
+
+from minicaffe.device import Device, View, scratch
+from minicaffe.ops.channelwise_cpu import Channelwise, Kind, Prologue
+from minicaffe.ops.conv import winograd_cpu
+from minicaffe.ops.conv.algorithm import Algorithm
+from minicaffe.ops.epilogue import Epilogue
+from minicaffe.ops.geometry import Geometry
+from minicaffe.ops.pixels_cpu import PROGRAM, Share, ending, items_for, share_out
+from minicaffe.ops.sizes import ceil_div, even_share, round_up
+from minicaffe.ops.tile_cpu import Matrix, Tiling, tiling
+from minicaffe.plan.traits import Layout
+
+_LEAST_GROUPS = 4  # of a depthwise convolution. With fewer, lanes along the rows do better.
+_MOST_PLANES = 7  # that are read as they lie, as an image's are
+_MOST_DEPTH = 2**16  # floats in a window
+_CACHED_WEIGHTS = 2**15  # floats that stay in the L2 cache from one block to the next
+_BLOCK_FLOATS = 2**16  # of a block's input, which stays there from one panel to the next
+_LEAST_PIXELS = 48  # that are worth reading weights from further away
+
+
+class DepthwisePixels(Algorithm):
+    def suits(self, g: Geometry, device: Device) -> bool:
+        return device.cpu_kernels and g.is_depthwise and g.groups >= _LEAST_GROUPS
+
+    def layout(self, g: Geometry) -> Layout:
+        return Layout.PIXELS
+
+    def forward(self, y: View, x: View, weights: View, g: Geometry, epilogue: Epilogue) -> None:
+        Channelwise(Kind.DEPTHWISE, g, weights, epilogue).run(y, x)
+
+
+class WinogradPixels(Algorithm):
+    def suits(self, g: Geometry, device: Device) -> bool:
+        return device.cpu_kernels and winograd_cpu.fits(g)
+
+    def layout(self, g: Geometry) -> Layout:
+        return Layout.PIXELS
+
+    def forward(self, y: View, x: View, weights: View, g: Geometry, epilogue: Epilogue) -> None:
+        with Matrix.of_filters(g).packed(weights) as panels:
+            winograd_cpu.convolve_pixels(y, x, panels, g, epilogue)
+
+
+class StagedPixels(Algorithm):
+    def suits(self, g: Geometry, device: Device) -> bool:
+        return device.cpu_kernels and not g.is_depthwise and _window(g) <= _MOST_DEPTH
+
+    def layout(self, g: Geometry) -> Layout:
+        return Layout.INTO_PIXELS if g.groups * g.channels <= _MOST_PLANES else Layout.PIXELS
+
+    def forward(self, y: View, x: View, weights: View, g: Geometry, epilogue: Epilogue) -> None:
+        stages = not (x.pitch and g.is_pointwise)
+        plan = _plan(g, tiling(), 0.25 * _window(g) * (stages and bool(x.pitch)), not x.pitch)
+        with (
+            Matrix.of_filters(g, by_tap=bool(x.pitch)).packed(weights) as panels,
+            plan.room(stages) as stage,
+        ):
+            operands = (stage, x, x.pitch or 0, panels, g, *ending(y, epilogue))
+            PROGRAM.launch("convolve_pixels", plan.items, *plan[1:], *operands, group=1)
+
+
+ALGORITHMS = (DepthwisePixels(), WinogradPixels(), StagedPixels())
+
+
+def forward_after(
+    prologue: Prologue, y: View, x: View, weights: View, g: Geometry, epilogue: Epilogue
+) -> None:
+    """Run a plain 1 x 1 convolution on what `prologue` makes of x, while that is in the cache."""
+    if not y.count:
+        return
+    work, between = prologue
+    plan = _plan(g, tiling(), work.cycles / (g.images * g.pixels), False)
+    if plan.share.ranges > 1:  # there are too few pixels, and each range would repeat the prologue
+        images, channels = g.images, g.groups * g.channels
+        with scratch(images, g.height, g.width, channels) as room:
+            between = between or room.transpose((0, 3, 1, 2))
+            work.run(between, x)
+            ALGORITHMS[-1].forward(y, between, weights, g, epilogue)
+        return
+    with (
+        work.arguments(between, x) as first,
+        Matrix.of_filters(g).packed(weights) as panels,
+        plan.room(between is None) as stage,
+    ):
+        operands = (stage, *first, panels, g, *ending(y, epilogue))
+        PROGRAM.launch("channelwise_pixels", plan.items, *plan[1:], *operands, group=1)
+
+
+class _Staging(NamedTuple):
+    block: int  # pixels
+    row: int
+    floats: int
+
+
+class _Plan(NamedTuple):
+    items: int
+    share: Share
+    staging: _Staging
+
+    def room(self, wanted: bool) -> contextlib.AbstractContextManager[View | None]:
+        return scratch(self.items, self.staging.floats) if wanted else contextlib.nullcontext()
+
+
+def _window(g: Geometry) -> int:
+    return g.groups * g.channels * g.taps
+
+
+@functools.lru_cache(maxsize=4096)
+def _plan(g: Geometry, tiling: Tiling, staging_cycles: float, from_planes: bool) -> _Plan:
+    pixels, panels = g.images * g.out_pixels, g.groups * ceil_div(g.outputs, tiling.panel)
+    depth, window = g.channels * g.taps, _window(g)
+    wanted = items_for(pixels * (panels * (depth + 6) + staging_cycles), tiling.cores)
+    is_light = panels * tiling.panel * depth <= _CACHED_WEIGHTS
+    least = tiling.tile if is_light else _LEAST_PIXELS
+    if staging_cycles and not is_light:  # ranges of panels would each stage the same pixels
+        wanted = min(wanted, max(pixels // least // tiling.cores, 1) * tiling.cores)
+    share, items = share_out(pixels, panels, wanted, least, tiling)
+    most = 8 * tiling.tile if is_light else min(max(_BLOCK_FLOATS // window, _LEAST_PIXELS), 192)
+    if from_planes:
+        block = even_share(g.out_width, 32 * tiling.tile, tiling.tile)
+        length = (block - 1) * g.stride_w + (g.kernel_w - 1) * g.dilation_w + 1 + tiling.lanes
+        rows = g.groups * g.channels * g.kernel_h
+    else:
+        rows = block = even_share(share.pixels, most, tiling.tile)
+        length = window
+    row = round_up(length, tiling.panel)
+    row += tiling.panel * (row % 256 == 0)  # or the rows would crowd a few sets of the cache
+    return _Plan(items, share, _Staging(block, row, rows * row + tiling.panel))

@@ -1,0 +1,130 @@
+"""The CPU's convolutions of dense blobs. All take weights that are packed into panels."""
+
+import contextlib
+from collections.abc import Iterator
+
+from minicaffe.device import Device, View, current, scratch
+from minicaffe.ops import strips_cpu
+from minicaffe.ops.conv import direct_cpu, winograd_cpu
+from minicaffe.ops.conv.algorithm import Algorithm
+from minicaffe.ops.conv.depthwise import gather_taps
+from minicaffe.ops.epilogue import NOTHING, Epilogue
+from minicaffe.ops.geometry import Geometry
+from minicaffe.ops.map import assign
+from minicaffe.ops.sizes import even_share, round_up
+from minicaffe.ops.tile_cpu import Matrix, tiling
+
+_MOST_STRIP_DEPTH = 256  # deeper layers have planes too small to fill the strips
+_COLUMN_FLOATS = 2**22  # of scratch for a strided data gradient, unless one image needs more
+
+
+class Direct(Algorithm):
+    def suits(self, g: Geometry, device: Device) -> bool:
+        return device.cpu_kernels and direct_cpu.fits(g)
+
+    def convolve(self, y: View, x: View, panels: View, g: Geometry, epilogue: Epilogue) -> None:
+        direct_cpu.convolve(y, x, panels, g, epilogue)
+
+    def forward(self, y: View, x: View, weights: View, g: Geometry, epilogue: Epilogue) -> None:
+        planes = y.reshape(g.images, -1, g.out_pixels)
+        with (
+            Matrix.of_filters(g).packed(weights) as panels,
+            _without_gaps(x, g) as (x, g),
+            epilogue.simplified(planes) as (y, epilogue),
+        ):
+            self.convolve(y, x, panels, g, epilogue)
+
+    def data_gradient(self, dx: View, dy: View, weights: View, g: Geometry) -> None:
+        if not _runs_backward_directly(g):
+            _spread_over_taps(dx, dy, weights, g)
+            return
+        depth = g.channels * g.taps
+        flipped = Matrix(
+            g.groups, g.channels, g.outputs, g.taps, g.outputs * depth, g.taps, depth, True
+        )
+        with flipped.packed(weights) as panels:
+            _convolve(dx, dy, panels, _reversed(g))
+
+    def weight_gradient(self, dw: View, dy: View, x: View, g: Geometry) -> None:
+        with _without_gaps(x, g) as (x, g):
+            direct_cpu.weight_gradient(dw, dy, x, g)
+
+
+class Strips(Direct):
+    def suits(self, g: Geometry, device: Device) -> bool:
+        is_unpadded = g.taps == 1 and not (g.pad_h or g.pad_w)
+        return device.cpu_kernels and is_unpadded and g.channels <= _MOST_STRIP_DEPTH
+
+    def convolve(self, y: View, x: View, panels: View, g: Geometry, epilogue: Epilogue) -> None:
+        sizes = (g.images, g.groups, g.outputs, g.pixels, g.channels, g.pixels, g.pixels)
+        strips_cpu.multiply(y, panels, x, strips_cpu.Products(*sizes), False, epilogue)
+
+
+class Winograd(Direct):
+    def suits(self, g: Geometry, device: Device) -> bool:
+        return device.cpu_kernels and winograd_cpu.fits(g)
+
+    def convolve(self, y: View, x: View, panels: View, g: Geometry, epilogue: Epilogue) -> None:
+        winograd_cpu.convolve(y, x, panels, g, epilogue)
+
+    def weight_gradient(self, dw: View, dy: View, x: View, g: Geometry) -> None:
+        winograd_cpu.weight_gradient(dw, dy, x, g)
+
+
+ALGORITHMS = (Winograd(), Strips(), Direct())
+
+
+def _convolve(y: View, x: View, panels: View, g: Geometry) -> None:
+    algorithm = next((one for one in ALGORITHMS if one.suits(g, current())), ALGORITHMS[-1])
+    algorithm.convolve(y, x, panels, g, NOTHING)
+
+
+def _spread_over_taps(dx: View, dy: View, weights: View, g: Geometry) -> None:
+    """A 1 x 1 convolution gives each tap a plane of its own, and those are then added up."""
+    depth = g.channels * g.taps
+    matrix = Matrix(g.groups, depth, g.outputs, 1, g.outputs * depth, 1, depth)
+    dx, dy = dx.reshape(g.images, -1), dy.reshape(g.images, -1)
+    batch = even_share(g.images, _COLUMN_FLOATS // (g.groups * depth * g.out_pixels))
+    with matrix.packed(weights) as panels:
+        for start in range(0, g.images, batch):
+            images = min(batch, g.images - start)
+            row = (1, g.out_pixels)
+            spread = Geometry(images, g.groups, g.outputs, *row, depth, *row, 1, 1)
+            planes = g._replace(images=images, groups=g.groups * g.channels, channels=1, outputs=1)
+            with scratch(images, g.groups * depth, g.out_pixels) as columns:
+                _convolve(columns, dy[start:], panels, spread)
+                gather_taps(dx[start:], columns, None, planes)
+
+
+@contextlib.contextmanager
+def _without_gaps(x: View, g: Geometry) -> Iterator[tuple[View, Geometry]]:
+    """Copy out the pixels that a strided 1 x 1 convolution sees, or patches would hold them all."""
+    if g.taps > 1 or not g.is_strided or g.pad_h or g.pad_w:
+        yield x, g
+        return
+    seen = x.reshape(-1, g.height, g.width)[:, :: g.stride_h, :: g.stride_w]
+    with scratch(*seen.shape) as dense:
+        assign(dense, seen)
+        yield dense, g._replace(height=g.out_height, width=g.out_width, stride_h=1, stride_w=1)
+
+
+def _reversed(g: Geometry) -> Geometry:
+    """Return the convolution of dy with flipped filters that gives dx, for a stride of 1."""
+    return g._replace(
+        channels=g.outputs,
+        height=g.out_height,
+        width=g.out_width,
+        outputs=g.channels,
+        out_height=g.height,
+        out_width=g.width,
+        pad_h=g.dilation_h * (g.kernel_h - 1) - g.pad_h,
+        pad_w=g.dilation_w * (g.kernel_w - 1) - g.pad_w,
+    )
+
+
+def _runs_backward_directly(g: Geometry) -> bool:
+    """The reversed convolution wastes work on padding, and on lanes if there are few channels."""
+    if g.is_pointwise or (winograd_cpu.fits(g) and winograd_cpu.fits(_reversed(g))):
+        return True
+    work = g.pixels * round_up(g.channels, tiling().panel) * g.outputs
+    return not g.is_strided and work <= g.out_pixels * g.channels * (g.outputs + 32)

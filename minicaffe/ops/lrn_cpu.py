@@ -1,0 +1,15 @@
+"""Launches kernels_cl/lrn_cpu.cl."""
+
+from minicaffe.device import Program, View
+from minicaffe.ops.strided import spread
+
+MOST_CHANNELS = 4096  # with the window's size
+_PROGRAM = Program("lrn_cpu.cl", WIDE=True, MOST_CHANNELS=MOST_CHANNELS)
+
+
+def normalise_pixels(y: View, x: View, size: int, k: float, alpha: float, beta: float) -> None:
+    images, channels, height, width = x.shape
+    pixels = images * height * width
+    span, items, _ = spread(pixels, max(16384 // max(channels, 1), 1))
+    views, sizes = (y, y.pitch, x, x.pitch), (pixels, span, channels, size)
+    _PROGRAM.launch("normalise_pixels", items, *views, *sizes, k, alpha, beta, group=1)

@@ -1,0 +1,59 @@
+"""Carries a plan over to other sizes, which costs far less than planning again.
+
+An image pyramid may never show one size twice.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
+
+from minicaffe.device.view import Shape, dense_strides
+from minicaffe.plan.steps import Place
+from minicaffe.plan.traits import Part
+
+
+class Window(NamedTuple):
+    """A part that a layer moves, with its shape and that of the whole."""
+
+    part: Part
+    shape: Shape
+    whole: Shape
+
+
+class Sizes(NamedTuple):
+    shapes: Sequence[Shape]  # of all blobs
+    windows: Sequence[Window]
+
+    def pattern(self) -> Hashable:
+        """Return all that the passes decide by: what is equal, what is 0 or 1, and what is cut."""
+        equals = [_first_of_each(items) for items in (self.shapes, [w.part for w in self.windows])]
+        small = [
+            [size if size < 2 else 2 for size in shape] for shape in dict.fromkeys(self.shapes)
+        ]
+        cuts = [
+            (*map(bool, w.part.starts), *map(int.__eq__, w.shape, w.whole))
+            for w in self.windows
+            if w.part.starts
+        ]
+        return *equals, *map(tuple, small), *cuts
+
+
+def resizer(old: Sizes, new: Sizes) -> Callable[[Place], Place]:
+    """Return a function from the places of a plan for `old` to those for `new`, of one pattern."""
+    shapes = dict(zip(old.shapes, new.shapes))
+    parts = {before.part: after.part for before, after in zip(old.windows, new.windows)}
+
+    def resized(place: Place) -> Place:
+        shape = shapes[place.shape]
+        if place.whole is None:
+            is_dense = place.strides == dense_strides(place.shape)
+            return (Place.dense if is_dense else Place.pixels)(place.memory, shape)
+        if place.cut is None:
+            return resized(place.whole).flattened(shape)
+        return resized(place.whole).part(parts.get(place.cut, place.cut), shape)
+
+    return resized
+
+
+def _first_of_each(items: Sequence[Hashable]) -> tuple[int, ...]:
+    first: dict[Hashable, int] = {}
+    return tuple([first.setdefault(item, index) for index, item in enumerate(items)])
