@@ -44,6 +44,10 @@ class Lifeline:
         """From now on, losing the launcher asks `monitor` for a stop."""
         self._attached = roll_call, monitor
 
+    def detach(self) -> None:
+        """Answer no roll call, or the others would wait for a rank that has failed."""
+        self._attached = None
+
     def leave_if_cut(self, status: int) -> None:
         """MPI can neither finish nor abort without its launcher."""
         if self._is_cut:

@@ -99,6 +99,7 @@ def _train_as_rank(flags: Namespace) -> None:
         _train(flags, param, team, watcher)
         lifeline.leave_if_cut(0)
     except BaseException as error:  # the other ranks would wait for this one for ever
+        lifeline.detach()
         if not isinstance(error, MinicaffeError):
             traceback.print_exc()
         cause = str(error) or type(error).__name__
