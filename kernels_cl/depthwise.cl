@@ -5,6 +5,8 @@
 
 #define PLANES (g.images * g.groups)
 #define TAPS (g.kernel_h * kernel_width(g))
+#define IS_USUAL \
+    ((LANES > 1 ? KERNEL_W : 0) == 3 && g.kernel_h == 3 && g.dilation_h == 1 && g.stride_h == STRIDE_W)
 
 // Loads what tap `kx` sees of an input row, for the outputs from `column` on.
 INLINE vec tap_values(global const float *x, Geometry g, int plane, int row, int column, int kx) {
@@ -45,18 +47,18 @@ INLINE void store_row(global float *y, global const float *x, Geometry g, Walk w
     store_first(y + at, concluded(sum, finish, PASS_SIDES, channel, at, count), count);
 }
 
+// With `flipped` filters it gives the data gradient of a convolution whose stride is 1.
 kernel void depthwise(int span, Geometry g, global float *y, global const float *x,
-                      global const float *weights, EPILOGUE, SIDES) {
+                      global const float *weights, int flipped, EPILOGUE, SIDES) {
     // On a CPU the usual 3 x 3 filter loads each row once, and not for three outputs in turn.
-    const bool slides = (LANES > 1 ? KERNEL_W : 0) == 3 && g.kernel_h == 3 && g.dilation_h == 1 &&
-                        g.stride_h == STRIDE_W;
     EACH_JOB(w, span, PLANES, g.out_height, g.out_width) {
         const int channel = w.plane % g.groups;
         const Finish finish = finish_for_channel(PASS_EPILOGUE, channel);
-        global const float *own = weights + channel * TAPS;
-        if (slides) {
+        global const float *own = weights + channel * TAPS + (flipped ? TAPS - 1 : 0);
+        const int step = flipped ? -1 : 1;
+        if (IS_USUAL) {
             vec sums[3] = {0, 0, 0}, filter[9];
-            UNROLL for (int tap = 0; tap < 9; ++tap) filter[tap] = own[tap];
+            UNROLL for (int tap = 0; tap < 9; ++tap) filter[tap] = own[tap * step];
             int row = w.top * STRIDE_W - g.pad_h;
             UNROLL for (int i = STRIDE_W; i < 3; ++i) slide(sums, filter, x, g, w.plane, row++, w.x);
             EACH_ROW(w, g.out_height) {
@@ -65,7 +67,7 @@ kernel void depthwise(int span, Geometry g, global float *y, global const float 
             }
         } else EACH_ROW(w, g.out_height) {
             vec sum = 0;
-            EACH_TAP(w.plane, w.y, w.x, sum += own[tap] * values)
+            EACH_TAP(w.plane, w.y, w.x, sum += own[tap * step] * values)
             store_row(y, x, g, w, sum, finish, PASS_SIDES, channel);
         }
     }
@@ -99,10 +101,42 @@ kernel void gather_taps(int span, Geometry g, global float *dx, int dx_offset,
 
 #if LANES > 1
 
+// The usual 3 x 3 filter keeps its sums in registers, and loads each input once for its three rows.
+INLINE void add_3x3_gradient(global float *dw, global const float *dy, global const float *x,
+                             Geometry g, int channel) {
+    vec sums[9] = {0, 0, 0, 0, 0, 0, 0, 0, 0};
+    for (int plane = channel; plane < PLANES; plane += g.groups)
+        for (int row = 0; row < g.height; ++row) {
+            global const float *gradients[3];  // the outputs that see this row with each row of taps
+            UNROLL for (int ky = 0; ky < 3; ++ky) {
+                const int down = row + g.pad_h - ky, y = down >> (STRIDE_W == 2);
+                const bool sees = down >= 0 && y * STRIDE_W == down && y < g.out_height;
+                gradients[ky] = sees ? dy + (plane * g.out_height + y) * g.out_width : 0;
+            }
+            for (int column = 0; column < g.out_width; column += LANES) {
+                FETCH(x + (size_t)((plane + g.groups) * g.height + row) * g.width + column * STRIDE_W);
+                vec values[3];
+                UNROLL for (int kx = 0; kx < 3; ++kx)
+                    values[kx] = first_lanes(tap_values(x, g, plane, row, column, kx), g.out_width - column, 0);
+                UNROLL for (int ky = 0; ky < 3; ++ky) {
+                    if (!gradients[ky]) continue;
+                    if (ky == 1) FETCH(gradients[1] + column + (size_t)g.groups * g.out_height * g.out_width);
+                    const vec gradient = first_lanes(load(gradients[ky] + column), g.out_width - column, 0);
+                    UNROLL for (int kx = 0; kx < 3; ++kx) sums[3 * ky + kx] += gradient * values[kx];
+                }
+            }
+        }
+    UNROLL for (int tap = 0; tap < 9; ++tap) dw[channel * 9 + tap] += lane_sum(sums[tap]);
+}
+
 // A work-item takes one channel.
 kernel void depthwise_weight_gradient(Geometry g, global float *dw, global const float *dy,
                                       global const float *x) {
     const int channel = get_global_id(0);
+    if (IS_USUAL) {
+        add_3x3_gradient(dw, dy, x, g, channel);
+        return;
+    }
     vec sums[MOST_TAPS];
     for (int tap = 0; tap < TAPS; ++tap) sums[tap] = 0;
     for (int plane = channel; plane < PLANES; plane += g.groups)

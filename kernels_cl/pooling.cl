@@ -59,6 +59,20 @@ kernel void max_pool_with_winners(int span, Geometry g, global float *y, global 
     }
 }
 
+#if LANES > 1
+// A work-item takes `span` planes. No other writes to them, so it can add to the winners directly.
+kernel void max_pool_gradient(int span, Geometry g, global float *dx, global const float *dy,
+                              global const float *winners) {
+    const int first = get_global_id(0) * span, end = least(first + span, PLANES);
+    const int pixels = g.height * g.width, out_pixels = g.out_height * g.out_width;
+    for (int plane = first; plane < end; ++plane) {
+        global float *own = dx + plane * pixels;
+        for (int i = 0; i < pixels; i += LANES) FETCH(own + i + 1024), store_first(own + i, 0.0f, pixels - i);
+        for (int at = plane * out_pixels; at < (plane + 1) * out_pixels; ++at)
+            if (as_int(winners[at]) >= 0) own[as_int(winners[at])] += dy[at];
+    }
+}
+#else
 kernel void max_pool_gradient(int span, Geometry g, global float *dx, global const float *dy,
                               global const float *winners) {
     WALK(w, span, PLANES, g.height, g.width) {
@@ -68,6 +82,7 @@ kernel void max_pool_gradient(int span, Geometry g, global float *dx, global con
         store_first(dx + in, sum, g.width - w.x);
     }
 }
+#endif
 
 // A window's size counts the padding, but not what hangs over beyond that.
 INLINE vec window_size(Geometry g, int row, ivec columns) {

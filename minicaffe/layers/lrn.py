@@ -1,10 +1,10 @@
 """LRN: local response normalisation."""
 
-from minicaffe.device import View, scratch
+from minicaffe.device import View, current, scratch
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.layers.window import LARGEST_WINDOW
-from minicaffe.ops import lrn_cpu
+from minicaffe.ops import lrn_cpu, lrn_planes_cpu
 from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.map import Map
 from minicaffe.ops.pooling import average_pool
@@ -58,18 +58,27 @@ class LRN(BaseLayer):
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
         y, x = top[0].values, bottom[0].values
-        if y.is_plain and x.is_plain:
-            self._from_mean_squares(self.function, y=y, x=x)
-        else:
+        if not (y.is_plain and x.is_plain):
             lrn_cpu.normalise_pixels(y, x, self.size, self.k, self.alpha, self.beta)
+        elif self._is_one_pass():
+            lrn_planes_cpu.normalise(y, x, self.size, self.k, self.alpha, self.beta)
+        else:
+            self._from_mean_squares(self.function, y=y, x=x)
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
-        if propagate_down[0]:
-            x, dx = bottom[0].values, bottom[0].grads
-            with scratch(*x.shape) as ratios, scratch(*x.shape) as mean:
-                self._from_mean_squares(self.gradient, y=ratios, x=x, dx=dx, dy=top[0].grads)
-                average_pool(mean, ratios, self.geometry)
-                _THROUGH_WINDOW(dx=dx, factor=2 * self.alpha * self.beta, x=x, mean=mean)
+        if not propagate_down[0]:
+            return
+        x, dx, dy = bottom[0].values, bottom[0].grads, top[0].grads
+        if self._is_one_pass():
+            lrn_planes_cpu.gradient(dx, dy, x, self.size, self.k, self.alpha, self.beta)
+            return
+        with scratch(*x.shape) as ratios, scratch(*x.shape) as mean:
+            self._from_mean_squares(self.gradient, y=ratios, x=x, dx=dx, dy=dy)
+            average_pool(mean, ratios, self.geometry)
+            _THROUGH_WINDOW(dx=dx, factor=2 * self.alpha * self.beta, x=x, mean=mean)
+
+    def _is_one_pass(self) -> bool:
+        return current().cpu_kernels and self.across and self.size <= lrn_planes_cpu.LARGEST_SIZE
 
     def _from_mean_squares(self, statement: Map, y: View, x: View, **others: View) -> None:
         average_pool(y, x, self.geometry, squares=True)

@@ -46,3 +46,16 @@ class Geometry(NamedTuple):
     @property
     def is_depthwise(self) -> bool:
         return self.channels == self.outputs == 1
+
+    def reversed(self) -> "Geometry":
+        """Return the convolution of dy with flipped filters that gives dx, for a stride of 1."""
+        return self._replace(
+            channels=self.outputs,
+            height=self.out_height,
+            width=self.out_width,
+            outputs=self.channels,
+            out_height=self.height,
+            out_width=self.width,
+            pad_h=self.dilation_h * (self.kernel_h - 1) - self.pad_h,
+            pad_w=self.dilation_w * (self.kernel_w - 1) - self.pad_w,
+        )

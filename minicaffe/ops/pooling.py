@@ -1,10 +1,12 @@
 """Maximum and average pooling. In the Geometry each channel is a group of its own."""
 
-from minicaffe.device import Program, View
+from minicaffe.device import Program, View, current
 from minicaffe.ops import rows
 from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.map import scale
 from minicaffe.ops.reduce import total
+from minicaffe.ops.sizes import ceil_div
+from minicaffe.ops.strided import spread
 
 _PROGRAM = Program("pooling.cl")
 
@@ -18,7 +20,13 @@ def max_pool(y: View, winners: View | None, x: View, g: Geometry) -> None:
 
 
 def max_pool_gradient(dx: View, dy: View, winners: View, g: Geometry) -> None:
-    rows.walk(_PROGRAM, "max_pool_gradient", g, _inputs(g), dx, dy, winners)
+    if not current().cpu_kernels:
+        rows.walk(_PROGRAM, "max_pool_gradient", g, _inputs(g), dx, dy, winners)
+        return
+    span, items, _ = spread(g.images * g.groups, ceil_div(8192, g.pixels))
+    rows.for_window(_PROGRAM, g).launch(
+        "max_pool_gradient", items, span, g, dx, dy, winners, group=1
+    )
 
 
 def average_pool(y: View, x: View, g: Geometry, squares: bool = False) -> None:

@@ -3,7 +3,7 @@
 from minicaffe.device import Device, Program, View, current
 from minicaffe.ops import rows
 from minicaffe.ops.conv.algorithm import Algorithm
-from minicaffe.ops.epilogue import Epilogue
+from minicaffe.ops.epilogue import NOTHING, Epilogue
 from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.strided import group_for
 
@@ -17,10 +17,14 @@ class Depthwise(Algorithm):
 
     def forward(self, y: View, x: View, weights: View, g: Geometry, epilogue: Epilogue) -> None:
         planes = (g.images * g.groups, g.out_height, g.out_width)
-        rows.walk(_PROGRAM, "depthwise", g, planes, y, x, weights, *epilogue)
+        rows.walk(_PROGRAM, "depthwise", g, planes, y, x, weights, False, *epilogue)
 
     def data_gradient(self, dx: View, dy: View, weights: View, g: Geometry) -> None:
-        gather_taps(dx, dy, weights, g)
+        if g.is_strided:
+            gather_taps(dx, dy, weights, g)
+            return
+        planes = (g.images * g.groups, g.height, g.width)
+        rows.walk(_PROGRAM, "depthwise", g.reversed(), planes, dx, dy, weights, True, *NOTHING)
 
     def weight_gradient(self, dw: View, dy: View, x: View, g: Geometry) -> None:
         program = rows.for_window(_PROGRAM, g)

@@ -15,6 +15,7 @@ from minicaffe.ops.sizes import even_share, round_up
 from minicaffe.ops.tile_cpu import Matrix, tiling
 
 _MOST_STRIP_DEPTH = 256  # deeper layers have planes too small to fill the strips
+_WINOGRAD_SHARE = {3: 0.35, 5: 0.5}  # of the direct way's time, transforms included
 _COLUMN_FLOATS = 2**22  # of scratch for a strided data gradient, unless one image needs more
 
 
@@ -43,7 +44,7 @@ class Direct(Algorithm):
             g.groups, g.channels, g.outputs, g.taps, g.outputs * depth, g.taps, depth, True
         )
         with flipped.packed(weights) as panels:
-            _convolve(dx, dy, panels, _reversed(g))
+            _convolve(dx, dy, panels, g.reversed())
 
     def weight_gradient(self, dw: View, dy: View, x: View, g: Geometry) -> None:
         with _without_gaps(x, g) as (x, g):
@@ -108,23 +109,11 @@ def _without_gaps(x: View, g: Geometry) -> Iterator[tuple[View, Geometry]]:
         yield dense, g._replace(height=g.out_height, width=g.out_width, stride_h=1, stride_w=1)
 
 
-def _reversed(g: Geometry) -> Geometry:
-    """Return the convolution of dy with flipped filters that gives dx, for a stride of 1."""
-    return g._replace(
-        channels=g.outputs,
-        height=g.out_height,
-        width=g.out_width,
-        outputs=g.channels,
-        out_height=g.height,
-        out_width=g.width,
-        pad_h=g.dilation_h * (g.kernel_h - 1) - g.pad_h,
-        pad_w=g.dilation_w * (g.kernel_w - 1) - g.pad_w,
-    )
-
-
 def _runs_backward_directly(g: Geometry) -> bool:
     """The reversed convolution wastes work on padding, and on lanes if there are few channels."""
-    if g.is_pointwise or (winograd_cpu.fits(g) and winograd_cpu.fits(_reversed(g))):
-        return True
-    work = g.pixels * round_up(g.channels, tiling().panel) * g.outputs
-    return not g.is_strided and work <= g.out_pixels * g.channels * (g.outputs + 32)
+    if g.is_pointwise or g.is_strided:
+        return g.is_pointwise
+    work: float = g.pixels * round_up(g.channels, tiling().panel) * g.outputs
+    if winograd_cpu.fits(g) and winograd_cpu.fits(g.reversed()):
+        work *= _WINOGRAD_SHARE[g.kernel_h]
+    return work <= g.out_pixels * g.channels * (g.outputs + 32)
