@@ -6,6 +6,7 @@ result on the host, and those of whole nets begin by taking their input from the
 
 import importlib
 import json
+import os
 import re
 import statistics
 import sys
@@ -19,9 +20,12 @@ Step = Callable[[], Any]
 
 
 def pycaffe_step(name: str, workload: dict, inputs: dict) -> Step:
-    caffe, mode = importlib.import_module(name), workload["mode"]
+    caffe, mode = importlib.import_module(name.partition("-")[0]), workload["mode"]
     solver = caffe.get_solver("solver.prototxt") if mode == "train" else None
-    net = solver.net if solver else caffe.Net("net.prototxt", caffe.TEST)
+    options: dict = {"weights": "net.caffemodel"} if mode == "infer" else {}
+    if name.endswith("-lean"):
+        options["keep"] = []
+    net = solver.net if solver else caffe.Net("net.prototxt", caffe.TEST, **options)
     output = net.blobs[workload["layers"][-1]["top"][0]]
 
     def feed() -> None:
@@ -39,12 +43,6 @@ def pycaffe_step(name: str, workload: dict, inputs: dict) -> Step:
         return net.blobs["data"].diff.flat[0]
 
     feed()
-    if mode == "infer":
-        for layer in net.layers:
-            if layer.type == "BatchNorm":  # with its variance of 0, values would overflow
-                layer.blobs[1].data[...] = layer.blobs[2].data[...] = 1
-        if not Path("net.caffemodel").exists():
-            net.save("net.caffemodel")  # for OpenCV
     return loss_alone if mode == "loss" else whole_net
 
 
@@ -58,11 +56,36 @@ def opencv_step(name: str, workload: dict, inputs: dict) -> Step:
     return step
 
 
+def onnxruntime_step(name: str, workload: dict, inputs: dict) -> Step:
+    runtime = importlib.import_module("onnxruntime")
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads = os.cpu_count()
+    session = runtime.InferenceSession("net.onnx", options)
+    return lambda: session.run(None, inputs)[0].sum()
+
+
+def openvino_step(name: str, workload: dict, inputs: dict) -> Step:
+    sys.modules["openvino_telemetry"] = None  # which would report to its makers
+    options = {"INFERENCE_PRECISION_HINT": "f32", "PERFORMANCE_HINT": "LATENCY"}
+    model = importlib.import_module("openvino").Core().compile_model("net.onnx", "CPU", options)
+    request = model.create_infer_request()
+    return lambda: request.infer(inputs)[0].sum()
+
+
+_MAKERS = {
+    "caffe": pycaffe_step,
+    "minicaffe": pycaffe_step,
+    "minicaffe-lean": pycaffe_step,
+    "onnxruntime": onnxruntime_step,
+    "opencv": opencv_step,
+    "openvino": openvino_step,
+}
+
+
 def main(name: str, seconds: str) -> None:
     workload, inputs = json.loads(Path("workload.json").read_text()), dict(np.load("inputs.npz"))
     start = time.perf_counter()
-    makers = {"minicaffe": pycaffe_step, "caffe": pycaffe_step, "opencv": opencv_step}
-    step = (makers.get(name) or importlib.import_module("torch_peer").step)(name, workload, inputs)
+    step = (_MAKERS.get(name) or importlib.import_module("torch_peer").step)(name, workload, inputs)
     step()
     first, times = time.perf_counter() - start, []
     while sum(times) < float(seconds) or len(times) < 3:

@@ -1,8 +1,9 @@
 """Races minicaffe against its peers on the device in use, and prints a Markdown table.
 
-On a CPU the peers are PyTorch, OpenCV 4, ONNX Runtime and, if CAFFE_PYTHON names its Python, Caffe.
-On a GPU the peer is PyTorch with CUDA, in float32 with TF32 off. PEER_PYTHON names the Python that
-has the peers. A figure is the median step of a contender's best round, in a process of its own.
+On a CPU the peers are PyTorch, OpenCV 4, ONNX Runtime, OpenVINO and, if CAFFE_PYTHON names its
+Python, Caffe. On a GPU the peer is PyTorch with CUDA, in float32 with TF32 off. PEER_PYTHON names
+the Python that has the peers. A figure is the median step of a contender's best round, in a process
+of its own.
 """
 
 import argparse
@@ -21,8 +22,9 @@ Figures = dict[str, float]
 _CPU_PEERS = {
     "loss": ["torch"],
     "train": ["torch", "torch-nhwc"],
-    "infer": ["torch-nhwc", "opencv", "onnxruntime"],
+    "infer": ["torch-nhwc", "opencv", "onnxruntime", "openvino"],
 }
+_CPU_PEERS["small"] = _CPU_PEERS["infer"][1:]
 # Else glibc returns PyTorch's temporary tensors to the system, and it faults them in on every step.
 _FAIR_TO_TORCH = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 34)}
 
@@ -34,7 +36,9 @@ def peers_for(mode: str) -> list[str]:
 
 
 def measure(contender: str, folder: str, seconds: float) -> Figures:
-    variable = {"minicaffe": "", "caffe": "CAFFE_PYTHON"}.get(contender, "PEER_PYTHON")
+    variable = {"minicaffe": "", "caffe": "CAFFE_PYTHON"}.get(
+        contender.partition("-")[0], "PEER_PYTHON"
+    )
     python = Path(os.environ.get(variable, sys.executable)).absolute()
     command = [python, "-B", Path(__file__).with_name("contender.py"), contender, str(seconds)]
     extra = _FAIR_TO_TORCH if contender.startswith("torch") else {}
@@ -47,7 +51,9 @@ def race(workload: str, rounds: int, seconds: float) -> dict[str, Figures]:
     best: dict[str, Figures] = {}
     with tempfile.TemporaryDirectory() as folder:
         prepare(workload, Path(folder))
-        for contender in ["minicaffe", *peers_for(workload.partition("-")[0])] * rounds:
+        mode = workload.partition("-")[0]
+        ours = ["minicaffe", "minicaffe-lean"] if mode in ("infer", "small") else ["minicaffe"]
+        for contender in [*ours, *peers_for(mode)] * rounds:
             figures = measure(contender, folder, seconds)
             best[contender] = min(best.get(contender, figures), figures, key=lambda run: run["ms"])
     return best
@@ -60,14 +66,17 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=1, help="for each contender in a round")
     flags = parser.parse_args()
     print(f"{current().name}, {current().compute_units} compute units\n")
-    print("| Workload | minicaffe | Caffe | Fastest peer | vs Caffe | vs fastest |")
-    print("| --- |" + " ---: |" * 5)
+    print(
+        "| Workload | minicaffe | with `keep=[]` | Caffe | Fastest peer | vs Caffe | vs fastest |"
+    )
+    print("| --- |" + " ---: |" * 6)
     ratios: dict[str, list[float]] = {}
     for workload in (name for name in WORKLOADS if flags.k in name):
         peers = race(workload, flags.rounds, flags.seconds)
         ours, caffe = peers.pop("minicaffe"), peers.get("caffe")
+        lean = peers.pop("minicaffe-lean", None)
         fastest = min(peers, key=lambda name: peers[name]["ms"])
-        cells = [workload, _cell(ours), _cell(caffe), f"{peers[fastest]['ms']:.1f} ms, {fastest}"]
+        cells = [workload, *map(_cell, (ours, lean, caffe)), f"{_cell(peers[fastest])}, {fastest}"]
         for title, peer in (("Caffe", caffe), ("the fastest peer", peers[fastest])):
             cells.append(f"{peer['ms'] / ours['ms']:.2f}" if peer else "")
             if peer:
@@ -80,7 +89,11 @@ def main() -> None:
 
 
 def _cell(figures: Figures | None) -> str:
-    return f"{figures['ms']:.1f} ms, {figures['peak']:.0f} MB" if figures else ""
+    return (
+        f"{figures['ms']:.{3 if figures['ms'] < 1 else 1}f} ms, {figures['peak']:.0f} MB"
+        if figures
+        else ""
+    )
 
 
 if __name__ == "__main__":

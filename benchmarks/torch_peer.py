@@ -1,7 +1,6 @@
 """A workload in eager PyTorch, as its users would write it, and exported to ONNX Runtime."""
 
 import functools
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -72,7 +71,7 @@ class Graph(nn.Module):
 
 
 def step(name: str, workload: dict[str, Any], inputs: dict[str, np.ndarray]) -> Callable[[], float]:
-    """`name` is onnxruntime, or torch with any of the endings -cuda and -nhwc."""
+    """`name` is torch, with any of the endings -cuda and -nhwc."""
     torch.set_flush_denormal(True)
     torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
     torch.backends.cudnn.benchmark = True
@@ -83,8 +82,6 @@ def step(name: str, workload: dict[str, Any], inputs: dict[str, np.ndarray]) -> 
     model = Graph(workload["layers"], list(inputs), device).to(device).train(mode == "train")
     with torch.no_grad():
         model(*resident)  # the lazy modules learn their sizes
-    if name == "onnxruntime":
-        return _exported(model, inputs)
     model.to(memory_format=layout)
 
     def run() -> Tensor:
@@ -104,14 +101,3 @@ def step(name: str, workload: dict[str, Any], inputs: dict[str, np.ndarray]) -> 
         return torch.inference_mode()(lambda: run().sum().item())
     scores = [tensor.requires_grad_() for key, tensor in zip(inputs, resident) if key != "label"]
     return lambda: torch.autograd.grad(model(*resident), scores)[0].view(-1)[0].item()
-
-
-def _exported(model: Graph, inputs: dict[str, np.ndarray]) -> Callable[[], float]:
-    import onnxruntime
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        example = tuple(map(torch.from_numpy, inputs.values()))
-        torch.onnx.export(model, example, "net.onnx", input_names=list(inputs), dynamo=False)
-    session = onnxruntime.InferenceSession("net.onnx")
-    return lambda: session.run(None, inputs)[0].sum()

@@ -11,26 +11,31 @@ import minicaffe
 from minicaffe.formats.blobs import write_binaryproto
 from minicaffe.formats.prototxt import read_net
 from minicaffe.graph.rules import select_layers
+from minicaffe.layers.registry import layer_class
 from minicaffe.proto.caffe_pb2 import LayerParameter, NetParameter, NetState
 from minicaffe.resources import MODELS
 
 _NETS = ["alexnet", "googlenet", "resnet50", "mobilenet"]
 _LOSSES = ["infogain_pixels", "infogain_1000", "euclidean", "hinge", "contrastive"]
-# A "loss" step is forward and backward, "train" adds an SGD update, and "infer" is one image.
+# A "loss" step is forward and backward, "train" adds an SGD update, and "infer" is a forward pass.
+# So is "small", on nets whose arithmetic costs less than launching it.
 WORKLOADS = {
     **{f"loss-{name.replace('_', '-')}": f"race/{name}" for name in _LOSSES},
     **{f"train-{name}": name for name in ["lenet", *_NETS]},
     **{f"infer-{name}": name for name in _NETS},
+    **{f"small-{name}": name for name in ["lenet", "euclidean", "hinge", "infogain"]},
 }
 _SOLVER = 'net: "net.prototxt" lr_policy: "fixed" base_lr: 1e-5 momentum: 0.9 weight_decay: 5e-4'
 
 
 def prepare(name: str, folder: Path) -> None:
     """Write a workload's net, solver and inputs, and its layers as JSON for PyTorch."""
-    mode = name.partition("-")[0]
+    mode = name.partition("-")[0].replace("small", "infer")
     definition = read_net(MODELS / f"{WORKLOADS[name]}.prototxt", {})
     state = NetState(phase=minicaffe.TRAIN if mode == "train" else minicaffe.TEST)
     layers = [layer.param for layer in select_layers(definition, state)]
+    if mode == "infer":
+        layers = _predicting(layers)
     net = NetParameter(layer=layers, force_backward=definition.param.force_backward)
     (folder / "net.prototxt").write_text(str(net))
     (folder / "solver.prototxt").write_text(_SOLVER)
@@ -47,6 +52,28 @@ def prepare(name: str, folder: Path) -> None:
     np.savez(folder / "inputs.npz", **inputs)
     plain = [_plain(layer) for layer in layers if layer.type != "Input"]
     (folder / "workload.json").write_text(json.dumps({"mode": mode, "layers": plain}))
+    if mode == "infer":
+        _write_models(folder)
+
+
+def _predicting(layers: list[LayerParameter]) -> list[LayerParameter]:
+    """Leave out the layers that score a net, and the inputs that only they read."""
+    layers = [
+        layer
+        for layer in layers
+        if layer.type != "Accuracy" and not layer_class(layer.type).traits.is_loss
+    ]
+    return [layer for layer in layers if layer.type != "Input" or layer.top[0] == "data"]
+
+
+def _write_models(folder: Path) -> None:
+    """ONNX Runtime and OpenVINO run our own export, as they would for a user who leaves."""
+    net = minicaffe.Net(folder / "net.prototxt", minicaffe.TEST)
+    for layer in net.layers:
+        if layer.type == "BatchNorm":  # with its variance of 0, values would overflow
+            layer.blobs[1].data[...] = layer.blobs[2].data[...] = 1
+    net.save(folder / "net.caffemodel")
+    minicaffe.export_onnx(net, folder / "net.onnx")
 
 
 def _plain(layer: LayerParameter) -> dict[str, Any]:
