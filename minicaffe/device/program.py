@@ -14,7 +14,7 @@ import numpy as np
 
 from minicaffe.device import binaries
 from minicaffe.device.choice import current
-from minicaffe.device.widen import widened
+from minicaffe.device.outline import outlined
 from minicaffe.errors import DeviceError, ShapeError
 from minicaffe.resources import KERNELS
 
@@ -35,7 +35,7 @@ class Program:
 
     A plain file name is one of minicaffe's own; so is an `#include` that is not beside the file.
     `LANES` is always defined: 1 on a GPU, and 8 on a CPU. With `WIDE=True` it is 16 on a CPU that
-    has AVX-512; see widen.py for what such kernels must keep to.
+    has AVX-512; see outline.py for what such kernels must keep to.
     """
 
     def __init__(self, file: str | os.PathLike[str], **defines: object) -> None:
@@ -56,7 +56,9 @@ class Program:
         defines = {"LANES": self.lanes(device), "ON_CPU": device.is_cpu, **self.defines}
         lines = [f"#define {name} {_literal(value)}\n" for name, value in defines.items()]
         source = "".join(lines) + _with_includes(self.path, set())
-        return widened(source) if defines["LANES"] == 16 and device.widens else source
+        if device.is_pocl and device.cpu_kernels and self.defines.get("WIDE"):
+            return outlined(source, avx512=device.lanes == 16 and device.has_avx512)
+        return source
 
     def launch(
         self,

@@ -48,9 +48,9 @@ class Device:
         family = _switch("MINICAFFE_KERNELS", "cpu" if is_cpu else "gpu", "cpu", "gpu")
         self.cpu_kernels = family == "cpu"  # long vector loops in few work-items
         may_share = _switch("MINICAFFE_SHARED_MEMORY", "1", "0", "1") == "1" and is_cpu
-        has_avx512 = handle.native_vector_width_float >= 16
-        width = _switch("MINICAFFE_VECTOR_WIDTH", "16" if has_avx512 else "8", "8", "16")
-        self.widens = has_avx512 and "PoCL" in handle.platform.version
+        self.has_avx512 = handle.native_vector_width_float >= 16
+        width = _switch("MINICAFFE_VECTOR_WIDTH", "16" if self.has_avx512 else "8", "8", "16")
+        self.is_pocl = "PoCL" in handle.platform.version
         self.lanes = int(width) if self.cpu_kernels else 1
 
         with drivers.signals_shielded():
