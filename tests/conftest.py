@@ -1,7 +1,9 @@
 import pytest
 
 import minicaffe
+from minicaffe.device import choice
 from minicaffe.glog import logger
+from tests.support.devices import FAMILIES, device_for
 
 
 @pytest.fixture(autouse=True)
@@ -22,3 +24,10 @@ def log(caplog):
     logger.addHandler(caplog.handler)
     yield caplog
     logger.removeHandler(caplog.handler)
+
+
+@pytest.fixture(params=FAMILIES)
+def family(request, monkeypatch):
+    """Runs a test on every kind of kernel."""
+    monkeypatch.setattr(choice, "_current", device_for(request.param))
+    return request.param

@@ -14,19 +14,20 @@ T = TypeVar("T")
 
 
 class Derived(Generic[T]):
-    """The result of `compute()`, redone whenever one of the sources has been written."""
+    """The result of `compute()`, which lies in `room`. It is redone once a source is written."""
 
     def __init__(self) -> None:
         self._stamp: list[tuple[Memory, int]] = []
 
-    def get(self, sources: Sequence[Memory], compute: Callable[[], T]) -> T:
+    def get(self, sources: Sequence[Memory], room: Memory, compute: Callable[[], T]) -> T:
         stamp = [(memory, memory.version) for memory in sources]
-        if stamp and stamp == self._stamp:
-            tape.note_hit(sources)
+        # The room counts too: it may be filled from other sources, and then these come back.
+        if [*stamp, (room, room.version)] == self._stamp:
+            tape.note_hit([*sources, room])
         else:
-            tape.note_miss(pair[0] for pair in stamp if pair not in self._stamp)
+            tape.note_miss([pair[0] for pair in stamp if pair not in self._stamp] or sources)
             self._value = compute()
-            self._stamp = stamp
+            self._stamp = [*stamp, (room, room.version)]
         return self._value
 
 

@@ -55,6 +55,7 @@ class BatchNorm(BaseLayer):
         self.add_param((1,), float(self.keeps_averages))
         self.statistics = {0, 1, 2}
         self.refine(backward_reads=() if self.uses_stored else ("top",))
+        self.refine(remembers=not self.uses_stored)
         if self.keeps_averages or options.use_weight_bias:
             self._add_own_scale()
         elif self.uses_stored and not self.training:
@@ -132,7 +133,8 @@ class BatchNorm(BaseLayer):
     def epilogue(self) -> Epilogue:
         if not self.uses_stored:
             return self._own()
-        return self._stored.get([blob.values.memory for blob in self.blobs], self._from_stored)
+        sources = [blob.values.memory for blob in self.blobs]
+        return self._stored.get(sources, self._affine.memory, self._from_stored)
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
         y, x, epilogue = top[0].values, bottom[0].values, self.epilogue()

@@ -26,6 +26,7 @@ class Recurrent(BaseLayer):
 
     bottoms, tops = (2, 5), (1, 3)
     option_blocks = ("recurrent_param",)
+    traits = Traits(remembers=True)
     gates_per_unit: int
     state_count: int  # h is the first
 
@@ -197,7 +198,7 @@ class RNN(Recurrent):
     """
 
     bottoms, tops = (2, 4), (1, 2)
-    traits = Traits(backward_reads=("bottom", "top"))
+    traits = Recurrent.traits._replace(backward_reads=("bottom", "top"))
     gates_per_unit, state_count = 1, 1
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 import weakref
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from minicaffe.blob import Blob
 from minicaffe.device import Memory
+from minicaffe.errors import UsageError
 from minicaffe.net.engine import Engine
+
+Copies = list[tuple[Blob, np.ndarray]]
 
 
 class Deferred:
@@ -19,48 +25,62 @@ class Deferred:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._is_lean = not engine.runs_backward and all(
-            node.layer.traits.repeats for node in engine.nodes
+            node.layer.traits.repeats and not node.layer.traits.remembers for node in engine.nodes
         )
         self._inputs = [engine.wiring.by_name[name] for name in engine.wiring.inputs]
-        self._saved: list[np.ndarray] = []
-        self._debtors: list[Memory] = []
+        self._saved: Copies = []
+        self._debts: list[tuple[Memory, Callable[[Memory], None]]] = []
 
     def forward(self) -> None:
         engine = self._engine
-        self.cancel()
+        self._cancel()
         if not self._is_lean or engine.has_hooks:
             engine.forward()
             return
-        self._saved = [blob.values.read().copy() for blob in self._inputs]
+        self._saved = _copies(self._inputs)
         engine.forward(lean=True)
-        blobs = [*engine.hidden_blobs(), *(param.blob for param in engine.wiring.params)]
-        self._debtors = [blob.values.memory for blob in blobs]
-        settle = weakref.WeakMethod(self.settle)  # a memory must not keep its net alive
-        for memory in self._debtors:
-            memory.owe(lambda _: (settle() or _nothing)())
-
-    def cancel(self) -> None:
-        """Forget the last pass, as a whole new one is about to replace its values."""
-        for memory in self._debtors:
-            memory.owe(None)
-        self._debtors = []
+        params = [blob for node in engine.nodes for blob in node.layer.blobs]
+        for blob in params:
+            blob.values.memory.settle()  # another lean net may share it
+        for blobs, is_skipped in ((engine.hidden_blobs(), True), (params, False)):
+            pay = functools.partial(_make_up, weakref.ref(self), is_skipped)
+            self._debts += [(blob.values.memory, pay) for blob in blobs]
+        for memory, debt in self._debts:
+            memory.owe(debt)
 
     def settle(self) -> None:
-        """Run the last pass again in full, and leave the inputs as the script has set them."""
-        if not self._debtors:
+        """Run the last pass again in full, and leave what it kept as the script has it now."""
+        if not self._debts:
             return
-        self.cancel()
+        self._cancel()
         self._is_lean = False
-        latest = [blob.values.read().copy() for blob in self._inputs]
-        self._feed(self._saved)
+        latest = _copies(dict.fromkeys(self._engine.kept))
+        _restore(self._saved)
         self._engine.forward(hooks=False)
-        self._feed(latest)
+        _restore(latest)
 
-    def _feed(self, arrays: list[np.ndarray]) -> None:
-        for blob, array in zip(self._inputs, arrays):
-            blob.reshape(array.shape)
-            blob.values.write(array)
+    def _cancel(self) -> None:
+        for memory, pay in self._debts:
+            memory.forgive(pay)
+        self._debts = []
 
 
-def _nothing() -> None:
-    pass
+def _make_up(owner: weakref.ref[Deferred], is_skipped: bool, _: Memory) -> None:
+    """The reference is weak because a memory must not keep its net alive."""
+    if deferred := owner():
+        deferred.settle()
+    elif is_skipped:
+        raise UsageError(
+            "the net of this blob is gone, and had not yet worked it out. Read the blob's data "
+            "while you still hold the Classifier or Detector."
+        )
+
+
+def _copies(blobs: Iterable[Blob]) -> Copies:
+    return [(blob, blob.values.read().copy()) for blob in blobs]
+
+
+def _restore(copies: Copies) -> None:
+    for blob, array in copies:
+        blob.reshape(array.shape)
+        blob.values.write(array)

@@ -61,11 +61,10 @@ class Task:
 
     def _as_prologue(self) -> Prologue:
         step, layer = self.step, self._own[0].layer
-        work = (
-            layer.channelwise()
-            if layer.traits.is_prologue
-            else Channelwise.copy(step.bottoms[0].shape)
-        )
+        if layer.traits.is_prologue:
+            work = blamed(self._own[0], layer.channelwise)
+        else:
+            work = Channelwise.copy(step.bottoms[0].shape)
         return Prologue(work._replace(epilogue=self._epilogue()), step.tops[0])
 
     def _epilogue(self) -> Epilogue:

@@ -88,9 +88,9 @@ def _misfits(matches: Sequence[Match[StoredBlob]], source: str) -> Iterator[Misf
 
 
 def load(matches: Sequence[Match[StoredBlob]]) -> None:
-    _adopt_spares(matches)
     for _, _, target, blob in _pairs(matches):
         target.values.write(blob.values.reshape(target.shape))
+    _adopt_spares(matches)  # last, as the first write may make up for a lean pass
 
 
 def memories(matches: Iterable[Match[T]]) -> set[Memory]:

@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from minicaffe.device import Derived, Program, View
+from minicaffe.device import Derived, Memory, Program, View
 from minicaffe.ops.strided import spread
 from minicaffe.ops.weights import fold
 
@@ -90,23 +90,23 @@ class Composer:
 
     def __init__(self) -> None:
         self._folded: Derived[Epilogue] = Derived()
-        self._room = View.zeros(2, 0)
+        self._room = Memory()
 
     def __call__(self, stages: Sequence[Epilogue]) -> Epilogue:
         """All stages but the last are linear."""
         affines = [stage for stage in stages if stage.scale or stage.shift]
         if len(affines) > 1:
             sources = [view.memory for stage in affines for view in stage[:2] if view]
-            affines = [self._folded.get(sources, lambda: self._fold(affines))]
+            affines = [self._folded.get(sources, self._room, lambda: self._fold(affines))]
         scale, shift = (affines[0] if affines else NOTHING)[:2]
         return stages[-1]._replace(scale=scale, shift=shift)
 
     def _fold(self, affines: Sequence[Epilogue]) -> Epilogue:
         so_far, *rest = affines
         channels = next(view.count for view in so_far[:2] if view)
-        if self._room.shape != (2, channels):
-            self._room = View.zeros(2, channels)
+        self._room.reserve(2 * channels)
+        room = View(self._room, (2, channels))
         for stage in rest:
-            fold(self._room[0], self._room[1], so_far[:2], stage[:2])
-            so_far = Epilogue(self._room[0], self._room[1])
+            fold(room[0], room[1], so_far[:2], stage[:2])
+            so_far = Epilogue(room[0], room[1])
         return so_far

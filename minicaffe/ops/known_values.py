@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from minicaffe.device import Fault, View, public_call
+from minicaffe.device import Fault, View, current, public_call
 from minicaffe.errors import DataError
-from minicaffe.ops import batch_norm, conv, pooling
+from minicaffe.ops import batch_norm, conv, lrn_cpu, pooling, rearrange
 from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.gemm import gemm
 from minicaffe.ops.geometry import Geometry
@@ -16,7 +16,9 @@ from minicaffe.ops.labels import Labels
 from minicaffe.ops.map import Map
 from minicaffe.ops.reduce import total
 from minicaffe.ops.softmax import softmax
+from minicaffe.ops.suppress import suppress
 from minicaffe.ops.update import Coefficients, update
+from minicaffe.plan.traits import Layout
 
 Results = Iterator[tuple[View, np.ndarray]]  # what a kernel gave, and what it should have
 
@@ -76,6 +78,50 @@ def _convolution(groups: int, channels: int, outputs: int, kernel: int, stride: 
     yield dx, spread[..., pad : pad + size, pad : pad + size]
 
 
+def _channels_last(values: np.ndarray) -> View:
+    return View.of(values.transpose(0, 2, 3, 1)).transpose((0, 3, 1, 2))
+
+
+def _convolution_of_pixels(groups: int, channels: int, outputs: int, kernel: int) -> Results:
+    """As a net that only runs forward does it: channels-last, if the device likes that."""
+    pad, size = kernel // 2, 9
+    g = Geometry(
+        2, groups, channels, size, size, outputs, size, size, kernel, kernel, 1, 1, pad, pad
+    )
+    x, z = (_random(2, groups * count, size, size) for count in (channels, outputs))
+    w = _random(groups, outputs, channels, kernel, kernel)
+    padded = np.pad(x.reshape(2, groups, channels, size, size), [(0, 0)] * 3 + [(pad, pad)] * 2)
+    windows = sliding_window_view(padded, (kernel, kernel), (3, 4))
+    sums = np.einsum("ngchwij,gocij->ngohw", windows, w, optimize=True).reshape(z.shape)
+    laid_out = _channels_last if current().cpu_kernels else View.of
+    source = View.of(x) if conv.layout(g) is Layout.INTO_PIXELS else laid_out(x)
+    y, linear = laid_out(0 * z), laid_out(0 * z)
+    conv.forward(y, source, View.of(w), g, Epilogue(slope=0, residual=laid_out(z), linear=linear))
+    yield linear, sums
+    yield y, (sums + z).clip(0)
+
+
+def _convolutions_of_pixels() -> Results:
+    for sizes in ((1, 19, 35, 1), (1, 3, 19, 3), (1, 35, 37, 3), (19, 1, 1, 3)):
+        yield from _convolution_of_pixels(*sizes)
+
+
+def _changes_of_layout() -> Results:
+    x = _random(2, 19, 5, 7)
+    rearrange.copy(pixels := _channels_last(0 * x), View.of(x))
+    yield pixels, x
+    if current().cpu_kernels:
+        lrn_cpu.normalise_pixels(normal := _channels_last(0 * x), pixels, 1, 2, 0.5, 0.75)
+        yield normal, x / (2 + 0.5 * x * x) ** 0.75
+    rearrange.copy(planes := View.zeros(*x.shape), pixels)
+    yield planes, x
+
+
+def _suppression() -> Results:
+    boxes = np.array([[left, 0, left + 4, 4] for left in range(21)], np.float32)
+    yield View.of(suppress(boxes, np.zeros(21), 0.5, 21)), np.arange(0, 21, 2)
+
+
 def _pooling() -> Results:
     g, x = Geometry(2, 3, 1, 10, 22, 1, 5, 11, 2, 2, 2, 2), _random(6, 5, 2, 11, 2)
     y, winners, dx = View.zeros(6, 5, 1, 11, 1), View.zeros(6, 5, 11), View.zeros(*x.shape)
@@ -131,9 +177,12 @@ CHECKS: dict[str, Callable[[], Results]] = {
     "convolution 3 x 3": functools.partial(_convolution, 1, 35, 37, 3, 1),
     "convolution, strided": functools.partial(_convolution, 2, 3, 19, 5, 2),
     "convolution, depthwise": functools.partial(_convolution, 5, 1, 1, 3, 2),
+    "convolution, fused": _convolutions_of_pixels,
+    "changes of layout": _changes_of_layout,
     "pooling": _pooling,
     "softmax": _softmax,
     "batch normalisation": _batch_norm,
     "labels": _labels,
+    "box suppression": _suppression,
     "solver update": _update,
 }

@@ -54,7 +54,7 @@ def _followed(
         return None
     if layer.role is Role.SUM:
         residual = layer.bottoms[1 - layer.bottoms.index(between)]
-        if values[residual.value].home == values[top.value].home:
+        if residual == chain.raw or values[residual.value].home == values[top.value].home:
             return None
         chain = chain._replace(residual=residual)
     if is_needed(between):
@@ -70,4 +70,5 @@ def _followed(
 def _is_prologue(first: Step, second: Step) -> bool:
     can_feed = first.is_prologue and not first.residual and first.tops == second.bottoms
     is_laid_out = first.layout in (Layout.PIXELS, Layout.EITHER) and second.layout is Layout.PIXELS
-    return can_feed and second.takes_prologue and is_laid_out and second.residual != first.tops[0]
+    makes_residual = second.residual in first.writes()  # a step reads only what is there before it
+    return can_feed and second.takes_prologue and is_laid_out and not makes_residual

@@ -54,6 +54,7 @@ class Traits(NamedTuple):
     on_host: bool = False  # its passes do more than launch kernels
     random: bool = False  # its launches differ from pass to pass
     varies: bool = False  # its tops' shapes depend on the data, so it reshapes on every pass
+    remembers: bool = False  # a pass changes its state, and so cannot be run a second time
     is_loss: bool = False  # it may leave its top out, which has a weight of 1 unless it is given
 
     @property

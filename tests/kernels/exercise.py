@@ -8,7 +8,7 @@ from minicaffe.ops import conv, gemm, pooling, product_gpu, reduce, update
 from minicaffe.ops.epilogue import Epilogue
 from tests.ops.test_conv import geometry
 from tests.support.layer_cases import CASES, FORKS, POSITIVE, Case
-from tests.support.nets import input_layer, make_net
+from tests.support.nets import convolution, input_layer, layer, make_net
 
 RANDOM = [
     Case("Dropout", "", [POSITIVE]),
@@ -16,16 +16,6 @@ RANDOM = [
     Case("Pooling", "pooling_param { pool: STOCHASTIC kernel_size: 2 } phase: TEST", [POSITIVE]),
 ]
 RULES = ("sgd", "nesterov", "adagrad", "rmsprop", "adadelta", "adam")
-
-
-def layer(kind, bottoms, top, options=""):
-    blobs = " ".join(f'bottom: "{name}"' for name in bottoms.split())
-    return f'layer {{ name: "{top}" type: "{kind}" {blobs} top: "{top}" {options} }}\n'
-
-
-def convolution(bottom, top, options):
-    return layer("Convolution", bottom, top, f"convolution_param {{ {options} }}")
-
 
 # A net that only runs forward, and so meets the kernels for channels-last blobs.
 PLANNED = (

@@ -8,7 +8,7 @@ from minicaffe.device import current
 from minicaffe.errors import MinicaffeError
 from minicaffe.ops import product_gpu
 from tests.support.compare import randomise_params
-from tests.support.nets import assert_close, input_layer, make_net, normal
+from tests.support.nets import assert_close, input_layer, make_net, normal, unplanned
 
 X = normal(2, 9, 7, 6)
 TEXT = (
@@ -28,16 +28,10 @@ TEXT = (
 )
 
 
-def unfused(net):
-    net.before_forward(lambda index: None)
-    net.before_backward(lambda index: None)
-    return net
-
-
 @pytest.mark.parametrize("phase", [minicaffe.TRAIN, minicaffe.TEST])
 def test_fused_steps_give_the_values_and_gradients_of_single_layers(phase):
     nets = [randomise_params(make_net("force_backward: true " + TEXT, phase)) for _ in range(2)]
-    for net in (nets[0], unfused(nets[1])):
+    for net in (nets[0], unplanned(nets[1])):
         net.backward(out=net.forward(x=X)["out"].copy())
     for name, blob in nets[0].blobs.items():
         assert_close(blob.data, nets[1].blobs[name].data)
@@ -51,14 +45,14 @@ def test_surgery_reaches_packed_and_fused_weights(layer):
     net.forward(x=X)
     held *= 2
     fresh.params[layer][0].data[...] *= 2
-    assert_close(net.forward()["out"], unfused(fresh).forward(x=X)["out"])
+    assert_close(net.forward()["out"], unplanned(fresh).forward(x=X)["out"])
 
 
 def test_a_pass_may_end_inside_a_fused_step():
     net, plain = (randomise_params(make_net(TEXT)) for _ in range(2))
     found = net.forward(x=X, end="norm")["y"]
     assert found.min() < 0
-    assert_close(found, unfused(plain).forward(x=X, end="norm")["y"])
+    assert_close(found, unplanned(plain).forward(x=X, end="norm")["y"])
 
 
 def test_keep_drops_other_blobs_and_says_so():
@@ -85,7 +79,7 @@ def test_a_relu_with_its_own_top_leaves_the_convolutions_too(options, keep):
     net, plain = randomise_params(make_net(text, keep=keep)), randomise_params(make_net(text))
     names = net.blobs if keep is None else []
     for name, values in net.forward(names, r0=X).items():
-        assert_close(values, unfused(plain).forward(names, r0=X)[name])
+        assert_close(values, unplanned(plain).forward(names, r0=X)[name])
     assert all(
         len(nodes) != 1 for nodes, task in net.engine.forward_steps()[1:] if not task.step.is_copy
     )

@@ -15,12 +15,30 @@ def make_net(text, phase=minicaffe.TEST, **options):
         return minicaffe.Net(path, phase, **options)
 
 
+def unplanned(net):
+    """With a hook in place, a net runs its layers singly."""
+    net.before_forward(lambda index: None)
+    net.before_backward(lambda index: None)
+    return net
+
+
 def input_layer(name, shape):
     dims = " ".join(f"dim: {size}" for size in shape)
     return (
         f'layer {{ name: "{name}" type: "Input" top: "{name}" '
         f"input_param {{ shape {{ {dims} }} }} }}\n"
     )
+
+
+def layer(kind, bottoms, top, options="", name=None):
+    """`bottoms` are names with spaces between. The layer is named as its top, unless in place."""
+    blobs = " ".join(f'bottom: "{blob}"' for blob in bottoms.split())
+    name = name or (f"{top}_{kind}" if top in bottoms.split() else top)
+    return f'layer {{ name: "{name}" type: "{kind}" {blobs} top: "{top}" {options} }}\n'
+
+
+def convolution(bottom, top, options):
+    return layer("Convolution", bottom, top, f"convolution_param {{ {options} }}")
 
 
 def net_on(layers, phase=minicaffe.TRAIN, **inputs):

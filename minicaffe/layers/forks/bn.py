@@ -52,6 +52,7 @@ class BN(BaseLayer):
         self.require(self.epsilon >= 0, f"eps cannot be negative, but is {self.epsilon:g}")
         self.refine(backward_reads=() if self.uses_batch and not self.spare else ("bottom",))
         self.refine(role=Role.PLAIN if self.uses_batch else Role.AFFINE)
+        self.refine(remembers=self.stores and self.uses_batch)
         self.normal = Blob()
         self.mean, self.variance = View.zeros(self.channels), View.zeros(self.channels)
         self._inverse = View.zeros(self.channels)
@@ -93,7 +94,8 @@ class BN(BaseLayer):
         if self.uses_batch or not self.stores:
             scale, shift, *_ = self._vectors()
             return Epilogue(scale, shift)
-        return self._folded.get([blob.values.memory for blob in self.blobs], self._fold)
+        sources = [blob.values.memory for blob in self.blobs]
+        return self._folded.get(sources, self._affine.memory, self._fold)
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
         y, x = self._planes(top[0].values, bottom[0].values)

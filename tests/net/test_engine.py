@@ -1,0 +1,305 @@
+"""What a planned pass costs, in launches, transfers, waits and memory, and whom it blames."""
+
+import gc
+import weakref
+
+import numpy as np
+import pytest
+
+import minicaffe
+from minicaffe.device import Memory, current
+from minicaffe.errors import DeviceError, ShapeError
+from minicaffe.layers import registry
+from minicaffe.layers.activation import ReLU
+from minicaffe.layers.convolution import Convolution
+from minicaffe.layers.scale import Scale
+from minicaffe.net import laid_out
+from minicaffe.ops.map import scale
+from tests.support.compare import randomise_params
+from tests.support.nets import (
+    assert_close,
+    convolution,
+    input_layer,
+    layer,
+    make_net,
+    normal,
+    unplanned,
+)
+
+X = normal(2, 3, 6, 7)
+STEM = input_layer("x", X.shape) + convolution("x", "a", "num_output: 16 kernel_size: 3 pad: 1")
+
+
+def pointwise(bottom, top):
+    return convolution(bottom, top, "num_output: 16 kernel_size: 1")
+
+
+def normalised(blob, activation="ReLU"):
+    affine = layer("Scale", blob, blob, "scale_param { bias_term: true }")
+    return layer("BatchNorm", blob, blob) + affine + layer(activation, blob, blob)
+
+
+NETS = {
+    "residual": STEM
+    + normalised("a")
+    + pointwise("a", "b")
+    + layer("BatchNorm", "b", "c")
+    + layer("Eltwise", "a c", "d")
+    + layer("ELU", "d", "out"),
+    "separable": STEM
+    + convolution("a", "b", "num_output: 16 group: 16 kernel_size: 3 pad: 1")
+    + normalised("b", "ReLU6")
+    + pointwise("b", "out")
+    + normalised("out", "PReLU"),
+    "dense": STEM
+    + pointwise("a", "b")
+    + layer("Concat", "a b", "c")
+    + layer("BatchNorm", "c", "d")
+    + layer("ReLU", "d", "d")
+    + pointwise("d", "e")
+    + layer("Concat", "c e", "f")
+    + pointwise("f", "out"),
+    "shuffle": STEM
+    + layer("ShuffleChannel", "a", "b", "shuffle_channel_param { group: 2 }")
+    + pointwise("b", "c")
+    + layer("Slice", "c", "d", 'top: "rest"')
+    + 'layer { name: "silence" type: "Silence" bottom: "rest" }'
+    + layer("Dropout", "d", "e")
+    + pointwise("e", "out"),
+    "heads": STEM
+    + "".join(
+        pointwise("a", f"head{i}")
+        + layer("Permute", f"head{i}", f"turned{i}", "permute_param { order: [0, 2, 3, 1] }")
+        + layer("Flatten", f"turned{i}", f"flat{i}")
+        for i in range(2)
+    )
+    + layer("Concat", "flat0 flat1", "out"),
+}
+RESIDUAL = NETS["residual"]
+
+
+def pair(text=RESIDUAL, **options):
+    return randomise_params(make_net(text, **options)), unplanned(randomise_params(make_net(text)))
+
+
+def cost(work, warm_ups=0):
+    for _ in range(warm_ups):
+        work()
+    current().finish()
+    before = current().counts.copy()
+    work()
+    return current().counts - before
+
+
+# On a CPU and on a GPU: with every blob visible, and with `keep=[]`. A CPU's last launch is a copy
+# from channels-last. In "residual", a visible sum parts the ELU from its step.
+LAUNCHES = {
+    "residual": {"cpu": (4, 3), "gpu": (3, 2)},
+    "separable": {"cpu": (3, 3), "gpu": (3, 3)},
+    "dense": {"cpu": (5, 5), "gpu": (6, 6)},
+    "shuffle": {"cpu": (4, 4), "gpu": (7, 4)},
+    "heads": {"cpu": (5, 5), "gpu": (7, 7)},
+}
+
+
+@pytest.mark.parametrize("keep", [None, []], ids=["whole", "lean"])
+@pytest.mark.parametrize("name", NETS)
+def test_the_cost_of_a_pass(family, name, keep):
+    net, plain = pair(NETS[name], keep=keep)
+    counts = cost(lambda: net.forward(x=X), warm_ups=5)
+    assert_close(net.blobs["out"].data, plain.forward(x=X)["out"])
+    launches = LAUNCHES[name][family[:3]][keep is not None]
+    expected = {"launches": launches, "replayed": launches, "waits": 1}
+    if not current().shares_memory:  # the script may have written to the output that it was given
+        size = 4 * net.blobs["out"].count
+        expected |= {"uploads": 2, "uploaded_bytes": X.nbytes + size}
+        expected |= {"downloads": 1, "downloaded_bytes": size}
+    assert counts == expected
+
+
+def test_a_training_pass_is_replayed_and_stays_on_the_device(family):
+    net = randomise_params(make_net("force_backward: true " + RESIDUAL, minicaffe.TRAIN))
+
+    def both():
+        net.engine.forward()
+        net.engine.backward()
+
+    counts = cost(both, warm_ups=5)
+    assert counts.keys() == {"launches", "replayed"}
+    assert counts["launches"] == counts["replayed"]
+    steps = [[node.layer.name for node in nodes] for nodes, _ in net.engine.backward_steps()]
+    assert ["a_BatchNorm", "a_Scale", "a_ReLU"] in steps
+
+
+@pytest.mark.parametrize(("name", "more"), [("a_BatchNorm", 3), ("a_Scale", 2), ("c", 2)])
+def test_weights_are_folded_only_when_they_change(family, name, more):
+    """A BatchNorm takes a launch, and so does each fold of two stages."""
+    net, plain = pair()
+    usual = cost(net.forward, warm_ups=5)["launches"]
+    for each in (net, plain):
+        each.params[name][0].data[...] += 1
+    assert cost(lambda: net.forward(x=X))["launches"] == usual + more
+    assert_close(net.blobs["out"].data, plain.forward(x=X)["out"])
+    counts = cost(net.forward, warm_ups=2)
+    assert counts["launches"] == counts["replayed"] == usual
+
+
+@pytest.mark.parametrize("family", ["cpu8"], indirect=True)
+def test_a_blob_that_lies_elsewhere_costs_one_copy_when_it_is_read(family):
+    net, _ = pair()
+    net.forward()
+    assert [cost(lambda: net.blobs["b"].data)["launches"] for _ in range(2)] == [1, 0]
+
+
+def test_a_pyramid_is_planned_once_and_each_size_is_replayed(family, monkeypatch):
+    plans, lay_out = [], laid_out.lay_out
+    monkeypatch.setattr(laid_out, "lay_out", lambda *given: plans.append(1) or lay_out(*given))
+    net, plain = pair()
+
+    def pyramid(net):
+        for side in (9, 21, 5, 14):
+            net.blobs["x"].reshape(2, 3, side, side + 1)
+            yield net.forward(x=normal(2, 3, side, side + 1))["out"].copy()
+
+    counts = cost(lambda: list(pyramid(net)), warm_ups=5)
+    assert (len(plans), counts["replayed"]) == (1, counts["launches"])
+    for found, expected in zip(pyramid(net), pyramid(plain)):
+        assert_close(found, expected)
+
+
+def test_a_blob_that_was_owed_at_one_size_and_is_at_home_at_the_next(family):
+    text = STEM + layer("ReLU", "a", "b") + convolution("b", "c", "num_output: 700 kernel_size: 2")
+    net, plain = pair(text + layer("TanH", "c", "out"))
+    for shape in ((1, 3, 4, 4), (1, 3, 2, 2)):  # the last is one window, and so a dense product
+        for each in (net, plain):
+            each.blobs["x"].reshape(shape)
+            each.forward(x=normal(*shape))
+    assert_close(net.blobs["c"].data, plain.blobs["c"].data)
+
+
+def test_weights_that_are_shared_again_are_folded_again():
+    net, plain = pair(STEM + layer("TanH", "a", "b") + layer("BatchNorm", "b", "out"))
+    other, _ = pair(STEM + layer("BatchNorm", "a", "out"))
+    other.params["out"][0].data[...] += 5
+    for lender in (plain, other, plain):
+        net.share_with(lender)
+        for _ in range(5 if lender is plain else 1):
+            found = net.forward(x=X)["out"].copy()
+            if lender is plain:
+                assert_close(found, plain.forward(x=X)["out"])
+
+
+@pytest.mark.parametrize("backward", [False, True])
+def test_a_parameter_may_be_swapped_for_another_blob(backward):
+    nets = pair("force_backward: true " * backward + RESIDUAL)
+    for net in nets:
+        cost(net.forward, warm_ups=4)
+        net.params["b"][0] = minicaffe.Blob(16, 16, 1, 1)
+    assert_close(*(net.forward(x=X)["out"] for net in nets))
+
+
+def memories():
+    return [each for each in gc.get_objects() if type(each) is Memory]
+
+
+def test_a_lean_net_needs_no_more_memory_as_it_deepens(family):
+    def bytes_for(depth):
+        chain = [pointwise(f"c{i}" if i else "a", f"c{i + 1}") for i in range(depth)]
+        net, before = make_net(STEM + "".join(chain), keep=[]), set(memories())
+        net.forward()
+        mine = {blob.values.memory for blob in net.blobs.values()} | set(memories()) - before
+        return sum(m.count for m in mine if m.on_device and m.count == net.blobs["a"].count)
+
+    assert bytes_for(9) == bytes_for(4)
+
+
+@pytest.mark.parametrize("mode", ["whole", "lean", "backward", "classifier"])
+def test_a_dropped_net_frees_its_memory_at_once(mode, tmp_path):
+    (model := tmp_path / "net.prototxt").write_text(RESIDUAL)
+    pair()[0].save(weights := tmp_path / "net.caffemodel")
+
+    def run():
+        if mode == "classifier":
+            net = minicaffe.Classifier(model, weights)
+        else:
+            text = "force_backward: true " * (mode == "backward") + RESIDUAL
+            net, _ = pair(text, keep=[] if mode == "lean" else None)
+        for _ in range(5):
+            net.forward()
+            if mode == "backward":
+                net.backward()
+        return net
+
+    run()  # the arena stays
+    gc.collect()
+    gc.disable()
+    try:
+        before, net = set(memories()), run()
+        made = [weakref.ref(memory) for memory in set(memories()) - before]
+        del net
+        assert made and not any(memory() for memory in made)
+    finally:
+        gc.enable()
+
+
+@pytest.mark.parametrize("name", ["a", "a_BatchNorm", "a_Scale", "c"])
+def test_a_misshapen_parameter_in_a_fused_step_names_its_layer(name):
+    net, _ = pair()
+    cost(net.forward, warm_ups=4)
+    net.params[name][0].reshape(5)
+    with pytest.raises(ShapeError, match=f'layer "{name}" '):
+        net.forward()
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "method"),
+    [
+        (RESIDUAL, "a", "forward_fused"),
+        (RESIDUAL, "a_Scale", "epilogue"),
+        (NETS["separable"], "b_BatchNorm", "epilogue"),
+        (NETS["separable"], "b", "channelwise"),
+        (NETS["separable"], "out", "forward_after"),
+    ],
+    ids=["producer", "stage", "stage of a prologue", "prologue", "after a prologue"],
+)
+@pytest.mark.parametrize("family", ["cpu8"], indirect=True)
+def test_an_error_in_a_fused_step_names_the_layer_that_caused_it(family, text, name, method):
+    def fail(*_):
+        raise DeviceError("it broke")
+
+    net, _ = pair(text)
+    setattr(net.layer_dict[name], method, fail)
+    with pytest.raises(DeviceError, match=f'layer "{name}" .*it broke'):
+        net.forward()
+
+
+@pytest.mark.parametrize("backward", [False, True])
+@pytest.mark.parametrize("base", [Convolution, Scale, ReLU, minicaffe.BaseLayer])
+def test_a_class_that_is_not_ours_runs_its_own_code_on_every_pass(base, backward, monkeypatch):
+    class Mine(base):
+        passes = backward_passes = 0
+
+        def forward(self, bottom, top):
+            self.passes += 1
+            assert [*bottom, *top] == [net.blobs["a"], net.blobs["b"]]
+            scale(top[0].values, bottom[0].values, self.passes)
+
+        def backward(self, top, propagate_down, bottom):
+            self.backward_passes += 1
+
+    monkeypatch.setitem(registry._classes, "Mine", Mine)
+    mine = pointwise("a", "b").replace("Convolution", "Mine")
+    mine = mine if base is Convolution else layer("Mine", "a", "b")
+    text = "force_backward: true " * backward + STEM + mine + layer("ReLU", "b", "out")
+    net = randomise_params(make_net(text, keep=None if backward else []))
+    for passes in range(1, 7):
+        out = net.forward(x=X)["out"]
+        assert_close(out, passes * np.maximum(net.blobs["a"].data, 0))
+        if backward:
+            net.backward()
+    assert net.layer_dict["b"].backward_passes == 6 * backward
+
+
+def test_dropout_draws_anew_on_every_pass():
+    net = make_net(input_layer("x", X.shape) + layer("Dropout", "x", "out"), minicaffe.TRAIN)
+    assert len({net.forward(x=X)["out"].tobytes() for _ in range(6)}) == 6
