@@ -17,7 +17,11 @@ def device_query(parser: Parser) -> None:
         if "all" in wanted or number in [int(word) for word in wanted]:
             print(f"Device {number}: {drivers.describe(handle)}")
             print_facts(handle)
+            for twin in drivers.listings(handle)[1:]:
+                print(f"  {'Also listed by:':16}{twin.platform.name}, as {twin.name.strip()}")
     if wanted == ["all"]:
+        for handle, reason in drivers.unfit().items():
+            print(f"Left out: {handle.name.strip()} ({handle.platform.name}): {reason}")
         print(f"In use: {device.current().name}")
 
 

@@ -1,4 +1,4 @@
-"""Builds programs, and keeps them on disk for Intel's CPU runtime, which has no such cache."""
+"""Builds programs, and keeps them on disk for the drivers that cannot be trusted to."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import hashlib
 import json
 import uuid
 import warnings
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from minicaffe.device import drivers
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 BUILD_OPTIONS = ["-cl-std=CL1.2", "-cl-kernel-arg-info", "-cl-denorms-are-zero", "-w"]
 Parameter = tuple[str, str, bool]  # its name, its type, and whether it is const
 _CHECKSUM = 32  # bytes at the start of a file. The runtime might crash on a damaged binary.
+# These keep what they compile, and asking PoCL for a binary would double its time. Oclgrind needs
+# the source for its reports.
+_LEFT_ALONE = ("Portable Computing Language", "NVIDIA CUDA", "Apple", "rusticl", "Oclgrind")
 
 
 class Built(NamedTuple):
@@ -27,24 +31,37 @@ class Built(NamedTuple):
 
 def build(device: Device, source: str) -> Built:
     handle = device.handle
-    if not (device.is_cpu and "Intel" in handle.platform.vendor):
+    if device.is_pocl or handle.platform.name in _LEFT_ALONE:
         return _from_source(device, source)
-    processor = (handle.name, handle.native_vector_width_float, handle.extensions)
-    key = repr((processor, handle.driver_version, BUILD_OPTIONS, source)).encode()
+    processor = (handle.name, handle.version, handle.native_vector_width_float, handle.extensions)
+    driver = (handle.platform.name, handle.platform.version, handle.driver_version)
+    key = repr((processor, driver, BUILD_OPTIONS, source)).encode()
     path = drivers.cache_folder() / f"kernels-{hashlib.sha256(key).hexdigest()}"
     with contextlib.suppress(OSError, device.cl.Error):
         stored = path.read_bytes()
-        if stored[:_CHECKSUM] == hashlib.sha256(stored[_CHECKSUM:]).digest():
+        if stored[:_CHECKSUM] == _checksum(path, stored[_CHECKSUM:]):
             parameters, _, binary = stored[_CHECKSUM:].partition(b"\n")
             program = device.cl.Program(device.context, [handle], [binary])
             return Built(_compiled(program), json.loads(parameters))
     built = _from_source(device, source)
-    contents = json.dumps(built.parameters).encode() + b"\n" + built.program.binaries[0]
-    with contextlib.suppress(OSError):  # a full disk costs only time
-        temporary = path.with_suffix(f".{uuid.uuid4().hex}")
-        temporary.write_bytes(hashlib.sha256(contents).digest() + contents)
-        temporary.replace(path)
+    with contextlib.suppress(OSError, device.cl.Error):  # a full disk costs only time
+        if binary := built.program.binaries[0]:
+            _store(path, json.dumps(built.parameters).encode() + b"\n" + binary)
     return built
+
+
+def _checksum(path: Path, contents: bytes) -> bytes:
+    return hashlib.sha256(path.name.encode() + contents).digest()
+
+
+def _store(path: Path, contents: bytes) -> None:
+    """Other processes see the whole file or none."""
+    temporary = path.with_suffix(f".{uuid.uuid4().hex}")
+    try:
+        temporary.write_bytes(_checksum(path, contents) + contents)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
 
 
 def _from_source(device: Device, source: str) -> Built:

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
 from minicaffe.device import drivers, probe
 from minicaffe.device.runtime import Device
 from minicaffe.errors import DeviceError, UsageError
 from minicaffe.glog import logger
 
+if TYPE_CHECKING:
+    import pyopencl as cl
+
 _index: int | None = None
 _prefer_cpu = False
 _current: Device | None = None
-_opened: dict[int, Device] = {}
+_opened: dict[cl.Device, Device] = {}
 _forked = False
 
 
@@ -54,47 +58,83 @@ def prefer(kind: str) -> None:
         _index = None
 
 
-def _candidates() -> list[int]:
+def _candidates() -> dict[cl.Device, int]:
+    """Return the devices that may serve, best first, each with its number."""
     devices = drivers.devices()
     if not devices:
-        raise DeviceError(
+        advice = (
             "no OpenCL device was found. Install your GPU's driver, or a CPU runtime: "
             f"apt install pocl-opencl-icd, conda install -c conda-forge pocl, or {probe.INTEL_CURE}"
         )
-    if _index is not None:
-        return [_index]
+        raise DeviceError("\n".join([advice, *_complaints(drivers.unfit())]))
     indices = sorted(range(len(devices)), key=lambda i: drivers.is_cpu(devices[i]) != _prefer_cpu)
-    wanted = os.environ.get("MINICAFFE_DEVICE", "").strip().lower()
+    wanted = _wanted()
+    numbers = {handle: i for i in indices for handle in drivers.listings(devices[i])}
+    matches = {handle: i for handle, i in numbers.items() if _matches(wanted, handle, i)}
+    if not matches:
+        fault = "matches no device that works" if drivers.unfit() else "matches no device"
+        raise DeviceError(f'MINICAFFE_DEVICE is "{wanted}", which {fault}. {_listing()}')
+    return matches
+
+
+def _wanted() -> str:
+    if _index is not None:
+        return str(_index)
+    return os.environ.get("MINICAFFE_DEVICE", "").strip().lower()
+
+
+def _matches(wanted: str, handle: cl.Device, index: int) -> bool:
     if wanted.isdecimal():
-        indices = [i for i in indices if i == int(wanted)]
-    elif wanted in ("cpu", "gpu"):
-        indices = [i for i in indices if drivers.is_cpu(devices[i]) == (wanted == "cpu")]
-    else:
-        names = [f"{drivers.describe(device)} {device.platform.name}" for device in devices]
-        indices = [i for i in indices if wanted in names[i].lower()]
-    if not indices:
-        raise DeviceError(f'MINICAFFE_DEVICE is "{wanted}", which matches no device. {_listing()}')
-    return indices
+        return index == int(wanted)
+    if wanted in ("cpu", "gpu"):
+        return drivers.is_cpu(handle) == (wanted == "cpu")
+    return wanted in f"{drivers.describe(handle)} {handle.platform.name}".lower()
 
 
-def _first_that_works(indices: list[int]) -> Device:
-    problems = []
-    for index in indices:
-        if index in _opened:
-            return _opened[index]
-        handle = drivers.devices()[index]
-        if problem := drivers.is_cpu(handle) and probe.problem_with(index):
-            problems.append(f"{drivers.describe(handle)} cannot run kernels: {problem}")
+def _first_that_works(candidates: dict[cl.Device, int]) -> Device:
+    # What failed before costs no second trial, unless nothing else that was asked for works.
+    earlier = {handle: probe.earlier_problem_with(handle) for handle in candidates}
+    problems = {
+        handle: f"{problem}. To try it again, run once with MINICAFFE_DEVICE={candidates[handle]}"
+        for handle, problem in earlier.items()
+        if problem
+    }
+    for handle in sorted(candidates, key=lambda handle: handle in problems):
+        if handle in _opened:
+            return _opened[handle]
+        if problem := probe.problem_with(handle):
+            problems[handle] = problem
             continue
-        _opened[index] = Device(handle)
-        logger.info("Using OpenCL device %d: %s", index, _opened[index].name)
-        return _opened[index]
-    raise DeviceError("\n".join(["no OpenCL device works.", *problems]))
+        _opened[handle] = Device(handle)
+        logger.info("Using OpenCL device %d: %s", candidates[handle], _opened[handle].name)
+        _warn_of_lost_gpus(handle, problems, candidates)
+        return _opened[handle]
+    verdict = "the chosen OpenCL device does not work." if _wanted() else "no OpenCL device works."
+    raise DeviceError("\n".join([verdict, *_complaints(problems)]))
+
+
+def _warn_of_lost_gpus(
+    used: cl.Device, problems: dict[cl.Device, str], candidates: dict[cl.Device, int]
+) -> None:
+    """Say why the work does not go to the GPU that the user would expect it on."""
+    if _prefer_cpu or _wanted():
+        return
+    lost = {one: why for one, why in problems.items() if candidates[one] < candidates[used]}
+    if drivers.is_cpu(used):
+        lost |= drivers.unfit()
+    gpu = drivers.opencl().device_type.GPU
+    for complaint in _complaints({one: why for one, why in lost.items() if one.type & gpu}):
+        logger.warning("%s", complaint)
+
+
+def _complaints(problems: dict[cl.Device, str]) -> list[str]:
+    return [f"{drivers.describe(one)} cannot run kernels: {why}" for one, why in problems.items()]
 
 
 def _listing() -> str:
     names = [f"{i}: {drivers.describe(device)}" for i, device in enumerate(drivers.devices())]
-    return f"The devices are {'; '.join(names)}." if names else "No device was found."
+    listing = f"The devices are {'; '.join(names)}." if names else "No device was found."
+    return "\n".join([listing, *_complaints(drivers.unfit())])
 
 
 def _after_fork() -> None:

@@ -6,6 +6,7 @@ import contextlib
 import functools
 import os
 import signal
+import site
 import sys
 import tempfile
 import threading
@@ -14,6 +15,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import platformdirs
+
+from minicaffe.device import cards
 
 if TYPE_CHECKING:
     import pyopencl as cl
@@ -75,10 +78,24 @@ def _share_call_stubs(invoker: Any) -> None:
 
 def _unlisted_drivers() -> list[str]:
     """Return the drivers that come without a usable .icd file. The loader skips absent ones."""
-    drivers = [str(path) for path in Path(sys.prefix).glob("lib/libintelocl.so")]
+    drivers = _intels_runtime()
     if sys.platform == "linux" and "OCL_ICD_VENDORS" not in os.environ:
         drivers.append("libnvidia-opencl.so.1")  # containers get the library but not its file
     return drivers
+
+
+def _intels_runtime() -> list[str]:
+    """Find the library where pip puts it, which registers it nowhere, and let it find its parts."""
+    on_windows = sys.platform == "win32"
+    name = "Library/bin/intelocl64.dll" if on_windows else "lib/libintelocl.so"
+    for prefix in (sys.prefix, site.ENABLE_USER_SITE and site.USER_BASE):
+        if prefix and os.access(library := Path(prefix, name), os.R_OK):
+            if on_windows:
+                folder, path = str(library.parent), os.environ.get("PATH", "").split(os.pathsep)
+                os.environ.setdefault("CL_CONFIG_TBB_DLL_PATH", folder)
+                os.environ["PATH"] = os.pathsep.join(dict.fromkeys([*path, folder]))
+            return [str(library)]
+    return []
 
 
 @contextlib.contextmanager
@@ -114,12 +131,36 @@ def describe(device: cl.Device) -> str:
 
 @functools.cache
 def devices() -> list[cl.Device]:
-    """List every device in the order that numbers them: separate GPUs, built-in GPUs, CPUs."""
+    """List the fit devices in the order that numbers them: separate GPUs, built-in GPUs, CPUs.
+
+    A card that several drivers list stands once.
+    """
+    fit = [card[0] for card in _cards()]
+    return sorted(fit, key=lambda device: (is_cpu(device), bool(device.host_unified_memory)))
+
+
+def listings(device: cl.Device) -> list[cl.Device]:
+    """Return one of `devices`, and then the same card as other drivers list it."""
+    return next(card for card in _cards() if card[0] == device)
+
+
+def unfit() -> dict[cl.Device, str]:
+    """Return the devices that get no number, each with the reason."""
+    return {device: reason for device, reason in _found().items() if reason}
+
+
+def _cards() -> list[list[cl.Device]]:
+    fit = [device for device, reason in _found().items() if not reason]
+    cpus = [[device] for device in fit if is_cpu(device)]
+    return cards.grouped(device for device in fit if not is_cpu(device)) + cpus
+
+
+@functools.cache
+def _found() -> dict[cl.Device, str | None]:
     cl = opencl()
-    found = []
+    found: dict[cl.Device, str | None] = {}  # a driver named twice lists its devices twice
     with signals_shielded(), contextlib.suppress(cl.Error):  # raised when there is no driver
         for platform in cl.get_platforms():
             with contextlib.suppress(cl.Error):  # raised when a driver has no device
-                found += platform.get_devices()
-    unique = dict.fromkeys(found)  # a driver that is named twice lists its devices twice
-    return sorted(unique, key=lambda device: (is_cpu(device), bool(device.host_unified_memory)))
+                found |= {device: cards.why_unfit(device) for device in platform.get_devices()}
+    return found

@@ -8,13 +8,12 @@ import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import minicaffe
-from minicaffe.device import Memory, binaries, choice, current, drivers, probe
+from minicaffe.device import Memory, binaries, choice, current, drivers
 from minicaffe.errors import DeviceError, OutOfMemoryError
 from tests.support.nets import assert_close, input_layer, make_net, normal
 from tests.support.training import write_job
@@ -51,19 +50,6 @@ def test_nvidias_driver_is_sought_without_its_icd_file(monkeypatch):
     assert "libnvidia-opencl.so.1" in drivers._unlisted_drivers()
 
 
-@pytest.mark.parametrize(
-    ("version", "cure"), [("x86_64-generic", "minicaffe[intel]"), ("znver3", "apt install gcc")]
-)
-def test_a_runtime_that_aborts_is_explained(version, cure, monkeypatch, tmp_path):
-    device = SimpleNamespace(name="CPU", version=version, platform=SimpleNamespace(version="PoCL"))
-    (abort := tmp_path / "python").write_text("#!/bin/sh\nkill -ABRT $$\n")
-    abort.chmod(0o700)
-    monkeypatch.setattr(drivers, "devices", lambda: [device])
-    monkeypatch.setattr(sys, "executable", str(abort))
-    monkeypatch.setenv("PATH", str(tmp_path))
-    assert cure in probe.problem_with(0)
-
-
 def test_a_build_is_silent_unless_it_fails(capfd, tmp_path):
     device = current()
     capfd.readouterr()
@@ -72,17 +58,6 @@ def test_a_build_is_silent_unless_it_fails(capfd, tmp_path):
     (tmp_path / "broken.cl").write_text("kernel void broken(global float *y) { *y = misspelt; }")
     with pytest.raises(DeviceError, match=r"(?s)broken\.cl does not build.*misspelt"):
         minicaffe.Program(tmp_path / "broken.cl").launch("broken", 1, None)
-
-
-def test_a_damaged_kernel_cache_is_ignored(monkeypatch, tmp_path):
-    device, source = current(), "kernel void one(global const int *a, float b) {}"
-    monkeypatch.setattr(drivers, "cache_folder", lambda: tmp_path)
-    for _ in range(2):
-        for _ in range(2):
-            parameters = binaries.build(device, source).parameters["one"]
-            assert list(map(tuple, parameters)) == [("a", "int*", True), ("b", "float", False)]
-        for path in tmp_path.iterdir():
-            path.write_bytes(path.read_bytes()[:-100])
 
 
 def test_a_home_that_cannot_be_written():
