@@ -158,7 +158,7 @@ def _cards() -> list[list[cl.Device]]:
 @functools.cache
 def _found() -> dict[cl.Device, str | None]:
     cl = opencl()
-    found: dict[cl.Device, str | None] = {}  # a driver named twice lists its devices twice
+    found: dict[Any, str | None] = {}  # a driver named twice lists its devices twice
     with signals_shielded(), contextlib.suppress(cl.Error):  # raised when there is no driver
         for platform in cl.get_platforms():
             with contextlib.suppress(cl.Error):  # raised when a driver has no device
