@@ -78,32 +78,17 @@ class Memory:
         self.version += 1
         Memory.changes += self.is_assumed
 
-    def owe(self, pay: Callable[[Memory], None]) -> None:
+    def owe(self, pay: Callable[[Memory], None] | None) -> None:
         """Call `pay(self)` before the next use of either side. It replaces any earlier debt.
 
         So values that lie elsewhere are only brought here if somebody looks.
         """
         self._debt, self.is_behind = pay, True
 
-    def forgive(self, pay: Callable[[Memory], None]) -> None:
-        """Drop this debt, if it is still the one that stands."""
-        if self._debt is pay:
-            self._debt = None
-
-    def settle(self) -> None:
-        while pay := self._debt:  # paying one may run a pass that leaves another
-            self._debt = None
-            try:
-                with current().recording_into(None):  # no part of the work that stumbled on it
-                    pay(self)
-            except BaseException:
-                self.owe(pay)
-                raise
-
     def buffer(self, device: Device, write: bool) -> cl.Buffer:
         """Return the device's side, up to date, for a kernel."""
         if self._debt:
-            self.settle()
+            self._settle()
         if self._device is not device:
             self._move_to(device)
         # OpenCL 1.2 refuses a transfer of no bytes.
@@ -118,7 +103,7 @@ class Memory:
     def host(self, write: bool) -> np.ndarray:
         """Return the host's side, up to date, as a flat array. It may wait for the device."""
         if self._debt:
-            self.settle()
+            self._settle()
         if self._host is None:
             self._host = aligned_zeros(self.count + SLACK)
         values = self._host[: self.count]
@@ -148,6 +133,16 @@ class Memory:
             self._lease = weakref.ref(lease)
             _leases.add(lease)
         return np.asarray(lease)
+
+    def _settle(self) -> None:
+        while pay := self._debt:  # paying one may run a pass that leaves another
+            self._debt = None
+            try:
+                with current().recording_into(None):  # no part of the work that stumbled on it
+                    pay(self)
+            except BaseException:
+                self.owe(pay)
+                raise
 
     def _move_to(self, device: Device) -> None:
         device.spoil_recording()  # new memory is zero, and in a replay would not be

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class Deferred:
         )
         self._inputs = [engine.wiring.by_name[name] for name in engine.wiring.inputs]
         self._saved: Copies = []
-        self._debts: list[tuple[Memory, Callable[[Memory], None]]] = []
+        self._debtors: list[Memory] = []
 
     def forward(self) -> None:
         engine = self._engine
@@ -40,17 +40,15 @@ class Deferred:
         self._saved = _copies(self._inputs)
         engine.forward(lean=True)
         params = [blob for node in engine.nodes for blob in node.layer.blobs]
-        for blob in params:
-            blob.values.memory.settle()  # another lean net may share it
         for blobs, is_skipped in ((engine.hidden_blobs(), True), (params, False)):
             pay = functools.partial(_make_up, weakref.ref(self), is_skipped)
-            self._debts += [(blob.values.memory, pay) for blob in blobs]
-        for memory, debt in self._debts:
-            memory.owe(debt)
+            for blob in blobs:
+                blob.values.memory.owe(pay)
+                self._debtors.append(blob.values.memory)
 
     def settle(self) -> None:
         """Run the last pass again in full, and leave what it kept as the script has it now."""
-        if not self._debts:
+        if not self._debtors:
             return
         self._cancel()
         self._is_lean = False
@@ -60,9 +58,9 @@ class Deferred:
         _restore(latest)
 
     def _cancel(self) -> None:
-        for memory, pay in self._debts:
-            memory.forgive(pay)
-        self._debts = []
+        for memory in self._debtors:
+            memory.owe(None)
+        self._debtors = []
 
 
 def _make_up(owner: weakref.ref[Deferred], is_skipped: bool, _: Memory) -> None:

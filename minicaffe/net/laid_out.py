@@ -58,8 +58,8 @@ class LaidOut(Forward):
 
     def _plan(self) -> list[Work]:
         self._follow_shapes()
-        for memory, pay in self._bound.debts:  # their slots are about to be dealt out again
-            memory.forgive(pay)
+        for memory, _ in self._bound.debts:  # their slots are about to be dealt out again
+            memory.owe(None)
         shapes = [blob.values.shape for blob in self._blobs]
         homes = [blob.values.memory for blob in self._blobs]
         params = [blob.values.memory for node in self._own for blob in node.layer.blobs]

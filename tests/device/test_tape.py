@@ -142,3 +142,11 @@ def test_open_loans_of_scratch_never_overlap(family):
         assert first.memory is not second.memory
     with scratch(2) as again:
         assert again.memory is first.memory
+
+
+def test_timed_launches_are_not_replayed(family):
+    it = Doubling()
+    it.launches()
+    with current().timed() as events:
+        it.tape()
+    assert len(events) == 1

@@ -6,7 +6,7 @@ import pytest
 import minicaffe
 from tests.fuzz.nets import random_case
 from tests.fuzz.recipes import RECIPES
-from tests.support.nets import assert_close, normal
+from tests.support.nets import assert_close, assert_near, unplanned
 from tests.support.player import Player, under
 from tests.support.reference import REFERENCES
 
@@ -54,14 +54,19 @@ def test_random_net(seed, tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_reusing_memory_changes_no_output(seed, tmp_path):
-    random_case(seed, tmp_path, list(RECIPES))
-    outputs = []
-    for keep in (None, []):
-        minicaffe.set_random_seed(seed)
-        net = minicaffe.Net(tmp_path / "net.prototxt", minicaffe.TEST, keep=keep)
-        for name in net.inputs:
-            blob = net.blobs[name]
-            blob.data[...] = normal(*blob.shape) if len(blob.shape) > 3 else 0
-        outputs.append(net.forward())
-    np.testing.assert_equal(*outputs)
+def test_a_lean_net_of_any_layers_follows_sizes_that_come_and_go(seed, tmp_path):
+    steps, inputs = random_case(seed, tmp_path, list(RECIPES))
+    sets = [under(f"{n}/", inputs) for n, (name, _) in enumerate(steps, 1) if name == "set"]
+    sets = [arrays for arrays in sets if "data/in0" in arrays]
+    path, outputs = tmp_path / "net.prototxt", []
+    for net in (minicaffe.Net(path, keep=[]), unplanned(minicaffe.Net(path))):
+        outputs.append([])
+        for arrays in [sets[0]] * 4 + [sets[-1], sets[0]] * 3:
+            for key, values in arrays.items():
+                side, name, *index = key.split("/")
+                blob = net.blobs[name] if side == "data" else net.params[name][int(*index)]
+                blob.reshape(values.shape)
+                blob.data[...] = values
+            outputs[-1] += map(np.copy, net.forward().values())
+    for found, expected in zip(*outputs):
+        assert_near(found, expected)

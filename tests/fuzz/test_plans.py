@@ -21,15 +21,8 @@ from minicaffe.formats.prototxt import read_net
 from minicaffe.layers import registry
 from tests.fuzz.planned_nets import FORMULAS, Grower, Lifted
 from tests.support.devices import device_for
-from tests.support.nets import unplanned
+from tests.support.nets import assert_near, unplanned
 from tests.support.reference import REFERENCES
-
-
-def assert_near(found, expected, name):
-    """A wrong plan is wrong by far, and deep chains of products lose a few digits."""
-    limit = 1e-3 * max(np.abs(expected).max(initial=0), 0.1)
-    assert found.shape == expected.shape, name
-    np.testing.assert_allclose(found, expected, rtol=0, atol=limit, err_msg=name)
 
 
 def reference_forward(net):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import minicaffe
-from minicaffe.device import Memory, current
+from minicaffe.device import Memory, Tape, choice, current
 from minicaffe.errors import DeviceError, ShapeError
 from minicaffe.layers import registry
 from minicaffe.layers.activation import ReLU
@@ -15,7 +15,9 @@ from minicaffe.layers.convolution import Convolution
 from minicaffe.layers.scale import Scale
 from minicaffe.net import laid_out
 from minicaffe.ops.map import scale
+from tests.fuzz.planned_nets import Halve
 from tests.support.compare import randomise_params
+from tests.support.devices import device_for
 from tests.support.nets import (
     assert_close,
     convolution,
@@ -167,14 +169,92 @@ def test_a_pyramid_is_planned_once_and_each_size_is_replayed(family, monkeypatch
         assert_close(found, expected)
 
 
-def test_a_blob_that_was_owed_at_one_size_and_is_at_home_at_the_next(family):
-    text = STEM + layer("ReLU", "a", "b") + convolution("b", "c", "num_output: 700 kernel_size: 2")
-    net, plain = pair(text + layer("TanH", "c", "out"))
-    for shape in ((1, 3, 4, 4), (1, 3, 2, 2)):  # the last is one window, and so a dense product
-        for each in (net, plain):
-            each.blobs["x"].reshape(shape)
-            each.forward(x=normal(*shape))
-    assert_close(net.blobs["c"].data, plain.blobs["c"].data)
+def at_size(net, *shape):
+    net.blobs["x"].reshape(shape)
+    return net.forward(x=normal(*shape))
+
+
+def test_a_size_at_which_a_layer_wants_another_layout(family):
+    window = convolution("a", "b", "num_output: 300 kernel_size: 2 stride: 2")
+    net, plain = pair(STEM + window + layer("TanH", "b", "out"))
+
+    def both(net):  # the smaller is one window, and so a dense product
+        return [at_size(net, 2, 3, side, side)["out"].copy() for side in (3, 2)]
+
+    counts = cost(lambda: both(net), warm_ups=5)
+    assert counts["replayed"] == counts["launches"]  # what the other size owed is not copied
+    assert_close(both(net), both(plain))
+    assert_close(net.blobs["a"].data, plain.blobs["a"].data)
+
+
+def test_the_tapes_of_outgrown_sizes_hold_no_memory():
+    net, _ = pair()
+    counts = []
+    for side in (9, 12, 15):
+        for _ in range(4):
+            at_size(net, 1, 3, side, side)
+        counts.append(len(all_of(Tape)))
+    assert counts[0] >= counts[-1]
+
+
+def test_a_recurrent_layer_starts_afresh_when_a_number_of_streams_returns():
+    inputs = input_layer("x", (2, 3, 4)) + input_layer("cont", (2, 3))
+    nets = pair(inputs + layer("RNN", "x cont", "out", "recurrent_param { num_output: 5 }"))
+    for streams in (3, 3, 3, 3, 2, 3, 3):
+        for net in nets:
+            net.blobs["cont"].reshape(2, streams)
+            net.blobs["x"].reshape(2, streams, 4)
+        arrays = {"x": normal(2, streams, 4), "cont": np.ones((2, streams))}
+        assert_close(*(net.forward(**arrays)["out"] for net in nets))
+
+
+@pytest.mark.parametrize("backward", [False, True])
+def test_a_net_moves_to_another_device(backward, monkeypatch):
+    net, plain = pair("force_backward: true " * backward + NETS["dense"])
+    for factor, name in enumerate(("cpu8", "gpu", "cpu16"), 1):
+        monkeypatch.setattr(choice, "_current", device_for(name))
+        assert_close(net.blobs["b"].data, plain.blobs["b"].data)
+        for _ in range(4):
+            assert_close(*(each.forward(x=factor * X)["out"] for each in (net, plain)))
+
+
+def test_an_input_may_come_to_share_another_blobs_values():
+    (net, plain), source = pair(), minicaffe.Blob(X.shape)
+    cost(net.forward, warm_ups=4)
+    source.data[...] = X
+    net.blobs["x"].share_data(source)
+    assert_close(net.forward()["out"], plain.forward(x=X)["out"])
+
+
+def test_a_file_may_give_a_layer_more_parameters_between_passes(tmp_path):
+    text = STEM + layer("BN", "a", "out", "OPTIONS")
+    _, stored = pair(text.replace("OPTIONS", "bn_param { momentum: 0.5 }"))
+    stored.save(file := tmp_path / "four.caffemodel")
+    net, _ = pair(text.replace("OPTIONS", ""))
+    cost(net.forward, warm_ups=4)
+    net.copy_from(file)
+    assert_close(net.forward(x=X)["out"], stored.forward(x=X)["out"])
+
+
+def test_a_partial_pass_may_add_to_a_blob_again_and_again():
+    text = STEM + pointwise("a", "b") + pointwise("a", "c") + layer("Eltwise", "b c", "b")
+    nets = pair(text + pointwise("b", "out"))
+    for net, lender in zip(nets, pair(text + pointwise("b", "out"))):
+        net.forward(x=X)
+        net.forward(start="c")
+        net.share_with(lender)  # which makes it plan again
+        net.forward(start="c")
+    assert_close(*(net.blobs["out"].data for net in nets))
+
+
+def test_a_lean_net_carries_a_blob_past_a_layer_whose_shapes_vary():
+    halved = layer(
+        "Python", "b", "c", f'python_param {{ module: "{Halve.__module__}" layer: "Halve" }}'
+    )
+    text = (
+        STEM + pointwise("a", "b") + halved + pointwise("c", "d") + layer("Eltwise", "a d", "out")
+    )
+    assert_close(*(net.forward(x=X)["out"] for net in pair(text, keep=[])))
 
 
 def test_weights_that_are_shared_again_are_folded_again():
@@ -198,16 +278,16 @@ def test_a_parameter_may_be_swapped_for_another_blob(backward):
     assert_close(*(net.forward(x=X)["out"] for net in nets))
 
 
-def memories():
-    return [each for each in gc.get_objects() if type(each) is Memory]
+def all_of(kind):
+    return {each for each in gc.get_objects() if type(each) is kind}
 
 
 def test_a_lean_net_needs_no_more_memory_as_it_deepens(family):
     def bytes_for(depth):
         chain = [pointwise(f"c{i}" if i else "a", f"c{i + 1}") for i in range(depth)]
-        net, before = make_net(STEM + "".join(chain), keep=[]), set(memories())
+        net, before = make_net(STEM + "".join(chain), keep=[]), all_of(Memory)
         net.forward()
-        mine = {blob.values.memory for blob in net.blobs.values()} | set(memories()) - before
+        mine = {blob.values.memory for blob in net.blobs.values()} | all_of(Memory) - before
         return sum(m.count for m in mine if m.on_device and m.count == net.blobs["a"].count)
 
     assert bytes_for(9) == bytes_for(4)
@@ -234,8 +314,8 @@ def test_a_dropped_net_frees_its_memory_at_once(mode, tmp_path):
     gc.collect()
     gc.disable()
     try:
-        before, net = set(memories()), run()
-        made = [weakref.ref(memory) for memory in set(memories()) - before]
+        before, net = all_of(Memory), run()
+        made = [weakref.ref(memory) for memory in all_of(Memory) - before]
         del net
         assert made and not any(memory() for memory in made)
     finally:

@@ -11,6 +11,7 @@ from minicaffe.ops import conv, lrn_cpu, rearrange
 from minicaffe.ops.channelwise_cpu import Channelwise, Kind, Prologue
 from minicaffe.ops.conv import pixels_cpu
 from minicaffe.ops.epilogue import Curve, Epilogue
+from minicaffe.ops.tile_cpu import tiling
 from minicaffe.plan.traits import Layout
 from tests.ops.test_conv import geometry, random_geometry, reference
 from tests.support.nets import assert_close, normal
@@ -140,6 +141,12 @@ def test_every_part_of_a_vector(family):
         ending = Ending(x.astype(float))
         rearrange.apply(ending.epilogue, ending.y.view, Part(x).view)
         ending.check()
+
+
+@pytest.mark.parametrize(("side", "is_shared"), [(4, False), (200, True)])
+def test_only_a_large_job_wakes_other_cores(family, side, is_shared):
+    plan = pixels_cpu._plan(geometry(1, 1, 8, side, 8, 1), tiling()._replace(cores=4), 0, False)
+    assert (plan.items > 1) == is_shared
 
 
 def test_a_nan_is_not_hidden(family):

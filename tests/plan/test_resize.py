@@ -49,3 +49,8 @@ def test_a_cut_that_comes_to_take_a_whole_axis_is_another_pattern():
         return Sizes([(4, 6), shape], [Window(Part((0, 0)), shape, (4, 6))])
 
     assert sizes((3, 4)).pattern() == sizes((2, 5)).pattern() != sizes((3, 6)).pattern()
+
+
+def test_it_matters_which_shapes_are_equal():
+    a, b = (2, 3), (2, 4)
+    assert Sizes([a, a, b], []).pattern() != Sizes([a, b, b], []).pattern()

@@ -69,3 +69,10 @@ def assert_close(found, expected, tolerance=1e-4):
     assert np.shape(found) == expected.shape
     limit = max(tolerance * np.abs(expected).max(initial=0), 1e-7)
     np.testing.assert_allclose(found, expected, rtol=0, atol=limit, equal_nan=False)
+
+
+def assert_near(found, expected, name=""):
+    """A wrong plan is wrong by far, and deep chains of products lose a few digits."""
+    limit = 1e-3 * max(np.abs(expected).max(initial=0), 0.1)
+    assert found.shape == expected.shape, name
+    np.testing.assert_allclose(found, expected, rtol=0, atol=limit, err_msg=name)
