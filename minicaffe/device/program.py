@@ -193,8 +193,9 @@ class _Kernel:
         if recording := device.recording:
             recording.launches.append(lambda: (self._bound(device, values), sizes, group))
             for (role, _), argument in zip(self.roles, arguments):
-                recording.checks_faults |= role == _FAULT
-                if role in (_READ, _WRITE) and argument is not None:
+                if role == _FAULT:
+                    recording.faults.append(argument)
+                elif role in (_READ, _WRITE) and argument is not None:
                     was_written = recording.written.get(argument.memory, False)
                     recording.written[argument.memory] = was_written or role == _WRITE
 

@@ -10,6 +10,7 @@ from minicaffe.device.choice import current
 from minicaffe.device.memory import Memory, note_writes
 
 if TYPE_CHECKING:
+    from minicaffe.device.faults import Fault
     from minicaffe.device.runtime import Device
 
 _VERSION = operator.attrgetter("version")
@@ -22,7 +23,7 @@ class Recording:
     def __init__(self) -> None:
         self.launches: list[Callable[[], tuple[Any, ...]]] = []  # each binds a kernel of its own
         self.written: dict[Memory, bool] = {}  # every memory that a launch was given
-        self.checks_faults = False
+        self.faults: list[Fault] = []  # kept alive, to explain what a replay finds
         self.unchanged: dict[Memory, int] = {}  # the versions that cached values stood for
         self.changing: list[Memory] = []  # the sources of values that had to be worked out
         self.is_spoilt = False  # whether something happened that a replay would not repeat
@@ -105,5 +106,5 @@ class _Replay:
             memory.buffer(device, write=False)
         note_writes(self._written)
         self._launches = self._launches or [bind() for bind in self._recording.launches]
-        device.may_have_fault |= self._recording.checks_faults
+        device.may_have_fault |= bool(self._recording.faults)
         device.launch_bound(self._launches)

@@ -39,12 +39,7 @@ class Deferred:
             return
         self._saved = _copies(self._inputs)
         engine.forward(lean=True)
-        params = [blob for node in engine.nodes for blob in node.layer.blobs]
-        for blobs, is_skipped in ((engine.hidden_blobs(), True), (params, False)):
-            pay = functools.partial(_make_up, weakref.ref(self), is_skipped)
-            for blob in blobs:
-                blob.values.memory.owe(pay)
-                self._debtors.append(blob.values.memory)
+        self._owe()
 
     def settle(self) -> None:
         """Run the last pass again in full, and leave what it kept as the script has it now."""
@@ -53,9 +48,23 @@ class Deferred:
         self._cancel()
         self._is_lean = False
         latest = _copies(dict.fromkeys(self._engine.kept))
-        _restore(self._saved)
-        self._engine.forward(hooks=False)
-        _restore(latest)
+        try:
+            _restore(self._saved)
+            self._engine.forward(hooks=False)
+        except BaseException:
+            self._owe()  # or the next look would find a pass that is half done
+            raise
+        finally:
+            _restore(latest)
+
+    def _owe(self) -> None:
+        engine = self._engine
+        params = [blob for node in engine.nodes for blob in node.layer.blobs]
+        for blobs, is_skipped in ((engine.hidden_blobs(), True), (params, False)):
+            pay = functools.partial(_make_up, weakref.ref(self), is_skipped)
+            for blob in blobs:
+                blob.values.memory.owe(pay)
+                self._debtors.append(blob.values.memory)
 
     def _cancel(self) -> None:
         for memory in self._debtors:

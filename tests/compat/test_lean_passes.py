@@ -166,3 +166,15 @@ def test_a_skipped_blob_that_outlives_its_net_says_so(pair):
     np.testing.assert_array_equal(weights.data, plain.params["a"][0].data)
     with pytest.raises(UsageError, match="is gone"):
         skipped.data.sum()
+
+
+def test_a_look_that_fails_can_be_repeated(pair, monkeypatch):
+    def fail(*_):
+        raise KeyboardInterrupt
+
+    net, plain = pair()
+    write_input(net), write_input(plain)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(net.layer_dict["a"], "forward_fused", fail)
+        net.blobs["c"].data.sum()
+    assert_alike(net, plain)

@@ -240,3 +240,4 @@ if __name__ == "__main__":
                 run_seed(number, scratch)
         except AssertionError:
             print(f"seed {number}", traceback.format_exc(), flush=True)
+        print(number, end="\r", file=sys.stderr)

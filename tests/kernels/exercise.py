@@ -6,6 +6,7 @@ from minicaffe.device import View, program, public_call
 from minicaffe.device.faults import Fault
 from minicaffe.ops import conv, gemm, pooling, product_gpu, reduce, update
 from minicaffe.ops.epilogue import Epilogue
+from minicaffe.ops.suppress import suppress
 from tests.ops.test_conv import geometry
 from tests.support.layer_cases import CASES, FORKS, POSITIVE, Case
 from tests.support.nets import convolution, input_layer, layer, make_net
@@ -34,6 +35,11 @@ PLANNED = (
     + convolution("k", "l", "num_output: 6 group: 2 kernel_size: 2 pad: 1")
     + layer("Softmax", "l", "m")
     + convolution("m", "n", "num_output: 6 group: 6 kernel_size: 2")
+    + layer("ShuffleChannel", "g", "o", "shuffle_channel_param { group: 3 }")
+    + convolution("o", "p", "num_output: 18 group: 18 kernel_size: 3 stride: 2 pad: 1")
+    + layer("PReLU", "p", "p")
+    + convolution("p", "q", "num_output: 3 group: 1 kernel_size: 5 pad: 2")
+    + layer("Pooling", "p", "r", "pooling_param { pool: AVE kernel_size: 3 pad: 1 }")
 )
 
 
@@ -78,6 +84,9 @@ def run_all():
         convolve(geometry(2, 3, 1, (7, 9), 1, 3, stride=2, pad=1))
         reduce.total(View.zeros(1), x=ones(4099))
         reduce.maximum(View.zeros(3), x=ones(131, 3))
+        boxes = np.array([[left, 0, left + 4, 4] for left in range(70)], np.float32)
+        for labels in (np.arange(70) % 3, np.arange(70) // 30):
+            suppress(boxes, labels, 0.7, 50, 0.9)
         update.require_finite(ones(1), Fault.for_index("", ""), 0)
         for rule in RULES:
             numbers = update.Coefficients(1, 1, 0.1, 0.1, 0.1, 0.9, 0.9, 1e-8)

@@ -8,7 +8,7 @@ import pytest
 
 import minicaffe
 from minicaffe.device import Memory, Tape, choice, current
-from minicaffe.errors import DeviceError, ShapeError
+from minicaffe.errors import DataError, DeviceError, ShapeError
 from minicaffe.layers import registry
 from minicaffe.layers.activation import ReLU
 from minicaffe.layers.convolution import Convolution
@@ -227,7 +227,7 @@ def test_an_input_may_come_to_share_another_blobs_values():
 
 
 def test_a_file_may_give_a_layer_more_parameters_between_passes(tmp_path):
-    text = STEM + layer("BN", "a", "out", "OPTIONS")
+    text = input_layer("x", X.shape) + layer("BN", "x", "out", "OPTIONS")
     _, stored = pair(text.replace("OPTIONS", "bn_param { momentum: 0.5 }"))
     stored.save(file := tmp_path / "four.caffemodel")
     net, _ = pair(text.replace("OPTIONS", ""))
@@ -383,3 +383,24 @@ def test_a_class_that_is_not_ours_runs_its_own_code_on_every_pass(base, backward
 def test_dropout_draws_anew_on_every_pass():
     net = make_net(input_layer("x", X.shape) + layer("Dropout", "x", "out"), minicaffe.TRAIN)
     assert len({net.forward(x=X)["out"].tobytes() for _ in range(6)}) == 6
+
+
+def test_a_bad_label_names_its_layer_at_a_size_that_has_returned():
+    inputs = input_layer("x", (2, 3)) + input_layer("label", (2,))
+    net = make_net(inputs + layer("Accuracy", "x label", "score"))
+    for images in (2, 2, 2, 2, 1, 2):
+        net.blobs["x"].reshape(images, 3)
+        net.blobs["label"].reshape(images)
+        net.forward()
+    net.blobs["label"].data[...] = 7
+    with pytest.raises(DataError, match=r'layer "score" .* label 7'):
+        net.forward()
+
+
+@pytest.mark.parametrize("keep", [None, []])
+def test_a_part_with_no_channels(family, keep):
+    cut = layer("Slice", "a", "none", "slice_param { slice_point: 16 }").replace(
+        "top", 'top: "all" top'
+    )
+    rest = layer("ReLU", "none", "b") + layer("Concat", "b all b", "c") + pointwise("c", "out")
+    assert_close(*(net.forward(x=X)["out"] for net in pair(STEM + cut + rest, keep=keep)))

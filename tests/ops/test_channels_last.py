@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 
-from minicaffe.device import View
+from minicaffe.device import View, current
 from minicaffe.ops import conv, lrn_cpu, rearrange
 from minicaffe.ops.channelwise_cpu import Channelwise, Kind, Prologue
 from minicaffe.ops.conv import pixels_cpu
@@ -123,8 +123,12 @@ def test_special_geometries(family, name):
     check_convolution(GEOMETRIES[name])
 
 
-def test_random_geometries(family):
-    for seed in range(12):
+@pytest.mark.parametrize("cores", [1, 3, 64])
+def test_any_number_of_cores(family, cores, monkeypatch):
+    monkeypatch.setattr(current(), "compute_units", cores)
+    for name in ("pointwise-heavy", "strided-heavy", "first-layer", "winograd-3", "depthwise"):
+        check_convolution(GEOMETRIES[name])
+    for seed in range(cores, cores + 4):
         check_convolution(random_geometry(seed))
 
 
