@@ -4,154 +4,207 @@
 // are numbers of three digits, such as (image, y, x) or (channel, tap row, tap column), and each
 // operand has a stride for each digit. So b can be the windows of an image, read where they lie,
 // with no im2col buffer. The last two digits also move a point over b's plane; outside it b is 0.
+// With QUADS no point is outside, and both operands lie in aligned fours, which one load brings.
 //
 // A work-group makes a tile of ROWS x COLUMNS results, and a work-item a block of BLOCK_ROWS x
-// BLOCK_COLUMNS of them in registers. The operands pass through local memory DEPTH values of k at
-// a time, and the next slice is fetched while this one is multiplied. When there are too few tiles
-// to fill the device, k is cut into `parts`, which `add_parts` then sums in a fixed order.
-#include "epilogue.cl"
+// BLOCK_COLUMNS of them in registers. The operands pass through local memory in slices of DEPTH
+// values of k, and the next slice is fetched while this one is multiplied.
+//
+// Where there are too few tiles to fill the device, k is shared out in two ways. TEAMS of one group
+// each take a piece of every slice. And `parts` of k go to groups of their own, which costs a
+// launch of `add_parts`. Both are summed in a fixed order.
+#include "result_gpu.cl"
 
 #define ITEMS_DOWN (ROWS / BLOCK_ROWS)
 #define ITEMS_ACROSS (COLUMNS / BLOCK_COLUMNS)
-#define ITEMS (ITEMS_DOWN * ITEMS_ACROSS)
-#define LINES (ITEMS / DEPTH)  // rows of a, or columns of b, that the group fetches in one go
+#define TEAM (ITEMS_DOWN * ITEMS_ACROSS)
+#define ITEMS (TEAM * TEAMS)
 
-typedef struct {
-    int outer, middle, inner;
-} Digits;
+#if QUADS
+#define WIDTH 4
+typedef float4 Fetched;
+#else
+#define WIDTH 1
+typedef float Fetched;
+#endif
+#define LINES (WIDTH * ITEMS / DEPTH)  // rows of a, or columns of b, that the group fetches in one go
+#define A_FETCHES ((ROWS + LINES - 1) / LINES)
+#define B_FETCHES (COLUMNS / LINES)
+#define A_PITCH (ROWS + 4)  // in local memory, where the 4 spreads a line over the banks
+#define B_PITCH (COLUMNS + 4)
+#define STORES (BLOCK_COLUMNS / TEAMS)  // of one work-item, for each row of its block
 
-// As in ops/product_gpu.py.
-typedef struct {
-    int groups, rows;
-    Digits columns, depth;
-    struct { int start, group, row; Digits k; } a;
-    struct { int start, group; Digits k, column; } b;
-    struct { int start, group, row; Digits column; } c;
-    struct { int height, width, top, left, k_down, k_across, column_down, column_across; } plane;
-} Product;
+// Sizes and strides come as vectors, because Mesa copies a struct to scratch memory. Digits are
+// x, y and z, from the outermost on, and the w of sizes is their product. An origin is an operand's
+// first place, its stride from group to group, and its stride from row to row.
+#define RESULT global float *c, int c_offset, int groups, int rows, int4 columns, int4 c_origin, \
+    int4 c_by_column, int parts, int accumulate, int channels_are_rows, EPILOGUE, SIDES
+#define OPERANDS global const float *a, int a_offset, global const float *b, int b_offset,      \
+    int4 depth, int4 a_origin, int4 a_by_k, int4 b_origin, int4 b_by_k, int4 b_by_column,       \
+    int4 plane, int4 steps, int a_along, int b_along
 
-INLINE int count_of(Digits sizes) { return sizes.outer * sizes.middle * sizes.inner; }
-
-INLINE Digits digits_of(int number, Digits sizes) {
-    const int rest = number / sizes.inner;
-    const Digits digits = {rest / sizes.middle, rest % sizes.middle, number % sizes.inner};
-    return digits;
+INLINE int3 digits_of(uint number, int4 sizes) {
+    const uint rest = number / sizes.z;
+    return (int3)((int)(rest / sizes.y), (int)(rest % sizes.y), (int)(number % sizes.z));
 }
 
 // Adds with carries, which keeps divisions out of the main loop.
-INLINE Digits sum_of(Digits a, Digits b, Digits sizes) {
-    Digits sum = {a.outer + b.outer, a.middle + b.middle, a.inner + b.inner};
-    if (sum.inner >= sizes.inner) sum.inner -= sizes.inner, ++sum.middle;
-    if (sum.middle >= sizes.middle) sum.middle -= sizes.middle, ++sum.outer;
-    return sum;
+INLINE int3 sum_of(int3 a, int3 b, int4 sizes) {
+    int x = a.x + b.x, y = a.y + b.y, z = a.z + b.z;
+    if (z >= sizes.z) z -= sizes.z, ++y;
+    if (y >= sizes.y) y -= sizes.y, ++x;
+    return (int3)(x, y, z);
 }
 
-INLINE int offset_of(Digits digits, Digits strides) {
-    return digits.outer * strides.outer + digits.middle * strides.middle + digits.inner * strides.inner;
+INLINE int offset_of(int3 digits, int4 strides) {
+    return digits.x * strides.x + digits.y * strides.y + digits.z * strides.z;
 }
 
-// A work-item's lines lie `items` apart in a tile, so that stores coalesce. In local memory they
-// sit in fours, so that one load brings four.
-INLINE int local_place(int line, int items) {
-    return line / (4 * items) * (4 * items) + line % items * 4 + line / items % 4;
+// The k and the first line that a work-item fetches of each slice. Neighbours in the group take
+// neighbours in memory, which lie `along` k or across the lines.
+INLINE int2 share_of(int item, int along) {
+    if (along) return (int2)(item % (DEPTH / WIDTH) * WIDTH, item / (DEPTH / WIDTH));
+    return (int2)(item / (ITEMS / DEPTH), item % (ITEMS / DEPTH) * WIDTH);
 }
 
-INLINE void unpack(float *to, float4 v) { to[0] = v.x, to[1] = v.y, to[2] = v.z, to[3] = v.w; }
-
-#define RESULT_PARAMETERS global float *c, int c_offset, Product p, int parts, int accumulate, \
-    int channels_are_rows, EPILOGUE, SIDES
-#define PASS_RESULT c, c_offset, p, parts, accumulate, channels_are_rows, PASS_EPILOGUE, PASS_SIDES
-
-INLINE void store_result(RESULT_PARAMETERS, int group, int row, int column, int place, float sum) {
-    const int channel = channels_are_rows ? group * p.rows + row : column;
-    const int at = p.c.start + group * p.c.group + row * p.c.row + place;
-    sum = concluded(sum, finish_for_channel(PASS_EPILOGUE, channel), PASS_SIDES, channel, at, 1);
-    c[c_offset + at] = sum + (accumulate ? c[c_offset + at] : 0.0f);
+// Lines past the edge repeat the last, which needs no guard. Their results are dropped.
+INLINE int held_inside(int line, int lines, int along) {
+    return least(line, lines - (along ? 1 : WIDTH));
 }
 
-// `a_along` and `b_along` say that an operand is contiguous along k, and so should be fetched so.
+INLINE Fetched fetched(global const float *from) { return *(global const Fetched *)from; }
+
+// `point` and `move` add up to a place on the plane, whose height and width are x and y.
+INLINE Fetched seen(global const float *from, int2 point, int2 move, int4 plane) {
+    const bool inside = (uint)(point.x + move.x) < plane.x & (uint)(point.y + move.y) < plane.y;
+    return QUADS || inside ? fetched(from) : (Fetched)0.0f;
+}
+
+INLINE void put(local float *to, int pitch, int along, Fetched v) {
+#if QUADS
+    if (along) to[0] = v.x, to[pitch] = v.y, to[2 * pitch] = v.z, to[3 * pitch] = v.w;
+    else
+#endif
+        *(local Fetched *)to = v;
+}
+
+INLINE void unpack(float *to, local const float *from) {
+    const float4 v = *(local const float4 *)from;
+    to[0] = v.x, to[1] = v.y, to[2] = v.z, to[3] = v.w;
+}
+
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1)))
-void multiply(global float *partial, global const float *a, int a_offset, global const float *b,
-              int b_offset, int a_along, int b_along, RESULT_PARAMETERS) {
-    local float4 a_slice[DEPTH][ROWS / 4 + 1], b_slice[DEPTH][COLUMNS / 4 + 1];
+void multiply(global float *partial, int first_job, OPERANDS, RESULT) {
+    local float4 room[DEPTH * (A_PITCH + B_PITCH) / 4];
+    local float *const a_slice = (local float *)room, *const b_slice = a_slice + DEPTH * A_PITCH;
 
-    const int item = get_local_id(0), columns = count_of(p.columns), depth = count_of(p.depth);
-    const int down = ceil_div(p.rows, ROWS), across = ceil_div(columns, COLUMNS);
-    int job = get_group_id(0);
-    const int top = job % down * ROWS, left = (job /= down) % across * COLUMNS;
-    const int group = (job /= across) % p.groups, part = job / p.groups;
-    const int share = ceil_div(depth, parts * DEPTH) * DEPTH;
-    const int first = part * share, end = least(first + share, depth);
+    const int item = get_local_id(0) % ITEMS, team = item / TEAM;
+    const int block_down = item % TEAM / ITEMS_ACROSS, block_across = item % ITEMS_ACROSS;
+    const uint down = ceil_div(rows, ROWS), across = ceil_div(columns.w, COLUMNS);
+    const uint job = first_job + get_group_id(0), layer = job / down / across;
+    const int top = job % down * ROWS, left = job / down % across * COLUMNS;
+    const int group = layer % groups, part = layer / groups;
+    const int span = ceil_div(ceil_div(depth.w, DEPTH), parts) * DEPTH;
+    const int first = part * span, last = first + least(span, ceil_div(depth.w, DEPTH) * DEPTH - first) - DEPTH;
 
-    // Of each slice a work-item fetches one k, on lines that lie LINES apart.
-    const int a_k = a_along ? item % DEPTH : item / LINES, a_line = a_along ? item / DEPTH : item % LINES;
-    const int b_k = b_along ? item % DEPTH : item / LINES, b_line = b_along ? item / DEPTH : item % LINES;
-    int a_starts[ROWS / LINES], b_starts[COLUMNS / LINES], ys[COLUMNS / LINES], xs[COLUMNS / LINES];
-    UNROLL for (int i = 0; i < ROWS / LINES; ++i) {
-        const int row = least(top + a_line + i * LINES, p.rows - 1);
-        a_starts[i] = a_offset + p.a.start + group * p.a.group + row * p.a.row;
+    const int2 a_share = share_of(item, a_along), b_share = share_of(item, b_along);
+    int a_starts[A_FETCHES], b_starts[B_FETCHES];
+    int2 points[B_FETCHES];
+    UNROLL for (int i = 0; i < A_FETCHES; ++i) {
+        const int row = held_inside(top + a_share.y + i * LINES, rows, a_along);
+        a_starts[i] = a_offset + a_origin.x + group * a_origin.y + row * a_origin.z;
     }
-    UNROLL for (int i = 0; i < COLUMNS / LINES; ++i) {
-        const Digits column = digits_of(least(left + b_line + i * LINES, columns - 1), p.columns);
-        b_starts[i] = b_offset + p.b.start + group * p.b.group + offset_of(column, p.b.column);
-        ys[i] = p.plane.top + column.middle * p.plane.column_down;
-        xs[i] = p.plane.left + column.inner * p.plane.column_across;
+    UNROLL for (int i = 0; i < B_FETCHES; ++i) {
+        const int3 column = digits_of(held_inside(left + b_share.y + i * LINES, columns.w, b_along), columns);
+        b_starts[i] = b_offset + b_origin.x + group * b_origin.y + offset_of(column, b_by_column);
+        points[i] = plane.zw + column.yz * steps.zw;
     }
-    const Digits step = digits_of(DEPTH, p.depth);
-    Digits a_digits = digits_of(first + a_k, p.depth), b_digits = digits_of(first + b_k, p.depth);
 
-    float a_next[ROWS / LINES], b_next[COLUMNS / LINES], sums[BLOCK_ROWS][BLOCK_COLUMNS];
+    // The last slice may reach past the end of k. It goes first, so that the loop need not care.
+    Fetched a_next[A_FETCHES], b_next[B_FETCHES];
+    int3 a_k = digits_of(last + a_share.x, depth), b_k = digits_of(last + b_share.x, depth);
+    UNROLL for (int i = 0; i < A_FETCHES; ++i)
+        a_next[i] = a_k.x < depth.x ? fetched(a + (a_starts[i] + offset_of(a_k, a_by_k))) : (Fetched)0.0f;
+    UNROLL for (int i = 0; i < B_FETCHES; ++i) {
+        global const float *from = b + (b_starts[i] + offset_of(b_k, b_by_k));
+        b_next[i] = b_k.x < depth.x ? seen(from, points[i], b_k.yz * steps.xy, plane) : (Fetched)0.0f;
+    }
+    a_k = digits_of(first + a_share.x, depth), b_k = digits_of(first + b_share.x, depth);
+    const int3 step = digits_of(DEPTH, depth);
+
+    float sums[BLOCK_ROWS][BLOCK_COLUMNS];
     UNROLL for (int i = 0; i < BLOCK_ROWS; ++i)
         UNROLL for (int j = 0; j < BLOCK_COLUMNS; ++j) sums[i][j] = 0;
 
-    for (int k = first; k < end + DEPTH; k += DEPTH) {  // fetches slice k; multiplies the one before
-        const int a_place = offset_of(a_digits, p.a.k), b_place = offset_of(b_digits, p.b.k);
-        const int y = b_digits.middle * p.plane.k_down, x = b_digits.inner * p.plane.k_across;
-        UNROLL for (int i = 0; i < ROWS / LINES; ++i)
-            a_next[i] = k + a_k < end ? a[a_starts[i] + a_place] : 0.0f;
-        UNROLL for (int i = 0; i < COLUMNS / LINES; ++i) {
-            const bool inside = (uint)(ys[i] + y) < p.plane.height && (uint)(xs[i] + x) < p.plane.width;
-            b_next[i] = inside && k + b_k < end ? b[b_starts[i] + b_place] : 0.0f;
-        }
-        a_digits = sum_of(a_digits, step, p.depth);
-        b_digits = sum_of(b_digits, step, p.depth);
-
-        if (k > first) {
-            UNROLL for (int d = 0; d < DEPTH; ++d) {
-                float a_values[BLOCK_ROWS], b_values[BLOCK_COLUMNS];
-                UNROLL for (int i = 0; i < BLOCK_ROWS / 4; ++i)
-                    unpack(a_values + 4 * i, a_slice[d][i * ITEMS_DOWN + item / ITEMS_ACROSS]);
-                UNROLL for (int j = 0; j < BLOCK_COLUMNS / 4; ++j)
-                    unpack(b_values + 4 * j, b_slice[d][j * ITEMS_ACROSS + item % ITEMS_ACROSS]);
-                UNROLL for (int i = 0; i < BLOCK_ROWS; ++i)
-                    UNROLL for (int j = 0; j < BLOCK_COLUMNS; ++j) sums[i][j] += a_values[i] * b_values[j];
-            }
-        }
+    for (int k = first; k <= last; k += DEPTH) {
+        UNROLL for (int i = 0; i < A_FETCHES; ++i)
+            if (ROWS >= LINES || a_share.y < ROWS)
+                put(a_slice + a_share.x * A_PITCH + a_share.y + i * LINES, A_PITCH, a_along, a_next[i]);
+        UNROLL for (int i = 0; i < B_FETCHES; ++i)
+            put(b_slice + b_share.x * B_PITCH + b_share.y + i * LINES, B_PITCH, b_along, b_next[i]);
         barrier(CLK_LOCAL_MEM_FENCE);
-        UNROLL for (int i = 0; i < ROWS / LINES; ++i)
-            ((local float *)a_slice[a_k])[local_place(a_line + i * LINES, ITEMS_DOWN)] = a_next[i];
-        UNROLL for (int i = 0; i < COLUMNS / LINES; ++i)
-            ((local float *)b_slice[b_k])[local_place(b_line + i * LINES, ITEMS_ACROSS)] = b_next[i];
+
+        if (k < last) {
+            const int a_place = offset_of(a_k, a_by_k), b_place = offset_of(b_k, b_by_k);
+            UNROLL for (int i = 0; i < A_FETCHES; ++i) a_next[i] = fetched(a + (a_starts[i] + a_place));
+            UNROLL for (int i = 0; i < B_FETCHES; ++i)
+                b_next[i] = seen(b + (b_starts[i] + b_place), points[i], b_k.yz * steps.xy, plane);
+            a_k = sum_of(a_k, step, depth), b_k = sum_of(b_k, step, depth);
+        }
+
+        // A block is made of fours that lie a team's width apart, so that the banks take turns.
+        local const float *a_mine = a_slice + team * (DEPTH / TEAMS) * A_PITCH + 4 * block_down;
+        local const float *b_mine = b_slice + team * (DEPTH / TEAMS) * B_PITCH + 4 * block_across;
+        UNROLL for (int d = 0; d < DEPTH / TEAMS; ++d) {
+            float a_values[BLOCK_ROWS], b_values[BLOCK_COLUMNS];
+            UNROLL for (int i = 0; i < BLOCK_ROWS; i += 4)
+                unpack(a_values + i, a_mine + d * A_PITCH + i * ITEMS_DOWN);
+            UNROLL for (int j = 0; j < BLOCK_COLUMNS; j += 4)
+                unpack(b_values + j, b_mine + d * B_PITCH + j * ITEMS_ACROSS);
+            UNROLL for (int i = 0; i < BLOCK_ROWS; ++i)
+                UNROLL for (int j = 0; j < BLOCK_COLUMNS; ++j) sums[i][j] += a_values[i] * b_values[j];
+        }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 
-    UNROLL for (int j = 0; j < BLOCK_COLUMNS; ++j) {
-        const int column = left + j * ITEMS_ACROSS + item % ITEMS_ACROSS;
-        const int place = offset_of(digits_of(column, p.columns), p.c.column);
-        UNROLL for (int i = 0; i < BLOCK_ROWS; ++i) {
-            const int row = top + i * ITEMS_DOWN + item / ITEMS_ACROSS;
-            if (row >= p.rows || column >= columns) continue;
-            if (parts == 1) store_result(PASS_RESULT, group, row, column, place, sums[i][j]);
-            else partial[((part * p.groups + group) * p.rows + row) * columns + column] = sums[i][j];
+    // Each row of the blocks passes through local memory. There the teams' sums meet, and the
+    // columns are dealt out anew, so that neighbours store neighbours.
+    const int store_down = item / (COLUMNS / STORES), store_across = item % (COLUMNS / STORES);
+    int places[STORES];
+    UNROLL for (int j = 0; j < STORES; ++j)
+        places[j] = offset_of(digits_of(left + store_across + j * (COLUMNS / STORES), columns), c_by_column);
+
+    _Pragma("unroll 1") for (int i = 0; i < BLOCK_ROWS; ++i) {
+        UNROLL for (int j = 0; j < BLOCK_COLUMNS; j += 4)
+            room[(team * ITEMS_DOWN + block_down) * (COLUMNS / 4) + j / 4 * ITEMS_ACROSS + block_across] =
+                (float4)(sums[0][j], sums[0][j + 1], sums[0][j + 2], sums[0][j + 3]);
+        // Moving the rest up keeps them in registers, with one copy of the epilogue's code.
+        UNROLL for (int later = 1; later < BLOCK_ROWS; ++later)
+            UNROLL for (int j = 0; j < BLOCK_COLUMNS; ++j) sums[later - 1][j] = sums[later][j];
+        barrier(CLK_LOCAL_MEM_FENCE);
+
+        const int row = top + (i / 4 * ITEMS_DOWN + store_down) * 4 + i % 4;
+        UNROLL for (int j = 0; j < STORES; ++j) {
+            const int in_tile = store_across + j * (COLUMNS / STORES), column = left + in_tile;
+            float sum = 0;
+            UNROLL for (int t = 0; t < TEAMS; ++t) sum += a_slice[(t * ITEMS_DOWN + store_down) * COLUMNS + in_tile];
+            if (row >= rows || column >= columns.w) continue;
+            const int at = c_origin.x + group * c_origin.y + row * c_origin.z + places[j];
+            const int channel = channels_are_rows ? group * rows + row : column;
+            if (parts > 1) partial[((size_t)layer * rows + row) * columns.w + column] = sum;
+            else store_result(c + c_offset, at, channel, sum, accumulate, PASS_EPILOGUE, PASS_SIDES);
         }
+        barrier(CLK_LOCAL_MEM_FENCE);
     }
 }
 
-kernel void add_parts(global const float *partial, RESULT_PARAMETERS) {
-    const int at = get_global_id(0), columns = count_of(p.columns), count = p.groups * p.rows * columns;
-    if (at >= count) return;
+kernel void add_parts(global const float *partial, RESULT) {
+    const uint item = get_global_id(0), count = groups * rows * columns.w;
+    if (item >= count) return;
     float sum = 0;
-    for (int part = 0; part < parts; ++part) sum += partial[part * count + at];
-    const int column = at % columns, place = offset_of(digits_of(column, p.columns), p.c.column);
-    store_result(PASS_RESULT, at / columns / p.rows, at / columns % p.rows, column, place, sum);
+    for (int part = 0; part < parts; ++part) sum += partial[(size_t)part * count + item];
+    const uint column = item % columns.w, line = item / columns.w;
+    const int at = c_origin.x + line / rows * c_origin.y + line % rows * c_origin.z +
+                   offset_of(digits_of(column, columns), c_by_column);
+    store_result(c + c_offset, at, channels_are_rows ? line : column, sum, accumulate, PASS_EPILOGUE, PASS_SIDES);
 }

@@ -1,35 +1,25 @@
-"""Describes a product to kernels_cl/product_gpu.cl, chooses its tile, and launches it."""
+"""Chooses the tile of kernels_cl/product_gpu.cl that should be fastest, and launches it.
+
+Times are estimates in cycles, from counts of instructions and GPUs' published figures.
+"""
 
 import contextlib
 import functools
-import math
 from typing import NamedTuple
 
-from minicaffe.device import Device, Program, View, current, scratch
+from minicaffe.device import Device, Program, View, capacity, current, scratch
 from minicaffe.ops import tuning
 from minicaffe.ops.epilogue import Epilogue
+from minicaffe.ops.product_operands import Product, Sizes, arguments_for
 from minicaffe.ops.sizes import ceil_div
 
-DEPTH = 8
-_LEAST_SHARE = 128  # values of k that are worth a work-group of their own
-_RESIDENT_ITEMS = 512  # what a compute unit needs at once to hide the latency of memory
-_PROGRAM = Program("product_gpu.cl", LANES=1, DEPTH=DEPTH)
-
-Digits = tuple[int, int, int]
-
-
-class Product(NamedTuple):
-    """Sizes, and for each operand its first value's place and its strides."""
-
-    groups: int
-    rows: int
-    columns: Digits
-    depth: Digits
-    a: tuple[int, ...]  # start, group, row, k's digits
-    b: tuple[int, ...]  # start, group, k's digits, the column's digits
-    c: tuple[int, ...]  # start, group, row, the column's digits
-    # b's plane: height, width, the first point, and the steps of k's and the column's last digits
-    plane: tuple[int, ...] = (1, 1, 0, 0, 0, 0, 0, 0)
+LAUNCH_CYCLES = 10_000  # that one more launch costs, on the host and between kernels
+MOVE_CYCLES = 40  # that a lane could have multiplied in, for each float to or from main memory
+_FETCH_CYCLES = 400  # until a slice has arrived, if no other group has work meanwhile
+_LONGEST_LAUNCH = 2**24  # cycles: 56 ms at 300 MHz, where Windows resets a GPU after 2 s
+_LONGEST_PART = 2**15  # values of k, so that no single work-group outlasts that
+_SHORTEST_PART = 64
+_PROGRAM = Program("product_gpu.cl", LANES=1)
 
 
 class Tile(NamedTuple):
@@ -37,38 +27,73 @@ class Tile(NamedTuple):
     columns: int
     block_rows: int
     block_columns: int
+    depth: int
+    teams: int = 1
+
+    @property
+    def block(self) -> int:
+        return self.block_rows * self.block_columns
 
     @property
     def items(self) -> int:
-        return self.rows * self.columns // (self.block_rows * self.block_columns)
+        return self.teams * self.rows * self.columns // self.block
 
     @property
     def local_bytes(self) -> int:
-        return 4 * DEPTH * (self.rows + self.columns + 8)
+        return 4 * self.depth * (self.rows + self.columns + 8)
+
+    @property
+    def needs_many_registers(self) -> bool:
+        return self.block > 16
 
     @property
     def program(self) -> Program:
-        return _PROGRAM.specialised(**{name.upper(): n for name, n in zip(self._fields, self)})
-
-    def count_in(self, product: Product) -> int:
-        across = ceil_div(math.prod(product.columns), self.columns)
-        return product.groups * ceil_div(product.rows, self.rows) * across
+        sizes = {name.upper(): size for name, size in zip(self._fields, self)}
+        return _PROGRAM.specialised(**sizes, QUADS=False)
 
 
+LARGE = Tile(128, 128, 8, 8, depth=16)
 TILES = (
-    Tile(32, 32, 4, 4),
-    Tile(16, 64, 4, 4),
-    Tile(64, 64, 4, 4),
-    Tile(32, 128, 4, 8),
-    Tile(64, 128, 8, 8),
-    Tile(128, 128, 8, 8),
+    Tile(32, 32, 4, 4, depth=64, teams=4),
+    Tile(32, 32, 4, 4, depth=8),
+    Tile(16, 64, 4, 4, depth=8),
+    Tile(64, 64, 4, 4, depth=16),
+    Tile(64, 128, 4, 8, depth=16),
+    LARGE,
 )
-LAST_RESORT = Tile(16, 16, 4, 4)  # for a device whose groups are too small for any other
+LAST_RESORT = Tile(16, 16, 4, 4, depth=4)  # for a device whose groups are too small for any other
 
 
 class Plan(NamedTuple):
     tile: Tile
     parts: int
+
+    def jobs(self, sizes: Sizes) -> int:
+        """Count the work-groups."""
+        tiles = ceil_div(sizes.rows, self.tile.rows) * ceil_div(sizes.columns, self.tile.columns)
+        return sizes.groups * tiles * self.parts
+
+    def slices(self, sizes: Sizes) -> int:
+        return ceil_div(sizes.depth, self.tile.depth * self.parts)
+
+    def instructions(self, sizes: Sizes) -> float:
+        """Estimate those of one work-item."""
+        tile = self.tile
+        fetches = tile.depth * (tile.rows + tile.columns) / tile.items
+        step = tile.block + tile.block_rows + tile.block_columns
+        each_slice = step * tile.depth / tile.teams + 6 * fetches + 30
+        return self.slices(sizes) * each_slice + 20 * tile.block / tile.teams + 200
+
+    def cycles(self, sizes: Sizes, device: Device) -> float:
+        lanes, instructions = capacity.lanes(device), self.instructions(sizes)
+        when_full = instructions * self.jobs(sizes) * self.tile.items / lanes
+        when_thin = 2 * instructions + _FETCH_CYCLES * self.slices(sizes)
+        adding = LAUNCH_CYCLES + 2 * self.parts * sizes.results * MOVE_CYCLES / lanes
+        return LAUNCH_CYCLES + max(when_full, when_thin) + (adding if self.parts > 1 else 0)
+
+    def jobs_per_launch(self, sizes: Sizes, device: Device) -> int:
+        each = self.instructions(sizes) * self.tile.items
+        return max(int(_LONGEST_LAUNCH * capacity.lanes(device) / each), 1)
 
 
 def multiply(
@@ -80,60 +105,51 @@ def multiply(
     epilogue: Epilogue,
     channels_are_rows: bool = True,
 ) -> None:
-    fields, a_along, b_along = _layout(product)
+    device, (sizes, operands, place, quads) = current(), arguments_for(product)
+    quads = quads and a.offset % 4 == b.offset % 4 == 0
+
+    def program_of(plan: Plan) -> Program:
+        return plan.tile.program.specialised(QUADS=quads)
 
     def run(plan: Plan) -> None:
-        tile, parts = plan
-        result = (c, fields, parts, accumulate, channels_are_rows, *epilogue)
-        count = product.groups * product.rows * math.prod(product.columns)
-        items = tile.count_in(product) * parts * tile.items
-        with scratch(parts, count) if parts > 1 else contextlib.nullcontext() as partial:
-            operands = (partial, a, b, a_along, b_along)
-            tile.program.launch("multiply", items, *operands, *result, group=tile.items)
+        program, group, parts = program_of(plan), plan.tile.items, plan.parts
+        result = (c, *place, parts, accumulate, channels_are_rows, *epilogue)
+        jobs, most = plan.jobs(sizes), plan.jobs_per_launch(sizes, device)
+        with scratch(parts, sizes.results) if parts > 1 else contextlib.nullcontext() as partial:
+            for first in range(0, jobs, most):
+                items, inputs = min(most, jobs - first) * group, (first, a, b, *operands)
+                program.launch("multiply", items, partial, *inputs, *result, group=group)
             if partial:
-                tile.program.launch("add_parts", count, partial, *result)
+                program.launch("add_parts", sizes.results, partial, *result)
 
-    tuning.run_best(fields, plans_for(product, current()), run, _builds_for_its_group)
+    def builds_for_its_group(plan: Plan) -> bool:
+        """A kernel that needs many registers may be allowed a smaller group than the device is."""
+        return program_of(plan).largest_group("multiply") >= plan.tile.items
 
-
-@functools.lru_cache(maxsize=4096)
-def _layout(product: Product) -> tuple[tuple[int, ...], bool, bool]:
-    """Return the struct's fields, and whether a and b are best fetched along k."""
-    groups, rows, columns, depth, a, b, c, plane = product
-    fields = (groups, rows, *columns, *depth, *a, *b, *c, *plane)
-    a_along = _finest(depth, a[3:]) < _finest((1, 1, rows), a[:3])
-    b_along = _finest(depth, b[2:5]) < _finest(columns, b[5:])
-    return fields, a_along, b_along
-
-
-def _finest(sizes: Digits, strides: tuple[int, ...]) -> float:
-    """Return how far apart neighbours lie. Of two equal steps, the longer run counts as finer."""
-    steps = [abs(stride) + 1 / size for size, stride in zip(sizes, strides) if size > 1]
-    return steps[-1] if steps else math.inf
+    plans = plans_for(sizes, device)
+    tuning.run_best((*product, quads), plans, run, builds_for_its_group)
 
 
 @functools.lru_cache(maxsize=4096)
-def plans_for(product: Product, device: Device) -> tuple[Plan, ...]:
+def plans_for(sizes: Sizes, device: Device) -> tuple[Plan, ...]:
     """List the plans that the device has room for, the one that should be fastest first."""
-    depth, resident = math.prod(product.depth), device.compute_units * _RESIDENT_ITEMS
+
+    def cycles(plan: Plan) -> float:
+        return plan.cycles(sizes, device)
 
     def plan_with(tile: Tile) -> Plan:
-        wanted = resident // (tile.count_in(product) * tile.items)
-        return Plan(tile, max(min(wanted, depth // _LEAST_SHARE), 1))
+        slices, fewest = ceil_div(sizes.depth, tile.depth), ceil_div(sizes.depth, _LONGEST_PART)
+        most = max(sizes.depth // _SHORTEST_PART // fewest, 1)
+        wanted = (fewest << doublings for doublings in range(most.bit_length()))
+        # Parts are whole slices, and none may be left empty.
+        return min((Plan(tile, ceil_div(slices, ceil_div(slices, n))) for n in wanted), key=cycles)
 
-    def instructions(plan: Plan) -> float:
-        tile, parts = plan
-        block = tile.block_rows * tile.block_columns
-        fetches = (tile.rows + tile.columns) / tile.items
-        step = block + tile.block_rows + tile.block_columns + 6 * fetches + 4
-        waves = max(tile.count_in(product) * parts * tile.items / resident, 1)
-        return waves * (step * depth / parts + 20 * block)
-
-    limits = device.handle.max_work_group_size, device.handle.local_mem_size
-    tiles = [tile for tile in TILES if tile.items <= limits[0] and tile.local_bytes <= limits[1]]
-    return (*sorted(map(plan_with, tiles), key=instructions), plan_with(LAST_RESORT))
+    tiles = [tile for tile in TILES if _fits(tile, device)]
+    return (*sorted(map(plan_with, tiles), key=cycles), plan_with(LAST_RESORT))
 
 
-def _builds_for_its_group(plan: Plan) -> bool:
-    """A kernel that needs many registers may be allowed a smaller group than the device is."""
-    return plan.tile.program.largest_group("multiply") >= plan.tile.items
+def _fits(tile: Tile, device: Device) -> bool:
+    if tile.needs_many_registers and not capacity.build_of(device).has_many_registers:
+        return False
+    handle = device.handle
+    return tile.items <= handle.max_work_group_size and tile.local_bytes <= handle.local_mem_size

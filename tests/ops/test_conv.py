@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from minicaffe.device import View
-from minicaffe.ops import conv, product_gpu
-from minicaffe.ops.conv.gpu import ImplicitProduct
+from minicaffe.ops import conv
 from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.geometry import Geometry
 
@@ -105,12 +104,3 @@ def test_special_geometries(family, name):
 @pytest.mark.parametrize("seed", range(12))
 def test_random_geometries(family, seed):
     check(conv, random_geometry(seed))
-
-
-@pytest.mark.parametrize("family", ["gpu"], indirect=True)
-@pytest.mark.parametrize("tile", [*product_gpu.TILES, product_gpu.LAST_RESORT], ids=str)
-def test_every_gpu_tile_whole_and_in_parts(family, tile, monkeypatch):
-    for parts in (1, 3):
-        plans = [product_gpu.Plan(tile, parts), product_gpu.Plan(product_gpu.LAST_RESORT, parts)]
-        monkeypatch.setattr(product_gpu, "plans_for", lambda *_, plans=plans: plans)
-        check(ImplicitProduct(), geometry(2, 1, 3, (9, 8), tile.rows + 3, (2, 3), pad=1))

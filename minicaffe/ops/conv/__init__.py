@@ -1,6 +1,6 @@
 """Two-dimensional convolution and its gradients: the choice of algorithm, by geometry and device.
 
-The image's size has next to no say, so that a new size compiles nothing.
+On a CPU the image's size has next to no say, so that a new size compiles nothing.
 """
 
 import functools
@@ -11,13 +11,14 @@ from minicaffe.ops.conv.algorithm import Algorithm
 from minicaffe.ops.conv.depthwise import Depthwise
 from minicaffe.ops.conv.gpu import ImplicitProduct
 from minicaffe.ops.conv.whole_image import WholeImage
+from minicaffe.ops.conv.winograd_gpu import Winograd
 from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.geometry import Geometry
 from minicaffe.plan.traits import Layout
 
 # The first that suits is taken. The last suits everything.
 _WHOLE_IMAGE = WholeImage()
-DENSE = (_WHOLE_IMAGE, Depthwise(), *tiled_cpu.ALGORITHMS, ImplicitProduct())
+DENSE = (_WHOLE_IMAGE, Depthwise(), *tiled_cpu.ALGORITHMS, Winograd(), ImplicitProduct())
 FASTEST = (_WHOLE_IMAGE, *pixels_cpu.ALGORITHMS, *DENSE)
 
 

@@ -11,7 +11,8 @@ from minicaffe.ops.conv.algorithm import Algorithm
 from minicaffe.ops.epilogue import NOTHING, Epilogue
 from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.map import assign
-from minicaffe.ops.product_gpu import Digits, Product, multiply
+from minicaffe.ops.product_gpu import multiply
+from minicaffe.ops.product_operands import Digits, Product
 from minicaffe.plan.traits import Layout
 
 

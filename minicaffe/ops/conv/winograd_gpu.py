@@ -1,0 +1,134 @@
+"""3 x 3 convolution as 36 matrix products, between the transforms of kernels_cl/winograd_gpu.cl."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from minicaffe.device import Device, Program, View, capacity, packed, scratch
+from minicaffe.device.view import dense_strides
+from minicaffe.ops import product_gpu
+from minicaffe.ops.conv.algorithm import Algorithm
+from minicaffe.ops.epilogue import NOTHING, Epilogue
+from minicaffe.ops.geometry import Geometry
+from minicaffe.ops.product_operands import Sizes, of_matrices
+from minicaffe.ops.sizes import ceil_div, even_share, round_up
+from minicaffe.plan.traits import Layout
+
+_POINTS, _SIDE = 36, 4
+_MOST_FLOATS = 2**24  # of transformed squares at a time, which bounds the scratch and each launch
+_LEAST_CHANNELS = 16  # with fewer, the transforms cost more than they save on any device
+_PROGRAM = Program("winograd_gpu.cl", LANES=1)
+
+
+class _Run(NamedTuple):
+    """The squares that are transformed at one time."""
+
+    first: int
+    squares: int
+    down: int
+    across: int
+
+    @property
+    def pitch(self) -> int:
+        return round_up(self.squares, 4)  # so that the products can fetch fours
+
+
+class Winograd(Algorithm):
+    def suits(self, g: Geometry, device: Device) -> bool:
+        window = (g.kernel_h, g.kernel_w, g.dilation_h, g.dilation_w)
+        if device.cpu_kernels or g.is_strided or window != (3, 3, 1, 1):
+            return False
+        filter_bytes = 4 * _POINTS * g.groups * g.outputs * g.channels
+        has_room = filter_bytes <= device.handle.max_mem_alloc_size // 4
+        return min(g.channels, g.outputs) >= _LEAST_CHANNELS and has_room and _pays(g, device)
+
+    def layout(self, g: Geometry) -> Layout:
+        return Layout.ANY
+
+    def forward(self, y: View, x: View, weights: View, g: Geometry, epilogue: Epilogue) -> None:
+        with _filters(weights, g, flipped=False) as filters:
+            _convolve(y, x, filters, g, epilogue)
+
+    def data_gradient(self, dx: View, dy: View, weights: View, g: Geometry) -> None:
+        with _filters(weights, g, flipped=True) as filters:
+            _convolve(dx, dy, _turned(filters), g.reversed(), NOTHING)
+
+    def weight_gradient(self, dw: View, dy: View, x: View, g: Geometry) -> None:
+        with scratch(_POINTS * g.groups, g.outputs, g.channels) as sums:
+            for run in _runs(g):
+                with (
+                    _points_of(x, g, run, is_gradient=False) as squares,
+                    _points_of(dy, g, run, is_gradient=True) as gradients,
+                ):
+                    _multiply(sums, gradients, _turned(squares), accumulate=run.first > 0)
+            count = sums.count // _POINTS
+            _PROGRAM.launch("add_points_to_filters", count, dw, sums, count)
+
+
+def _pays(g: Geometry, device: Device) -> bool:
+    """The products shrink, but the points go to main memory and back, in launches of their own."""
+
+    def cycles(*sizes: int) -> float:
+        return product_gpu.plans_for(Sizes(*sizes), device)[0].cycles(Sizes(*sizes), device)
+
+    if not (runs := _runs(g)):
+        return False
+    floats = 2 * runs[0].pitch * (g.channels + g.outputs) + g.channels * g.outputs
+    moving = _POINTS * g.groups * floats * product_gpu.MOVE_CYCLES / capacity.lanes(device)
+    products = cycles(_POINTS * g.groups, g.outputs, runs[0].pitch, g.channels)
+    direct = cycles(g.groups, g.outputs, g.images * g.out_pixels, g.channels * g.taps)
+    return len(runs) * (products + moving + 2 * product_gpu.LAUNCH_CYCLES) < direct
+
+
+def _runs(g: Geometry) -> list[_Run]:
+    down, across = ceil_div(g.out_height, _SIDE), ceil_div(g.out_width, _SIDE)
+    total, room = g.images * down * across, _POINTS * g.groups * max(g.channels, g.outputs)
+    each = even_share(max(total, 1), _MOST_FLOATS // room, 4)
+    return [_Run(first, min(each, total - first), down, across) for first in range(0, total, each)]
+
+
+def _convolve(y: View, x: View, filters: View, g: Geometry, epilogue: Epilogue) -> None:
+    for run in _runs(g):
+        with (
+            _points_of(x, g, run, is_gradient=False) as squares,
+            scratch(_POINTS * g.groups, g.outputs, run.pitch) as sums,
+        ):
+            _multiply(sums, filters, squares)
+            count, *where = _squares(y, g, run, is_output=True)
+            _PROGRAM.launch("points_to_squares", count, y, sums, count, *where, *epilogue)
+
+
+def _filters(weights: View, g: Geometry, flipped: bool) -> contextlib.AbstractContextManager[View]:
+    def pack(points: View) -> None:
+        count = points.count // _POINTS
+        _PROGRAM.launch("filters_to_points", count, points, weights, count, flipped)
+
+    return packed(weights, (Winograd, flipped), (_POINTS * g.groups, g.outputs, g.channels), pack)
+
+
+@contextlib.contextmanager
+def _points_of(x: View, g: Geometry, run: _Run, is_gradient: bool) -> Iterator[View]:
+    count, *where = _squares(x, g, run, is_output=is_gradient)
+    with scratch(_POINTS * g.groups, g.outputs if is_gradient else g.channels, run.pitch) as points:
+        _PROGRAM.launch("squares_to_points", count, points, x, count, *where, is_gradient)
+        yield points
+
+
+def _squares(
+    view: View, g: Geometry, run: _Run, is_output: bool
+) -> tuple[int, int, _Run, tuple[int, ...], tuple[int, ...]]:
+    """Return the arguments for `SQUARES`. A dense view may come in any shape."""
+    if is_output:
+        channels, plane = g.groups * g.outputs, (g.out_height, g.out_width, 0, 0)
+    else:
+        channels, plane = g.groups * g.channels, (g.height, g.width, g.pad_h, g.pad_w)
+    strides = dense_strides((g.images, channels, *plane[:2])) if view.is_dense else view.strides
+    return channels * run.pitch, run.pitch, run, plane, strides
+
+
+def _multiply(c: View, a: View, b: View, accumulate: bool = False) -> None:
+    product_gpu.multiply(c, a, b, of_matrices(c, a, b), accumulate, NOTHING)
+
+
+def _turned(matrices: View) -> View:
+    return matrices.transpose((0, 2, 1))
