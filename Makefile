@@ -32,7 +32,7 @@ lint: .venv/dev  ## run ruff, mypy and import-linter
 check-races: .venv/dev  ## run every GPU kernel under Oclgrind (needs oclgrind)
 	$(BIN)/python -m tests.kernels.simulate
 
-check-kernels: .venv/dev .venv/ptxas  ## compile them for NVIDIA and AMD (needs clang-15, libclc-15)
+check-kernels: .venv/dev .venv-compilers/ready  ## compile them for AMD, NVIDIA and Intel (needs clang-19, libclc-19)
 	$(GPU_KERNELS) $(BIN)/python -m tests.kernels.cross_compile
 
 bench: .venv/dev .venv-peers/ready  ## race the peers; set CAFFE_PYTHON to include Caffe
@@ -71,8 +71,15 @@ check-proto: .venv-proto/ready  ## fail if those classes are stale
 	$(PIP) --editable ".[all]" --group dev
 	touch $@
 
-.venv/ptxas: .venv/demo
-	$(PIP) nvidia-cuda-nvcc-cu12
+# For Debian 12, with micromamba. Intel's driver is only unpacked, so that it is nobody's device.
+.venv-compilers/ready: | .venv/demo
+	rm -rf $(@D) && mkdir -p $(@D)/intel
+	$(PIP) --target $(@D) "nvidia-cuda-nvcc-cu12==12.9.*"
+	micromamba create --yes --quiet --no-deps --prefix $(CURDIR)/$(@D)/amd --channel conda-forge \
+		rocm-device-libs=6.4.3
+	cd $(@D)/intel && apt-get download -qq intel-opencl-icd libigc1 libigdfcl1 libigdgmm12 \
+		libopencl-clang14 libllvmspirvlib14 libclang-cpp14 libllvm14 && \
+		for package in *.deb; do dpkg --extract $$package . && rm $$package || exit 1; done
 	touch $@
 
 # The peers live apart, because only OpenCV 4 reads Caffe's files.

@@ -27,12 +27,12 @@ INLINE void evaluate(vec *out, int out_step, const vec *v, int step, int n) {
 
 // The transpose of `evaluate`: six values in, and n out.
 INLINE void collect(vec *out, int out_step, const vec *v, int step, int n) {
-    const vec near[2] = {v[step] + v[2 * step], v[step] - v[2 * step]};
-    const vec far[2] = {v[3 * step] + v[4 * step], v[3 * step] - v[4 * step]};
+    const vec near_even = v[step] + v[2 * step], near_odd = v[step] - v[2 * step];
+    const vec far_even = v[3 * step] + v[4 * step], far_odd = v[3 * step] - v[4 * step];
     float near_power = 1, far_power = 1;
     UNROLL for (int i = 0; i < 5; ++i, near_power *= NEAR, far_power *= FAR) {
         if (i >= n) break;
-        vec sum = near[i % 2] * near_power + far[i % 2] * far_power;
+        vec sum = (i % 2 ? near_odd : near_even) * near_power + (i % 2 ? far_odd : far_even) * far_power;
         if (i == 0) sum += v[0];
         if (i == n - 1) sum += v[5 * step];
         out[i * out_step] = sum;

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from minicaffe.device.binaries import BUILD_OPTIONS
 
-TOOLS = Path(os.environ.get("GPU_COMPILERS", ".venv-compilers")).resolve()
+TOOLS = Path(__file__).parents[2] / ".venv-compilers"  # filled by the Makefile
 CLANG = ["clang-19", "-x", "cl"]
 INTEL_GPUS = {"Iris Xe": "tgllp", "Arc A": "dg2"}
 

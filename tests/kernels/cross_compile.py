@@ -1,70 +1,89 @@
-"""Compiles the GPU kernels as strict OpenCL C 1.2 for NVIDIA and AMD, and fails on spills in the
-product kernel, which is both GEMM and convolution. These are not the vendors' own compilers.
+"""Compiles the GPU kernels as strict OpenCL C 1.2 for AMD and NVIDIA, and checks the products.
+
+Those are GEMM and convolution. None may spill, on Intel's GPUs either if it can be chosen there,
+and the main loop of the large tile must be mostly multiply-adds.
 """
 
-import re
-import subprocess
+import os
 import sys
-import sysconfig
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from minicaffe.device import Program, current
 from minicaffe.glog import logger
+from minicaffe.ops import gemm_gpu, product_gpu
+from minicaffe.ops.conv import winograd_gpu
+from minicaffe.ops.product_operands import Sizes
+from tests.kernels import compilers
 from tests.kernels.exercise import run_all
+from tests.support.pretended import PretendedGpu
 
-CLANG = ["clang-15", "-x", "cl", "-cl-std=CL1.2"]
-TARGETS = {
-    "nvptx64--nvidiacl": ["-target", "nvptx64-nvidia-nvcl", "-march=sm_80"],
-    "gfx906-amdgcn-mesa-mesa3d": ["-target", "amdgcn-mesa-mesa3d", "-mcpu=gfx906", "-nogpulib"],
-}
-PTXAS = Path(sysconfig.get_path("purelib"), "nvidia/cuda_nvcc/bin/ptxas")
+LEAST_MULTIPLY_ADDS = 0.75
+INTEL = PretendedGpu("Intel(R) Corporation", 96)
 
 
-def output_of(*command):
-    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-    if done.returncode:
-        raise RuntimeError(done.stdout)
-    return done.stdout
-
-
-def spilled_bytes(source):
+def figures_of(source, intel_gpus=()):
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "kernel.cl")).write_text(source)
-        # A double would fail on the devices that have none.
-        output_of(*CLANG, "-fsyntax-only", "-Wdouble-promotion", "-Werror", path)
-        for library, target in TARGETS.items():
-            builtins = [
-                "-Xclang",
-                "-mlink-builtin-bitcode",
-                "-Xclang",
-                f"/usr/lib/clc/{library}.bc",
-            ]
-            output_of(*CLANG, "-O3", "-S", *builtins, *target, path, "-o", Path(folder, library))
-        nvidia, amd = (Path(folder, library) for library in TARGETS)
-        report = output_of(PTXAS, "-arch=sm_90", "-v", nvidia, "-o", Path(folder, "cubin"))
-        sizes = re.findall(r"(\d+) bytes (?:spill|stack)", report)
-        return sum(map(int, sizes + re.findall(r"; ScratchSize: (\d+)", amd.read_text())))
+        compilers.require_strict(path)
+        figures = {"gfx1030": compilers.for_amd(path), "sm_86": compilers.for_nvidia(path)}
+        return figures | {gpu: compilers.for_intel(path, gpu) for gpu in intel_gpus}
+
+
+def products():
+    """Yield each program's title, whether Intel's GPUs run it, and its least share of FMAs."""
+    for_intel = [plan.tile for plan in product_gpu.plans_for(Sizes(1, 1, 1, 1), INTEL)]
+    for tile in (*product_gpu.TILES, product_gpu.LAST_RESORT):
+        least = LEAST_MULTIPLY_ADDS if tile == product_gpu.LARGE else 0
+        for quads in (False, True):
+            title = f"{tile.rows}x{tile.columns}x{tile.depth}" + quads * " in fours"
+            yield title, tile.program.specialised(QUADS=quads), tile in for_intel, least
+    yield "few rows", gemm_gpu.FEW_ROWS, True, 0
+    yield "Winograd", winograd_gpu.TRANSFORMS, True, 0
+
+
+def judge(product):
+    """Return a line of the table, and what is wrong."""
+    title, program, runs_on_intel, least = product
+    figures = figures_of(program.source(INTEL), compilers.INTEL_GPUS if runs_on_intel else ())
+    amd, nvidia = figures["gfx1030"], figures["sm_86"]
+    faults = [
+        f"{title} spills {each.spilled} bytes on {gpu}."
+        for gpu, each in figures.items()
+        if each.spilled
+    ]
+    if amd.multiply_adds < least:
+        faults.append(f"{title} has under {least:.0%} of multiply-adds in its main loop.")
+    numbers = f"{amd.multiply_adds:5.0%}{amd.registers:19}{nvidia.registers:17}"
+    return f"{title:20}{numbers}  {', '.join(figures)}", faults
+
+
+def other_sources():
+    sources, source_of = set(), Program.source
+    judged = {program.path for _, program, *_ in products()}
+
+    def noting(program, device):
+        source = source_of(program, device)
+        if program.path not in judged:
+            sources.add(source)
+        return source
+
+    Program.source = noting
+    run_all()
+    Program.source = source_of
+    return sources
 
 
 def main():
     if current().cpu_kernels:
         return "Set MINICAFFE_KERNELS=gpu."
     logger.setLevel("ERROR")
-    files, source_of = {}, Program.source
-
-    def noting(program, device):
-        files[source := source_of(program, device)] = program.path.name
-        return source
-
-    Program.source = noting
-    run_all()
-    with ThreadPoolExecutor(4) as pool:
-        spills = list(zip(files.values(), pool.map(spilled_bytes, files)))
-    products = [size for name, size in spills if name == "product_gpu.cl"]
-    print(f"{len(spills)} programs compile. The product's tiles spill {products} bytes.")
-    return int(any(products) or not products)
+    with ThreadPoolExecutor(min(os.cpu_count(), 4)) as pool:
+        lines, faults = zip(*pool.map(judge, products()))
+        print(f"{'':20}  FMA  gfx1030 registers  sm_86 registers  compiled for", *lines, sep="\n")
+        print(f"{len(list(pool.map(figures_of, other_sources())))} other programs compile.")
+    return "\n".join(fault for some in faults for fault in some) or 0
 
 
 if __name__ == "__main__":

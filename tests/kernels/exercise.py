@@ -5,6 +5,7 @@ import numpy as np
 from minicaffe.device import View, program, public_call
 from minicaffe.device.faults import Fault
 from minicaffe.ops import conv, gemm, pooling, product_gpu, reduce, update
+from minicaffe.ops.conv.winograd_gpu import Winograd
 from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.suppress import suppress
 from tests.ops.test_conv import geometry
@@ -47,7 +48,7 @@ def ones(*shape):
     return View.of(np.ones(shape))
 
 
-def convolve(g):
+def convolve(g, conv=conv):
     x = ones(g.images, g.groups * g.channels, g.height, g.width)
     y = ones(g.images, g.groups * g.outputs, g.out_height, g.out_width)
     weights = ones(g.groups * g.outputs, g.channels, g.kernel_h, g.kernel_w)
@@ -62,7 +63,8 @@ def every_tile():
         for parts in (1, 3):
             plans = [product_gpu.Plan(tile, parts), product_gpu.Plan(product_gpu.LAST_RESORT, 1)]
             product_gpu.plans_for = lambda *_, plans=plans: plans
-            gemm.gemm(ones(tile.rows + 1, 5), ones(tile.rows + 1, 19), ones(5, 19).T)
+            gemm.gemm(ones(tile.rows + 1, 5), ones(tile.rows + 1, 67), ones(5, 67).T)
+            gemm.gemm(ones(tile.rows + 4, 4), ones(tile.rows + 4, 68), ones(68, 4))  # in fours
     product_gpu.plans_for = usual
 
 
@@ -78,6 +80,9 @@ def run_all():
             blob.data.sum()
     with public_call():
         every_tile()
+        convolve(geometry(1, 1, 3, (5, 9), 2, 3, pad=1), Winograd())
+        for weights in (ones(37, 19), ones(19, 37).T):
+            gemm.gemm(ones(5, 19), ones(5, 37), weights)
         pooling.max_pool(ones(3, 3, 4), None, ones(3, 7, 9), geometry(1, 3, 1, (7, 9), 1, 3, 2))
         for kernel in (1, 3, 5):
             convolve(geometry(1, 1, 9, (5, 7), 9, kernel, pad=kernel // 2))

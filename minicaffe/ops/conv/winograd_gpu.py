@@ -17,7 +17,7 @@ from minicaffe.plan.traits import Layout
 _POINTS, _SIDE = 36, 4
 _MOST_FLOATS = 2**24  # of transformed squares at a time, which bounds the scratch and each launch
 _LEAST_CHANNELS = 16  # with fewer, the transforms cost more than they save on any device
-_PROGRAM = Program("winograd_gpu.cl", LANES=1)
+TRANSFORMS = Program("winograd_gpu.cl", LANES=1)
 
 
 class _Run(NamedTuple):
@@ -39,7 +39,7 @@ class Winograd(Algorithm):
         if device.cpu_kernels or g.is_strided or window != (3, 3, 1, 1):
             return False
         filter_bytes = 4 * _POINTS * g.groups * g.outputs * g.channels
-        has_room = filter_bytes <= device.handle.max_mem_alloc_size // 4
+        has_room = filter_bytes <= min(device.handle.max_mem_alloc_size // 4, 2**30)
         return min(g.channels, g.outputs) >= _LEAST_CHANNELS and has_room and _pays(g, device)
 
     def layout(self, g: Geometry) -> Layout:
@@ -62,7 +62,7 @@ class Winograd(Algorithm):
                 ):
                     _multiply(sums, gradients, _turned(squares), accumulate=run.first > 0)
             count = sums.count // _POINTS
-            _PROGRAM.launch("add_points_to_filters", count, dw, sums, count)
+            TRANSFORMS.launch("add_points_to_filters", count, dw, sums, count)
 
 
 def _pays(g: Geometry, device: Device) -> bool:
@@ -95,13 +95,13 @@ def _convolve(y: View, x: View, filters: View, g: Geometry, epilogue: Epilogue) 
         ):
             _multiply(sums, filters, squares)
             count, *where = _squares(y, g, run, is_output=True)
-            _PROGRAM.launch("points_to_squares", count, y, sums, count, *where, *epilogue)
+            TRANSFORMS.launch("points_to_squares", count, y, sums, count, *where, *epilogue)
 
 
 def _filters(weights: View, g: Geometry, flipped: bool) -> contextlib.AbstractContextManager[View]:
     def pack(points: View) -> None:
         count = points.count // _POINTS
-        _PROGRAM.launch("filters_to_points", count, points, weights, count, flipped)
+        TRANSFORMS.launch("filters_to_points", count, points, weights, count, flipped)
 
     return packed(weights, (Winograd, flipped), (_POINTS * g.groups, g.outputs, g.channels), pack)
 
@@ -110,7 +110,7 @@ def _filters(weights: View, g: Geometry, flipped: bool) -> contextlib.AbstractCo
 def _points_of(x: View, g: Geometry, run: _Run, is_gradient: bool) -> Iterator[View]:
     count, *where = _squares(x, g, run, is_output=is_gradient)
     with scratch(_POINTS * g.groups, g.outputs if is_gradient else g.channels, run.pitch) as points:
-        _PROGRAM.launch("squares_to_points", count, points, x, count, *where, is_gradient)
+        TRANSFORMS.launch("squares_to_points", count, points, x, count, *where, is_gradient)
         yield points
 
 
