@@ -7,15 +7,15 @@ of its own.
 """
 
 import argparse
-import json
 import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from statistics import geometric_mean
 
-from benchmarks.workloads import WORKLOADS, prepare
+import minicaffe
+from minicaffe.bench.measure import in_child
+from minicaffe.bench.workloads import WORKLOADS, prepare
 from minicaffe.device import current
 
 Figures = dict[str, float]
@@ -25,8 +25,6 @@ _CPU_PEERS = {
     "infer": ["torch-nhwc", "opencv", "onnxruntime", "openvino"],
 }
 _CPU_PEERS["small"] = _CPU_PEERS["infer"][1:]
-# Else glibc returns PyTorch's temporary tensors to the system, and it faults them in on every step.
-_FAIR_TO_TORCH = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 34)}
 
 
 def peers_for(mode: str) -> list[str]:
@@ -35,16 +33,21 @@ def peers_for(mode: str) -> list[str]:
     return ["caffe"] * ("CAFFE_PYTHON" in os.environ) + _CPU_PEERS[mode]
 
 
-def measure(contender: str, folder: str, seconds: float) -> Figures:
-    variable = {"minicaffe": "", "caffe": "CAFFE_PYTHON"}.get(
-        contender.partition("-")[0], "PEER_PYTHON"
-    )
-    python = Path(os.environ.get(variable, sys.executable)).absolute()
-    command = [python, "-B", Path(__file__).with_name("contender.py"), contender, str(seconds)]
-    extra = _FAIR_TO_TORCH if contender.startswith("torch") else {}
-    environment = {**os.environ, "GLOG_minloglevel": "2", **extra}
-    printed = subprocess.check_output(command, cwd=folder, env=environment)
-    return json.loads(printed.splitlines()[-1])
+def measure(contender: str, folder: Path, seconds: float) -> Figures:
+    maker = contender.partition("-")[0]
+    variable = {"minicaffe": "", "caffe": "CAFFE_PYTHON"}.get(maker, "PEER_PYTHON")
+    module = Path(__file__).with_name("cpu_peers.py") if variable == "PEER_PYTHON" else None
+    return in_child(os.environ.get(variable, sys.executable), contender, folder, seconds, module)
+
+
+def write_models(folder: Path) -> None:
+    """ONNX Runtime and OpenVINO run our own export, as they would for a user who leaves."""
+    net = minicaffe.Net(folder / "net.prototxt", minicaffe.TEST)
+    for layer in net.layers:
+        if layer.type == "BatchNorm":  # with its variance of 0, values would overflow
+            layer.blobs[1].data[...] = layer.blobs[2].data[...] = 1
+    net.save(folder / "net.caffemodel")
+    minicaffe.export_onnx(net, folder / "net.onnx")
 
 
 def race(workload: str, rounds: int, seconds: float) -> dict[str, Figures]:
@@ -52,9 +55,12 @@ def race(workload: str, rounds: int, seconds: float) -> dict[str, Figures]:
     with tempfile.TemporaryDirectory() as folder:
         prepare(workload, Path(folder))
         mode = workload.partition("-")[0]
-        ours = ["minicaffe", "minicaffe-lean"] if mode in ("infer", "small") else ["minicaffe"]
+        ours = ["minicaffe"]
+        if mode in ("infer", "small"):
+            write_models(Path(folder))
+            ours.append("minicaffe-lean")
         for contender in [*ours, *peers_for(mode)] * rounds:
-            figures = measure(contender, folder, seconds)
+            figures = measure(contender, Path(folder), seconds)
             best[contender] = min(best.get(contender, figures), figures, key=lambda run: run["ms"])
     return best
 

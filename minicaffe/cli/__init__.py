@@ -43,6 +43,7 @@ COMMANDS: dict[str, tuple[str, str]] = {
     "upgrade_solver_proto_text": ("upgrade", "rewrite an old solver prototxt"),
     "device_query": ("device_query", "list the OpenCL devices"),
     "selftest": ("selftest", "check the kernels on this device"),
+    "bench": ("bench", "time and check bundled nets on this device"),
     "tune": ("tune", "find the fastest tiles for a net on this device"),
 }
 

@@ -1,6 +1,10 @@
-"""A workload in eager PyTorch, as its users would write it, and exported to ONNX Runtime."""
+"""A workload in eager PyTorch, as its users would write it.
+
+Another Python may run this file, so it imports no minicaffe.
+"""
 
 import functools
+import json
 from collections.abc import Callable
 from typing import Any
 
@@ -66,16 +70,17 @@ class Graph(nn.Module):
     def forward(self, *values: Tensor) -> Tensor:
         blobs = dict(zip(self.inputs, values))
         for layer, run in self.steps:
-            blobs[layer["top"][0]] = top = run(*map(blobs.get, layer["bottom"]))
+            blobs[layer["top"][0]] = top = run(*map(blobs.__getitem__, layer["bottom"]))
         return top
 
 
 def step(name: str, workload: dict[str, Any], inputs: dict[str, np.ndarray]) -> Callable[[], float]:
-    """`name` is torch, with any of the endings -cuda and -nhwc."""
+    """`name` is torch, with any of the endings -cuda (or -cuda:1, and so on) and -nhwc."""
     torch.set_flush_denormal(True)
     torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
     torch.backends.cudnn.benchmark = True
-    mode, device = workload["mode"], "cuda" if "-cuda" in name else "cpu"
+    mode = workload["mode"]
+    device = next((part for part in name.split("-") if part.startswith("cuda")), "cpu")
     layout = torch.channels_last if "-nhwc" in name else torch.contiguous_format
     on_host = [torch.from_numpy(values) for values in inputs.values()]
     resident = [tensor.to(device) for tensor in on_host]
@@ -101,3 +106,8 @@ def step(name: str, workload: dict[str, Any], inputs: dict[str, np.ndarray]) -> 
         return torch.inference_mode()(lambda: run().sum().item())
     scores = [tensor.requires_grad_() for key, tensor in zip(inputs, resident) if key != "label"]
     return lambda: torch.autograd.grad(model(*resident), scores)[0].view(-1)[0].item()
+
+
+if __name__ == "__main__":
+    gpus = map(torch.cuda.get_device_name, range(torch.cuda.device_count()))
+    print(json.dumps([torch.__version__, *gpus]))

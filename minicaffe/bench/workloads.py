@@ -1,4 +1,4 @@
-"""What the race times, and the files from which every contender builds it."""
+"""What `minicaffe bench` and the race time, and the files from which every contender builds it."""
 
 import json
 from pathlib import Path
@@ -7,12 +7,19 @@ from typing import Any
 import numpy as np
 from google.protobuf import json_format
 
-import minicaffe
 from minicaffe.formats.blobs import write_binaryproto
 from minicaffe.formats.prototxt import read_net
 from minicaffe.graph.rules import select_layers
 from minicaffe.layers.registry import layer_class
-from minicaffe.proto.caffe_pb2 import LayerParameter, NetParameter, NetState
+from minicaffe.proto.caffe_pb2 import (
+    TEST,
+    TRAIN,
+    LayerParameter,
+    NetParameter,
+    NetState,
+    Phase,
+    SolverParameter,
+)
 from minicaffe.resources import MODELS
 
 _NETS = ["alexnet", "googlenet", "resnet50", "mobilenet"]
@@ -25,22 +32,28 @@ WORKLOADS = {
     **{f"infer-{name}": name for name in _NETS},
     **{f"small-{name}": name for name in ["lenet", "euclidean", "hinge", "infogain"]},
 }
-_SOLVER = 'net: "net.prototxt" lr_policy: "fixed" base_lr: 1e-5 momentum: 0.9 weight_decay: 5e-4'
+SOLVER: dict[str, Any] = {
+    "lr_policy": "fixed",
+    "base_lr": 1e-5,
+    "momentum": 0.9,
+    "weight_decay": 5e-4,
+}
 
 
 def prepare(name: str, folder: Path) -> None:
-    """Write a workload's net, solver and inputs, and its layers as JSON for PyTorch."""
+    """Write a workload's net, solver and inputs, and its layers as JSON for PyTorch and NumPy."""
     mode = name.partition("-")[0].replace("small", "infer")
     definition = read_net(MODELS / f"{WORKLOADS[name]}.prototxt", {})
-    state = NetState(phase=minicaffe.TRAIN if mode == "train" else minicaffe.TEST)
+    state = NetState(phase=TRAIN if mode == "train" else TEST)
     layers = [layer.param for layer in select_layers(definition, state)]
     if mode == "infer":
         layers = _predicting(layers)
     net = NetParameter(layer=layers, force_backward=definition.param.force_backward)
     (folder / "net.prototxt").write_text(str(net))
-    (folder / "solver.prototxt").write_text(_SOLVER)
+    (folder / "solver.prototxt").write_text(str(SolverParameter(net_param=net, **SOLVER)))
 
-    random, inputs = np.random.default_rng(0), {}
+    random = np.random.default_rng(0)
+    inputs: dict[str, Any] = {}
     for layer in layers:
         if layer.type == "Input":
             values = random.random(list(layer.input_param.shape[0].dim), np.float32)
@@ -50,10 +63,9 @@ def prepare(name: str, folder: Path) -> None:
             write_binaryproto(folder / layer.infogain_loss_param.source, gains)
             np.save(folder / "gains.npy", gains)
     np.savez(folder / "inputs.npz", **inputs)
-    plain = [_plain(layer) for layer in layers if layer.type != "Input"]
+    phase = {"phase": Phase.Name(state.phase)}
+    plain = [_plain(layer) | phase for layer in layers if layer.type != "Input"]
     (folder / "workload.json").write_text(json.dumps({"mode": mode, "layers": plain}))
-    if mode == "infer":
-        _write_models(folder)
 
 
 def _predicting(layers: list[LayerParameter]) -> list[LayerParameter]:
@@ -64,16 +76,6 @@ def _predicting(layers: list[LayerParameter]) -> list[LayerParameter]:
         if layer.type != "Accuracy" and not layer_class(layer.type).traits.is_loss
     ]
     return [layer for layer in layers if layer.type != "Input" or layer.top[0] == "data"]
-
-
-def _write_models(folder: Path) -> None:
-    """ONNX Runtime and OpenVINO run our own export, as they would for a user who leaves."""
-    net = minicaffe.Net(folder / "net.prototxt", minicaffe.TEST)
-    for layer in net.layers:
-        if layer.type == "BatchNorm":  # with its variance of 0, values would overflow
-            layer.blobs[1].data[...] = layer.blobs[2].data[...] = 1
-    net.save(folder / "net.caffemodel")
-    minicaffe.export_onnx(net, folder / "net.onnx")
 
 
 def _plain(layer: LayerParameter) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""Workloads, their timing and their checks: all of `minicaffe bench`, and the core of the race."""
