@@ -46,8 +46,8 @@ def _inference(net: Net, step: Step, layers: list[Layer], blobs: dict[str, ndarr
     step()
     for layer in layers:
         _forward(layer, blobs, weights)
-    for name in (layers[-1]["bottom"][0], layers[-1]["top"][0]):  # the scores tell more
-        yield _error(net.blobs[name].data, blobs[name]), f'blob "{name}"'
+        if layer in layers[-2:]:  # the scores, and their Softmax
+            yield _compare(net, layer["top"][0], blobs)
 
 
 def _training(net: Net, step: Step, layers: list[Layer], blobs: dict[str, ndarray]) -> Errors:
@@ -57,11 +57,7 @@ def _training(net: Net, step: Step, layers: list[Layer], blobs: dict[str, ndarra
     for layer in layers:
         backwards.append(_forward(layer, blobs, weights))
         if last_writers[name := layer["top"][0]] is layer:
-            found = net.blobs[name].data
-            yield _error(found, blobs[name]), f'blob "{name}"'
-            # Rounding decides some ReLUs and maxima, and with them whole gradients. So the
-            # reference goes on from the device's values, now that they are checked.
-            blobs[name][...] = found
+            yield _compare(net, name, blobs)
     diffs = {layers[-1]["top"][0]: np.ones((), np.float32)}
     for layer in reversed(layers):
         backward, name = backwards.pop(), layer["name"]
@@ -97,5 +93,12 @@ def _parameters(net: Net, side: str) -> Arrays:
     return {name: [getattr(b, side).copy() for b in blobs] for name, blobs in net.params.items()}
 
 
-def _error(found: ndarray, known: ndarray) -> float:
-    return float(np.abs(found - known).max() / np.abs(known).max())
+def _compare(net: Net, name: str, blobs: dict[str, ndarray]) -> tuple[float, str]:
+    """Check a blob, and have the reference go on from the device's values.
+
+    Else rounding would grow in a Softmax, and decide some ReLUs and maxima, and so whole gradients.
+    """
+    found, known = net.blobs[name].data, blobs[name]
+    error = np.abs(found - known).max() / np.abs(known).max()
+    known[...] = found
+    return error, f'blob "{name}"'

@@ -28,7 +28,7 @@ def bench(parser: Parser) -> int:
     flags, names = _parse(parser)
     python, rivals, torch_line = _find_torch(flags)
     print_setting()
-    peak = peak_flops(flags.seconds)
+    peak = peak_flops(max(flags.seconds, 0.3))
     print(f"  {'Peak:':16}{peak / 1e9:,.1f} GFLOP/s in float32, as measured now")
     print(f"  {'PyTorch:':16}{torch_line}\n")
     titles = _TITLES + _TORCH_TITLES * bool(rivals)
