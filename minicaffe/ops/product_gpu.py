@@ -44,7 +44,8 @@ class Tile(NamedTuple):
 
     @property
     def needs_many_registers(self) -> bool:
-        return self.block > 16
+        """Intel's compilers spill larger blocks, and its newer ones the deepest slice too."""
+        return self.block > 16 or self.depth > 32
 
     @property
     def program(self) -> Program:
@@ -56,6 +57,7 @@ LARGE = Tile(128, 128, 8, 8, depth=16)
 TILES = (
     Tile(32, 32, 4, 4, depth=64, teams=4),
     Tile(32, 32, 4, 4, depth=8),
+    Tile(32, 32, 4, 4, depth=32, teams=4),
     Tile(16, 64, 4, 4, depth=8),
     Tile(64, 64, 4, 4, depth=16),
     Tile(64, 128, 4, 8, depth=16),
