@@ -52,9 +52,10 @@ class Convolution(Linear):
         self.is_planar = self.axis == 1 and len(self.window.kernel) == 2 and len(top) == 1
         if self.axis != 1 or len(top) > 1:
             self.refine(role=Role.PLAIN)
+        is_depthwise = self.channels == self.outputs == self.groups
         self.refine(
-            is_prologue=self.channels == self.outputs == self.groups,
-            takes_prologue=self.window[:3] == ((1, 1), (1, 1), (0, 0)),
+            is_prologue=is_depthwise,
+            takes_prologue=not is_depthwise and self.window[:3] == ((1, 1), (1, 1), (0, 0)),
         )
 
     def group_count(self) -> int:

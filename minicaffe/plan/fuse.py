@@ -68,7 +68,8 @@ def _followed(
 
 
 def _is_prologue(first: Step, second: Step) -> bool:
-    can_feed = first.is_prologue and not first.residual and first.tops == second.bottoms
+    can_feed = first.is_prologue and not (first.residual or first.prologue)
     is_laid_out = first.layout in (Layout.PIXELS, Layout.EITHER) and second.layout is Layout.PIXELS
     makes_residual = second.residual in first.writes()  # a step reads only what is there before it
-    return can_feed and second.takes_prologue and is_laid_out and not makes_residual
+    can_take = second.takes_prologue and first.tops == second.bottoms
+    return can_feed and can_take and is_laid_out and not makes_residual

@@ -404,3 +404,14 @@ def test_a_part_with_no_channels(family, keep):
     )
     rest = layer("ReLU", "none", "b") + layer("Concat", "b all b", "c") + pointwise("c", "out")
     assert_close(*(net.forward(x=X)["out"] for net in pair(STEM + cut + rest, keep=keep)))
+
+
+@pytest.mark.parametrize("family", ["cpu8"], indirect=True)
+def test_a_depthwise_1x1_is_a_prologue_and_takes_none(family):
+    text = STEM + layer("Pooling", "a", "b", "pooling_param { kernel_size: 2 }")
+    text += convolution("b", "c", "num_output: 16 group: 16 kernel_size: 1") + pointwise("c", "out")
+    net, plain = pair(text)
+    assert_close(net.forward(x=X)["out"], plain.forward(x=X)["out"])
+    assert ["c", "out"] in [
+        [n.layer.name for n in nodes] for nodes, _ in net.engine.forward_steps()
+    ]

@@ -89,3 +89,9 @@ def test_what_is_no_prologue(s, why):
     y = s.producer(top, layout=layout, takes_prologue=why != "takes none")
     s.stage(SUM, y, {"top": top, "linear": linear}.get(why, s.x))
     assert joined(s) == [(0, 1), (2, 3)]
+
+
+def test_a_step_that_has_a_prologue_is_not_one(s):
+    both = s.producer(s.stage(AFFINE, s.x), is_prologue=True, takes_prologue=True)
+    s.producer(both, takes_prologue=True)
+    assert joined(s) == [(0, 1), (2,)]
