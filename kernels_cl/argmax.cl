@@ -6,24 +6,36 @@ static inline int rank_of(float value) {
     return isnan(value) ? INT_MAX : bits < 0 ? bits ^ INT_MAX : bits;
 }
 
-// One work-item per row. Of equal values the later comes first. Each outer index has `out_stride`
-// results; either `places` or `values` may be null, and both may be parts of one buffer.
+static inline bool is_before(int2 a, int2 b) { return a.x > b.x || (a.x == b.x && a.y > b.y); }
+
+#define LARGEST_TEAM 256
+
+// A row has a `team` of work-items: one, or its whole work-group. Of equal values the later comes
+// first. Each outer index has `out_stride` results; either `places` or `values` may be null, and
+// both may be parts of one buffer.
 kernel void top_k(global float *places, int places_offset, global float *values, int values_offset,
-                  global const float *x, int rows, int length, int inner, int k, int out_stride) {
-    const int row = get_global_id(0);
-    if (row >= rows) return;
+                  global const float *x, int rows, int length, int inner, int k, int out_stride,
+                  int team) {
+    local int2 shared[LARGEST_TEAM];
+    const int row = min((int)get_global_id(0) / team, rows - 1), member = get_global_id(0) % team;
+    const bool writes = member == 0 && get_global_id(0) / team < rows;
     x += row / inner * length * inner + row % inner;
-    int last_rank = INT_MAX, last = length;
+    int2 last = (int2)(INT_MAX, length);  // a rank, and a place
     for (int found = 0; found < k; ++found) {
-        int best_rank = INT_MIN, best = 0;
-        for (int at = 0; at < length; ++at) {
-            const int rank = rank_of(x[at * inner]);
-            const bool is_left = rank < last_rank || (rank == last_rank && at < last);
-            if (is_left && rank >= best_rank) best_rank = rank, best = at;
+        int2 best = (int2)(INT_MIN, -1);
+        for (int at = member; at < length; at += team) {
+            const int2 own = (int2)(rank_of(x[at * inner]), at);
+            if (is_before(last, own) && is_before(own, best)) best = own;
         }
-        last_rank = best_rank, last = best;
+        for (int reach = team / 2; reach > 0; reach /= 2) {  // each ends up with the best of all
+            shared[member] = best;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (is_before(shared[member ^ reach], best)) best = shared[member ^ reach];
+            barrier(CLK_LOCAL_MEM_FENCE);
+        }
+        last = best;
         const int out = row / inner * out_stride + found * inner + row % inner;
-        if (places) places[places_offset + out] = best;
-        if (values) values[values_offset + out] = x[best * inner];
+        if (writes && places) places[places_offset + out] = best.y;
+        if (writes && values) values[values_offset + out] = x[best.y * inner];
     }
 }

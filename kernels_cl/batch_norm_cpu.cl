@@ -2,6 +2,7 @@
 //
 // A work-item takes one channel through all the passes, so only the first reads main memory.
 #include "epilogue.cl"
+#include "statistics.cl"
 
 // Visits the work-item's channel a vector at a time. `left` counts the values left in the plane.
 #define EACH_VECTOR                                                                      \
@@ -14,9 +15,8 @@
 #define load_plane(p) (FETCH(p + at + AHEAD), load(p + at))
 
 // The normalised values are the epilogue's raw ones.
-kernel void normalise(global float *y, global float *means, global float *variances,
-                      global const float *x, int images, int channels, int inner, float epsilon,
-                      EPILOGUE, SIDES) {
+kernel void normalise(global float *y, global const float *x, int images, int channels, int inner,
+                      float epsilon, STATISTICS, EPILOGUE, SIDES) {
     const int channel = get_global_id(0);
     const float share = 1.0f / ((float)images * inner), guess = x[channel * inner];
     vec sums = 0, squares = 0;
@@ -27,8 +27,7 @@ kernel void normalise(global float *y, global float *means, global float *varian
         squares += deviation * deviation;
     }
     const float variance = lane_sum(squares) * share, factor = 1 / sqrt(variance + epsilon);
-    means[channel] = mean;
-    variances[channel] = variance;
+    note_statistics(PASS_STATISTICS, channel, mean, variance);
 
     const Finish finish = finish_for_channel(PASS_EPILOGUE, channel);
     EACH_VECTOR {

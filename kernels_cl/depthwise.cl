@@ -5,8 +5,7 @@
 
 #define PLANES (g.images * g.groups)
 #define TAPS (g.kernel_h * kernel_width(g))
-#define IS_USUAL \
-    ((LANES > 1 ? KERNEL_W : 0) == 3 && g.kernel_h == 3 && g.dilation_h == 1 && g.stride_h == STRIDE_W)
+#define IS_USUAL (KERNEL_W == 3 && g.kernel_h == 3 && g.dilation_h == 1 && g.stride_h == STRIDE_W)
 
 // Loads what tap `kx` sees of an input row, for the outputs from `column` on.
 INLINE vec tap_values(global const float *x, Geometry g, int plane, int row, int column, int kx) {
@@ -50,7 +49,7 @@ INLINE void store_row(global float *y, global const float *x, Geometry g, Walk w
 // With `flipped` filters it gives the data gradient of a convolution whose stride is 1.
 kernel void depthwise(int span, Geometry g, global float *y, global const float *x,
                       global const float *weights, int flipped, EPILOGUE, SIDES) {
-    // On a CPU the usual 3 x 3 filter loads each row once, and not for three outputs in turn.
+    // The usual 3 x 3 filter loads each row once, and not for three outputs in turn.
     EACH_JOB(w, span, PLANES, g.out_height, g.out_width) {
         const int channel = w.plane % g.groups;
         const Finish finish = finish_for_channel(PASS_EPILOGUE, channel);
@@ -153,24 +152,44 @@ kernel void depthwise_weight_gradient(Geometry g, global float *dw, global const
 
 #include "group.cl"
 
-// A work-group takes one tap of one channel.
-kernel void depthwise_weight_gradient(Geometry g, global float *dw, global const float *dy,
-                                      global const float *x) {
-    local float shared[LARGEST_GROUP];
-    const int channel = get_group_id(0) / TAPS, tap = get_group_id(0) % TAPS;
-    const int top = tap / kernel_width(g) * g.dilation_h - g.pad_h;
-    const int left = tap % kernel_width(g) * g.dilation_w - g.pad_w;
-    const int out_pixels = g.out_height * g.out_width;
-    float sum = 0;
-    for (int at = get_local_id(0); at < g.images * out_pixels; at += get_local_size(0)) {
-        const int plane = at / out_pixels * g.groups + channel, pixel = at % out_pixels;
-        const int row = top + pixel / g.out_width * g.stride_h;
-        const int column = left + pixel % g.out_width * stride_width(g);
-        if (inside(row, g.height) && inside(column, g.width))
-            sum += dy[plane * out_pixels + pixel] * x[(plane * g.height + row) * g.width + column];
-    }
-    sum = combine_group(shared, sum);
-    if (get_local_id(0) == 0) dw[get_group_id(0)] += sum;
-}
+#define ROWS (KERNEL_W == 3 ? 3 : 1)  // of the taps that a work-item sums at once
+#define COLUMNS (KERNEL_W ? KERNEL_W : 1)
 
+// A work-group takes ROWS x COLUMNS taps of one channel, and one of `parts` shares of the outputs.
+// With one part it adds to dw; with more, each part writes a dw of its own.
+kernel void depthwise_weight_gradient(Geometry g, global float *dw, global const float *dy,
+                                      global const float *x, int parts) {
+    local float shared[LARGEST_GROUP];
+    const int down = ceil_div(g.kernel_h, ROWS), across = g.kernel_w / COLUMNS;
+    int job = get_group_id(0);
+    const int first_kx = job % across * COLUMNS, first_ky = (job /= across) % down * ROWS;
+    const int channel = (job /= down) % g.groups, part = job / g.groups;
+    const int count = g.images * g.out_height * g.out_width, share = ceil_div(count, parts);
+    const int first = part * share + get_local_id(0), items = get_local_size(0);
+
+    // An output's place, and the step to the work-item's next, are (column, row, image).
+    int3 at = (int3)(first % g.out_width, first / g.out_width % g.out_height, first / g.out_width / g.out_height);
+    const int3 step = (int3)(items % g.out_width, items / g.out_width % g.out_height, items / g.out_width / g.out_height);
+    float sums[ROWS * COLUMNS];
+    UNROLL for (int i = 0; i < ROWS * COLUMNS; ++i) sums[i] = 0;
+    for (int i = first; i < least((part + 1) * share, count); i += items) {
+        const int plane = at.z * g.groups + channel;
+        const float gradient = dy[(plane * g.out_height + at.y) * g.out_width + at.x];
+        UNROLL for (int tap = 0; tap < ROWS * COLUMNS; ++tap) {
+            const int row = at.y * g.stride_h - g.pad_h + (first_ky + tap / COLUMNS) * g.dilation_h;
+            const int column = at.x * stride_width(g) - g.pad_w + (first_kx + tap % COLUMNS) * g.dilation_w;
+            if ((uint)row < g.height && (uint)column < g.width)
+                sums[tap] += gradient * x[(plane * g.height + row) * g.width + column];
+        }
+        at += step;
+        if (at.x >= g.out_width) at.x -= g.out_width, ++at.y;
+        if (at.y >= g.out_height) at.y -= g.out_height, ++at.z;
+    }
+    dw += (part * g.groups + channel) * TAPS + first_ky * g.kernel_w + first_kx;
+    UNROLL for (int tap = 0; tap < ROWS * COLUMNS; ++tap) {
+        const float sum = combine_group(shared, sums[tap]);
+        if (get_local_id(0) == 0 && first_ky + tap / COLUMNS < g.kernel_h) dw[tap] = sum + (parts == 1 ? dw[tap] : 0.0f);
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+}
 #endif

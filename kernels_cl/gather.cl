@@ -14,12 +14,16 @@ kernel void gather_rows(global float *rows, global const float *table, global co
     }
 }
 
-// A work-item owns `span` columns and visits the rows in order, so an index may come twice.
+// Adds the rows from `first_row` up to `end_row`. A work-item owns `span` columns of one in `shards`
+// of the table's rows, a power of two. It visits the rows in order, so an index may come twice.
 kernel void add_to_rows(global float *table, global const float *rows, global const float *indices,
-                        int count, int span, int height, int width, FAULT) {
-    const int first = get_global_id(0) * span, end = first + least(span, width - first);
-    for (int row = 0; row < count; ++row) {
-        global float *target = table + checked_index(PASS_FAULT, indices[row], height) * width;
-        for (int at = first; at < end; ++at) target[at] += rows[row * width + at];
+                        int first_row, int end_row, int span, int shards, int height, int width,
+                        FAULT) {
+    const int across = ceil_div(width, span), shard = get_global_id(0) / across;
+    const int first = get_global_id(0) % across * span, end = first + least(span, width - first);
+    for (int row = first_row; row < end_row; ++row) {
+        const int index = checked_index(PASS_FAULT, indices[row], height);
+        if ((index & (shards - 1)) == shard)
+            for (int at = first; at < end; ++at) table[index * width + at] += rows[row * width + at];
     }
 }

@@ -1,7 +1,8 @@
 // Pooling over regions of interest. A row of `bins` describes one region: its image, then the start
 // and stop of each of its `rows` bins, then those of its `columns` bins, all within the map.
 //
-// Regions overlap, so each gradient's work-item takes a whole plane, which no other adds to.
+// Regions overlap, so in a gradient a work-item owns cells that no other adds to: a whole plane on a
+// CPU, where it visits the bins, and one cell on a GPU, where it looks for the bins that hold it.
 
 typedef struct {
     int images, channels, height, width;  // of the features
@@ -55,6 +56,19 @@ kernel void max_of_bins(int span, Sizes s, global float *y, global int *winners,
     })
 }
 
+// Each output has a channel of its own, whose number is its place within the region.
+kernel void mean_of_bins(int span, Sizes s, global float *y, global const float *x,
+                         global const float *bins) {
+    EACH_OUTPUT({
+        global const float *values = x + (bin.image * s.channels + place) * s.height * s.width;
+        float sum = 0;
+        EACH_CELL(bin) sum += values[cell];
+        y[out] = sum / bin_area(bin);
+    })
+}
+
+#if LANES > 1
+
 kernel void add_to_winners(Sizes s, global float *dx, global const float *dy,
                            global const int *winners, global const float *bins) {
     const int plane = get_global_id(0), each = s.rows * s.columns;
@@ -66,17 +80,6 @@ kernel void add_to_winners(Sizes s, global float *dx, global const float *dy,
         for (int out = first; out < first + each; ++out)
             if (winners[out] >= 0) dx[winners[out]] += dy[out];
     }
-}
-
-// Each output has a channel of its own, whose number is its place within the region.
-kernel void mean_of_bins(int span, Sizes s, global float *y, global const float *x,
-                         global const float *bins) {
-    EACH_OUTPUT({
-        global const float *values = x + (bin.image * s.channels + place) * s.height * s.width;
-        float sum = 0;
-        EACH_CELL(bin) sum += values[cell];
-        y[out] = sum / bin_area(bin);
-    })
 }
 
 kernel void add_to_bins(Sizes s, global float *dx, global const float *dy,
@@ -91,3 +94,41 @@ kernel void add_to_bins(Sizes s, global float *dx, global const float *dy,
         EACH_CELL(bin) dx[cell] += share;
     }
 }
+
+#else
+
+#define FIND_CELL                                                                       \
+    const int at = get_global_id(0), pixels = s.height * s.width, cell = at % pixels;   \
+    const int image = at / pixels / s.channels, channel = at / pixels % s.channels;     \
+    const int v = cell / s.width, u = cell % s.width;                                   \
+    if (image >= s.images) return
+
+kernel void add_to_winners(Sizes s, global float *dx, global const float *dy,
+                           global const int *winners, global const float *bins) {
+    FIND_CELL;
+    float sum = 0;
+    for (int region = 0; region < s.regions; ++region)
+        for (int row = 0; row < s.rows; ++row) {
+            const Bin bin = bin_at(s, bins, region, row, 0);
+            if (bin.image != image) break;
+            const int first = ((region * s.channels + channel) * s.rows + row) * s.columns;
+            for (int out = first; bin.top <= v && v < bin.bottom && out < first + s.columns; ++out)
+                if (winners[out] == cell) sum += dy[out];
+        }
+    dx[at] = sum;
+}
+
+kernel void add_to_bins(Sizes s, global float *dx, global const float *dy,
+                        global const float *bins) {
+    FIND_CELL;
+    const int row = channel / s.columns % s.rows, column = channel % s.columns;
+    float sum = 0;
+    for (int region = 0; region < s.regions; ++region) {
+        const Bin bin = bin_at(s, bins, region, row, column);
+        if (bin.image == image && bin.top <= v && v < bin.bottom && bin.left <= u && u < bin.right)
+            sum += dy[region * s.channels + channel] / bin_area(bin);
+    }
+    dx[at] = sum;
+}
+
+#endif

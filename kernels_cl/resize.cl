@@ -60,6 +60,7 @@ kernel void interpolate_gradient(int span, Sizes s, float rate_y, float rate_x, 
     }
 }
 
+#if LANES > 1
 // A work-item takes a whole plane, so that of two values for one place the later wins.
 kernel void scatter(int planes, int pixels, int out_pixels, global float *y, global const float *x,
                     global const float *places, FAULT) {
@@ -68,6 +69,21 @@ kernel void scatter(int planes, int pixels, int out_pixels, global float *y, glo
     for (int in = plane * pixels; in < (plane + 1) * pixels; ++in)
         y[plane * out_pixels + checked_index(PASS_FAULT, places[in], out_pixels)] = x[in];
 }
+
+#else
+// Of two values for one place the later wins. So y, which is zero, first gets each winner's number.
+kernel void claim_places(int planes, int pixels, int out_pixels, global int *y,
+                         global const float *places, FAULT) {
+    const int in = get_global_id(0);
+    if (in >= planes * pixels) return;
+    atomic_max(y + in / pixels * out_pixels + checked_index(PASS_FAULT, places[in], out_pixels), in + 1);
+}
+
+kernel void fill_places(int count, global int *y, global const int *x) {
+    const int out = get_global_id(0);
+    if (out < count && y[out]) y[out] = x[y[out] - 1];
+}
+#endif
 
 kernel void gather(int planes, int pixels, int out_pixels, global float *dx, global const float *dy,
                    global const float *places, FAULT) {

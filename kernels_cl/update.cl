@@ -1,8 +1,8 @@
-// A solver's whole update of one parameter: clipping, averaging, weight decay and the rule.
+// A solver's whole update of some parameters: clipping, averaging, weight decay and the rule.
 //
 // The host defines RULE as one of the functions below. Each takes the gradient and its running
 // values, `first` and `second`, and returns what to subtract from the weights.
-#include "vector.cl"
+#include "slots.cl"
 #include "fault.cl"
 
 #define RULE_PARAMETERS \
@@ -44,18 +44,22 @@ INLINE vec adam(RULE_PARAMETERS) {
     return rate * *first / (vsqrt(*second) + delta);
 }
 
-// A work-item takes `span` consecutive values. `seconds` is null for a rule that needs none, and
-// `squares`, the sum of all squared gradients, is null without clipping. The gradients are left
-// holding the update if `keep` is set, and else zero, ready for the next backward pass.
-kernel void update(int count, int span, global float *weights, global float *gradients,
-                   global float *firsts, global float *seconds, global const float *squares,
-                   global const float *base_rate, float largest_norm, float scale, float l1, float l2,
-                   float rate_mult, float beta1, float beta2, float delta, int keep, FAULT) {
+// `seconds` is null for a rule that needs none, and `squares`, the sum of all squared gradients, is
+// null without clipping. The gradients are left holding the update if `keep` is set, and else zero,
+// ready for the next backward pass.
+kernel void update(global const Slot *slots, global float *firsts, global float *seconds,
+                   global const float *squares, global const float *base_rate, float largest_norm,
+                   float scale, float l1, float l2, float beta1, float beta2, float delta, int keep,
+                   FAULT EACH_SLOT(WEIGHTS_PARAMETER) EACH_SLOT(GRADIENTS_PARAMETER)) {
     if (*fault_record) return;  // the gradients came from bad data
+    FIND_SLOT;
+    global float *weights = EACH_SLOT(PICK_WEIGHTS) 0, *gradients = EACH_SLOT(PICK_GRADIENTS) 0;
+    firsts += slot.history;
+    if (seconds) seconds += slot.history;
     if (squares && sqrt(*squares) > largest_norm) scale *= largest_norm / sqrt(*squares);
-    const float rate = *base_rate * rate_mult;
-    const int start = get_global_id(0) * span, end = start + least(span, count - start);
-    for (int i = start; i < end; i += LANES) {
+    const float rate = *base_rate * slot.rate_mult;
+    l1 *= slot.decay_mult, l2 *= slot.decay_mult;
+    EACH_VECTOR(i) {
         const vec weight = stream_in(weights + i);
         const vec lasso = weight > 0.0f ? (vec)l1 : weight < 0.0f ? (vec)-l1 : (vec)0.0f;
         const vec gradient = scale * stream_in(gradients + i) + l2 * weight + lasso;
@@ -66,6 +70,12 @@ kernel void update(int count, int span, global float *weights, global float *gra
         store_first(firsts + i, first, end - i);
         if (seconds) store_first(seconds + i, second, end - i);
     }
+}
+
+kernel void clear_gradients(global const Slot *slots EACH_SLOT(GRADIENTS_PARAMETER)) {
+    FIND_SLOT;
+    global float *gradients = EACH_SLOT(PICK_GRADIENTS) 0;
+    EACH_VECTOR(i) store_first(gradients + i, (vec)0.0f, end - i);
 }
 
 kernel void require_finite(global const float *value, int value_offset, int detail, FAULT) {

@@ -17,13 +17,10 @@ from minicaffe.ops.reduce import Reduce, dot, total
 from minicaffe.ops.weights import fold, normaliser
 from minicaffe.plan.traits import Role, Traits
 
-# The stored mean and variance are sums, whose weights add up to the third parameter.
-_REMEMBER = Map("sum = fraction * sum + factor * latest")
-# NVIDIA's are averages, which its first two passes set outright.
+# NVIDIA's stored mean and variance are averages, which its first two passes set outright.
 _AVERAGE = Map("mean = passes < 2.0f ? latest : fraction * mean + (1.0f - fraction) * latest")
 _COUNT_PASS = Map("passes = passes < 2.0f ? passes + 1.0f : passes")
 _SCALE_GRADIENT = Reduce("dy * (x * factor + shift)")
-_ONE = View.of([1])
 _STORED_ONE = StoredBlob(np.ones(1, np.float32))
 _NVIDIAS_LEAST_EPSILON = 1e-5
 
@@ -147,20 +144,14 @@ class BatchNorm(BaseLayer):
     def forward_fused(self, y: View, x: View, epilogue: Epilogue) -> None:
         """Use the batch's statistics."""
         planes = self._planes(y), self._planes(x)
-        batch_norm.normalise(*planes, self.mean, self.variance, self.epsilon, epilogue)
+        running = None if self.keeps_averages else self._running_sums()
+        batch_norm.normalise(*planes, self.mean, self.variance, self.epsilon, epilogue, running)
         if self.keeps_averages:
             for blob, latest in zip(self.blobs, (self.mean, self.variance)):
                 _AVERAGE(
                     mean=blob.values, latest=latest, fraction=self.fraction, passes=self._passes
                 )
             _COUNT_PASS(passes=self._passes)
-            return
-        count = self.shape[0] * self.shape[2]
-        unbiased = count / (count - 1) if count > 1 else 1
-        for blob, latest, factor in zip(
-            self.blobs, (self.mean, self.variance, _ONE), (1, unbiased, 1)
-        ):
-            _REMEMBER(sum=blob.values, fraction=self.fraction, factor=factor, latest=latest)
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
         self._add_own_gradients(self._planes(top[0].grads), self._planes(bottom[0].values))
@@ -187,6 +178,13 @@ class BatchNorm(BaseLayer):
 
     def restore(self, state: Any) -> None:
         self._passes.write(state or 0)
+
+    def _running_sums(self) -> batch_norm.Running:
+        """Caffe stores sums of means and variances, whose weights add up to the third parameter."""
+        mean, variance, weight = (blob.values for blob in self.blobs[:3])
+        count = self.shape[0] * self.shape[2]
+        unbiased = count / (count - 1) if count > 1 else 1
+        return batch_norm.Running(mean, variance, weight, self.fraction, 1, unbiased)
 
     def _add_own_gradients(self, dy: View, x: View) -> None:
         if (grads := self.param_grads(3)) and self.uses_stored:

@@ -12,6 +12,7 @@ from minicaffe.proto.caffe_pb2 import EltwiseParameter
 # Of two equal values the second wins, and among later ones the earlier: Caffe's order.
 _FIRST_MAXIMUM = Map("winner = a > b ? 0.0f : 1.0f; y = a > b ? a : b")
 _NEXT_MAXIMUM = Map("winner = x > y ? index : winner; y = x > y ? x : y")
+_TO_BOTH = Map("second = b * dy; first = a * dy")
 _TO_WINNER = Map("dx = winner == index ? dy : 0.0f")
 
 
@@ -63,6 +64,10 @@ class Eltwise(BaseLayer):
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
         dy = top[0].grads
         wanted = list(itertools.compress(enumerate(bottom), propagate_down))
+        if self.operation == EltwiseParameter.SUM and len(wanted) == len(bottom) == 2:
+            a, b = self.coefficients
+            _TO_BOTH(first=bottom[0].grads, second=bottom[1].grads, dy=dy, a=a, b=b)
+            return
         for index, blob in reversed(wanted):  # in place, the first gradient replaces dy
             if self.operation == EltwiseParameter.SUM:
                 scale(blob.grads, dy, self.coefficients[index])

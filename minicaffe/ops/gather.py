@@ -3,9 +3,10 @@
 import math
 
 from minicaffe.device import Fault, Program, View
-from minicaffe.ops.strided import spread
+from minicaffe.ops.strided import parts_for, spread
 
 _PROGRAM = Program("gather.cl")
+_MOST_ROWS = 4096  # of one launch, as each work-item looks at every index
 
 
 def gather_rows(rows: View, table: View, indices: View, fault: Fault) -> None:
@@ -19,5 +20,9 @@ def add_to_rows(table: View, rows: View, indices: View, fault: Fault) -> None:
     """Add rows[i] to table[indices[i]]."""
     width = math.prod(table.shape[1:])
     span, items, group = spread(width, 256)
-    sizes = (indices.count, span, table.shape[0], width)
-    _PROGRAM.launch("add_to_rows", items, table, rows, indices, *sizes, fault, group=group)
+    most = min(parts_for(items, 1, min(indices.count, _MOST_ROWS)), max(table.shape[0], 1))
+    shards = 1 << most.bit_length() - 1
+    for first in range(0, indices.count, _MOST_ROWS):
+        sizes = (first, min(first + _MOST_ROWS, indices.count), span, shards, table.shape[0], width)
+        arguments = (table, rows, indices, *sizes, fault)
+        _PROGRAM.launch("add_to_rows", items * shards, *arguments, group=group)

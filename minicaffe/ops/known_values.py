@@ -17,7 +17,7 @@ from minicaffe.ops.map import Map
 from minicaffe.ops.reduce import total
 from minicaffe.ops.softmax import softmax
 from minicaffe.ops.suppress import suppress
-from minicaffe.ops.update import Coefficients, update
+from minicaffe.ops.update import Batch, Coefficients, Slot
 from minicaffe.plan.traits import Layout
 
 Results = Iterator[tuple[View, np.ndarray]]  # what a kernel gave, and what it should have
@@ -147,9 +147,12 @@ def _batch_norm() -> Results:
 
 def _update() -> Results:
     before = _random(3, 301)
-    weights, grads, history = map(View.of, before)
-    coefficients = Coefficients(0, 1, 0, 0.1, 0.25, 0.9, 0, 0)
-    update("sgd", weights, grads, [history], None, View.of([2]), coefficients, True)
+    weights, grads = map(View.of, before[:2])
+    batch = Batch("sgd", [Slot((301,), rate_mult=0.25)], 1)
+    batch.history[0][0].write(before[2])
+    batch.update(
+        [weights], [grads], View.of([2]), None, Coefficients(0, 1, 0, 0.1, 0.9, 0, 0), True
+    )
     yield weights, before[0] - 0.9 * before[2] - 0.5 * (before[1] + 0.1 * before[0])
 
 

@@ -13,6 +13,7 @@ from minicaffe.ops.strided import (
     group_for,
     layouts_of,
     merge,
+    parts_for,
     program_for,
     spread,
 )
@@ -60,11 +61,11 @@ class Reduce:
     def _parts(plan: _Plan) -> int:
         device = current()
         if device.cpu_kernels:
-            jobs, terms = 8, _TERMS_PER_PART
-        else:  # a job is a work-group, or else a work-item
-            jobs, terms = (16, 2048) if _suits_group(plan) else (2048, 64)
-        wanted = jobs * device.compute_units // max(plan.outputs, 1)
-        return max(min(wanted, plan.terms // terms), 1)
+            wanted = 8 * device.compute_units // max(plan.outputs, 1)
+            return max(min(wanted, plan.terms // _TERMS_PER_PART), 1)
+        if _suits_group(plan):
+            return parts_for(plan.outputs, 256, plan.terms)
+        return parts_for(plan.outputs, 1, plan.terms // 8)  # a launch is worth many terms
 
     def _launch(
         self,

@@ -13,7 +13,7 @@ def max_of_bins(y: View, winners: View | None, x: View, bins: View) -> None:
 
 
 def max_of_bins_gradient(dx: View, dy: View, winners: View, bins: View) -> None:
-    _for_each_plane("add_to_winners", dx, dy, winners, bins)
+    _gradient("add_to_winners", dx, dy, winners, bins)
 
 
 def mean_of_bins(y: View, x: View, bins: View) -> None:
@@ -21,7 +21,7 @@ def mean_of_bins(y: View, x: View, bins: View) -> None:
 
 
 def mean_of_bins_gradient(dx: View, dy: View, bins: View) -> None:
-    _for_each_plane("add_to_bins", dx, dy, bins)
+    _gradient("add_to_bins", dx, dy, bins)
 
 
 def _for_each_output(kernel: str, y: View, x: View, *others: View | None) -> None:
@@ -29,7 +29,10 @@ def _for_each_output(kernel: str, y: View, x: View, *others: View | None) -> Non
     _PROGRAM.launch(kernel, items, span, x.shape + y.shape, y, *others, group=group)
 
 
-def _for_each_plane(kernel: str, dx: View, dy: View, *others: View) -> None:
-    assign(dx, 0)
-    planes, group = dx.shape[0] * dx.shape[1], 1 if current().cpu_kernels else 32
-    _PROGRAM.launch(kernel, planes, dx.shape + dy.shape, dx, dy, *others, group=group)
+def _gradient(kernel: str, dx: View, dy: View, *others: View) -> None:
+    arguments = (dx.shape + dy.shape, dx, dy, *others)
+    if current().cpu_kernels:
+        assign(dx, 0)
+        _PROGRAM.launch(kernel, dx.shape[0] * dx.shape[1], *arguments, group=1)
+    else:
+        _PROGRAM.launch(kernel, dx.count, *arguments)

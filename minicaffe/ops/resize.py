@@ -28,8 +28,11 @@ def _sizes(y: View, x: View) -> tuple[Any, ...]:
 def unpool(y: View, x: View, places: View, fault: Fault) -> None:
     """Put each value at its place within its plane, and zeros elsewhere."""
     assign(y, 0)
-    group = 1 if current().cpu_kernels else 32
-    _PROGRAM.launch("scatter", x.shape[0], *_counts(y, x), y, x, places, fault, group=group)
+    if current().cpu_kernels:
+        _PROGRAM.launch("scatter", x.shape[0], *_counts(y, x), y, x, places, fault, group=1)
+    else:
+        _PROGRAM.launch("claim_places", x.count, *_counts(y, x), y, places, fault)
+        _PROGRAM.launch("fill_places", y.count, y.count, y, x)
 
 
 def unpool_gradient(dx: View, dy: View, places: View, fault: Fault) -> None:

@@ -7,7 +7,7 @@ from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.sizes import ceil_div
 from minicaffe.ops.strided import spread
 
-_BAND = 16
+_CPU_BAND, _GPU_BAND = 16, 4
 
 
 def for_window(program: Program, g: Geometry) -> Program:
@@ -22,6 +22,6 @@ def walk(
 ) -> None:
     """Run a kernel over `planes` (count, height, width). It takes the span and `g` first."""
     (count, height, width), lanes = planes, current().lanes
-    bands = ceil_div(height, _BAND) if lanes > 1 else height
+    bands = ceil_div(height, _CPU_BAND if lanes > 1 else _GPU_BAND)
     span, items, group = spread(count * bands * ceil_div(width, lanes), 32)
     for_window(program, g).launch(name, items, span, g, *arguments, group=group)

@@ -5,12 +5,15 @@ import re
 from collections.abc import Iterable, Sequence
 
 from minicaffe.device import Program, View, current
+from minicaffe.device.capacity import items_to_fill
 from minicaffe.device.view import Shape
 from minicaffe.errors import ShapeError
 from minicaffe.ops.sizes import ceil_div
 
 MAX_RANK = 7  # after merging; an int8 holds the sizes and their number
 MAX_ITEMS = 4096  # of a CPU launch. More gain nothing, and PoCL compiles again for large ranges.
+_LEAST_TERMS, _MOST_TERMS = 8, 4096  # for one work-item of a GPU
+
 Layout = tuple[Shape, Shape]  # an operand's shape and strides
 
 
@@ -73,6 +76,15 @@ def group_for(program: Program, kernel: str, terms: int) -> int:
     """Return the size of a work-group that combines `terms` values through kernels_cl/group.cl."""
     size = min(256 if terms >= 1024 else 64, program.largest_group(kernel))
     return 1 << size.bit_length() - 1
+
+
+def parts_for(jobs: int, group: int, terms: int) -> int:
+    """Say into how many parts to cut each job's terms, so that its work-groups fill a GPU."""
+    if current().cpu_kernels:
+        return 1
+    wanted = items_to_fill(current()) // max(jobs * group, 1)
+    least = ceil_div(terms, group * _MOST_TERMS)
+    return max(min(wanted, terms // (group * _LEAST_TERMS)), least, 1)
 
 
 def layouts_of(operands: Iterable[View | float]) -> tuple[Layout, ...]:

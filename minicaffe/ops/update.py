@@ -1,14 +1,22 @@
-"""The solvers' kernels: one launch does all that an iteration does to a parameter."""
+"""The solvers' kernels: one launch does all that an iteration does to many parameters."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from minicaffe.device import Fault, Program, View
+import numpy as np
+
+from minicaffe.device import Fault, Program, View, current
+from minicaffe.device.view import Shape
 from minicaffe.errors import DataError
-from minicaffe.ops.strided import spread
+from minicaffe.ops.sizes import ceil_div
 
 _PROGRAM = Program("update.cl")
-_CPU_SPAN = 8192  # elements
+_SLOTS = 48  # two pointers each, of the 1,024 bytes of arguments that OpenCL promises
+_MOST_VALUES = 2**25  # of several parameters, whose running values share a buffer
 _WATCHER = Fault(lambda value, detail: DataError())  # `update` reads the record and reports nothing
 
 
@@ -19,37 +27,81 @@ class Coefficients(NamedTuple):
     scale: float  # of the gradient, after clipping
     l1: float
     l2: float
-    rate_mult: float
     beta1: float
     beta2: float
     delta: float
 
 
-def update(
-    rule: str,
-    weights: View,
-    grads: View,
-    history: Sequence[View],
-    squares: View | None,
-    rate: View,
-    coefficients: Coefficients,
-    keep: bool,
-) -> None:
-    """Change the weights and their one or two running values, unless a fault has been recorded.
+class Slot(NamedTuple):
+    shape: Shape
+    rate_mult: float = 1
+    decay_mult: float = 1
 
-    `squares` is the sum of all squared gradients, for clipping. `grads` is left holding the update
-    if `keep` is set, and else zero.
-    """
-    span, items, group = spread(weights.count, _CPU_SPAN)
-    views = (weights, grads, *(*history, None)[:2], squares, rate)
-    arguments = (weights.count, span, *views, *coefficients, keep, _WATCHER)
-    _program(rule).launch("update", items, *arguments, group=group)
+
+class Batch:
+    """Parameters that are updated together, each with `depth` running values in `history`."""
+
+    def __init__(self, rule: str, slots: Sequence[Slot], depth: int) -> None:
+        self.slots = slots
+        self._program = _PROGRAM.specialised(RULE=rule)
+        self._counts = [math.prod(slot.shape) for slot in slots]
+        self._starts = list(itertools.accumulate(self._counts, initial=0))
+        self._running = [View.zeros(self._starts[-1]) for _ in range(depth)]
+        self._tables: dict[int, tuple[View, int]] = {}
+        self.history = [
+            [flat[start:stop].reshape(*slot.shape) for flat in self._running]
+            for slot, (start, stop) in zip(slots, itertools.pairwise(self._starts))
+        ]
+
+    @classmethod
+    def all_of(cls, rule: str, slots: Sequence[Slot], depth: int) -> Iterator[Batch]:
+        """Cut parameters, in their order, into as few batches as there can be."""
+        first, values = 0, 0
+        for index, slot in enumerate(slots):
+            values += (count := math.prod(slot.shape))
+            if index - first == _SLOTS or (values > _MOST_VALUES and index > first):
+                yield cls(rule, slots[first:index], depth)
+                first, values = index, count
+        if slots:
+            yield cls(rule, slots[first:], depth)
+
+    def update(
+        self,
+        weights: Sequence[View],
+        grads: Sequence[View],
+        rate: View,
+        squares: View | None,
+        coefficients: Coefficients,
+        keep: bool,
+    ) -> None:
+        """Change the weights and their running values, unless a fault has been recorded.
+
+        `squares` is the sum of all squared gradients, for clipping. The gradients are left holding
+        the update if `keep` is set, and else zero.
+        """
+        views = (*(*self._running, None)[:2], squares, rate)
+        buffers = (*_padded(weights), *_padded(grads))
+        self._launch("update", *views, *coefficients, keep, _WATCHER, *buffers)
+
+    def clear(self, grads: Sequence[View]) -> None:
+        self._launch("clear_gradients", *_padded(grads))
+
+    def _launch(self, kernel: str, *arguments: object) -> None:
+        span, group = (8192, 1) if current().cpu_kernels else (1024, 64)  # as in slots.cl
+        if span not in self._tables:
+            ends = np.cumsum([ceil_div(count, span) for count in self._counts])
+            whole = np.column_stack([ends, self._counts, self._starts[:-1]]).astype(np.int32)
+            mults = np.array([slot[1:] for slot in self.slots], np.float32)
+            self._tables[span] = View.of(np.hstack([whole.view(np.float32), mults])), int(ends[-1])
+        table, blocks = self._tables[span]
+        group = min(group, self._program.largest_group(kernel))
+        self._program.launch(kernel, blocks * group, table, *arguments, group=group)
 
 
 def require_finite(value: View, fault: Fault, detail: int) -> None:
     """Record `fault` if a single value is NaN or infinite."""
-    _program("sgd").launch("require_finite", 1, value, detail, fault, group=1)
+    _PROGRAM.specialised(RULE="sgd").launch("require_finite", 1, value, detail, fault, group=1)
 
 
-def _program(rule: str) -> Program:
-    return _PROGRAM.specialised(RULE=rule)
+def _padded(views: Sequence[View]) -> list[View | None]:
+    return [*views, *[None] * (_SLOTS - len(views))]

@@ -3,15 +3,16 @@
 import functools
 import math
 from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
 
-from minicaffe.blob import Watch
+from minicaffe.blob import Blob, Watch
 from minicaffe.device import Tape, View
 from minicaffe.errors import DefinitionError, did_you_mean
 from minicaffe.glog import logger
 from minicaffe.net.wiring import Param
 from minicaffe.ops.map import assign
 from minicaffe.ops.reduce import dot
-from minicaffe.ops.update import Coefficients, update
+from minicaffe.ops.update import Batch, Coefficients, Slot
 from minicaffe.proto.caffe_pb2 import SolverParameter
 
 # How many running values each rule keeps for a weight. The formulas are in kernels_cl/update.cl.
@@ -46,9 +47,21 @@ class Updater:
         self.param = param
         self.params = params
         self._rule = param.type
+        learning, depth = [each for each in params if each.spec.lr_mult], RULES[param.type]
+        slots = [
+            Slot(each.blob.shape, each.spec.lr_mult, each.spec.decay_mult) for each in learning
+        ]
+        self._batches: list[tuple[Batch, list[Blob]]] = []
+        running: dict[Blob, list[View]] = {}
+        for batch in Batch.all_of(param.type.lower(), slots, depth):
+            blobs = [each.blob for each in learning[len(running) :][: len(batch.slots)]]
+            self._batches.append((batch, blobs))
+            running.update(zip(blobs, batch.history))
         # Caffe's order: each parameter's first running value, then each one's second.
         self.history = [
-            View.zeros(*each.blob.shape) for _ in range(RULES[param.type]) for each in params
+            running[each.blob][level] if each.blob in running else View.zeros(*each.blob.shape)
+            for level in range(depth)
+            for each in params
         ]
         self._squares = View.zeros(1)
         self._rate, self._rate_is = View.zeros(1), 0.0  # on the device, so that a tape outlives it
@@ -77,10 +90,10 @@ class Updater:
         decay = param.weight_decay
         l1, l2 = (decay, 0.0) if param.regularization_type == "L1" else (0.0, decay)
         common = Coefficients(
-            limit, 1 / param.iter_size, l1, l2, 1, beta1, param.momentum2, param.delta
+            limit, 1 / param.iter_size, l1, l2, beta1, param.momentum2, param.delta
         )
         squares = self._squares if limit >= 0 else None
-        self._run(_update, self._rule.lower(), self._rate, squares, common, keep)
+        self._run(_update, self._rate, squares, common, keep)
         if squares and display and (norm := math.sqrt(squares.read()[0])) > limit:
             logger.info(
                 "Gradient clipping: scaling down gradients (L2 norm %g > %g) by scale factor %g",
@@ -96,35 +109,36 @@ class Updater:
         if self._watch.has_changed() or woken or len(self._tapes) > _MOST_TAPES:
             self._tapes.clear()
         if (work, arguments) not in self._tapes:
-            in_use = [
-                (each, self.history[index :: len(params)])
-                for index, each in enumerate(params)
-                if index not in self._idle
-            ]
+            frozen = [p for i, p in enumerate(params) if not p.spec.lr_mult and i not in self._idle]
+            in_use = _InUse(self._batches, frozen)
             self._tapes[work, arguments] = Tape(functools.partial(work, in_use, *arguments))
         self._tapes[work, arguments]()
 
 
-InUse = Sequence[tuple[Param, Sequence[View]]]  # each with its running values
+class _InUse(NamedTuple):
+    batches: Sequence[tuple[Batch, Sequence[Blob]]]
+    frozen: Sequence[Param]  # whose gradients something writes
+
+    def clear_frozen(self) -> None:
+        for each in self.frozen:
+            assign(each.blob.grads, 0)
 
 
-def _clear(in_use: InUse) -> None:
-    for each, _ in in_use:
-        assign(each.blob.grads, 0)
+def _clear(in_use: _InUse) -> None:
+    for batch, blobs in in_use.batches:
+        batch.clear([blob.grads for blob in blobs])
+    in_use.clear_frozen()
 
 
 def _update(
-    in_use: InUse, rule: str, rate: View, squares: View | None, common: Coefficients, keep: bool
+    in_use: _InUse, rate: View, squares: View | None, coefficients: Coefficients, keep: bool
 ) -> None:
     if squares:
-        counted = [each.blob.grads.reshape(-1) for each, _ in in_use if has_gradient(each)]
-        for number, grads in enumerate(counted):
+        counted = [blob for _, blobs in in_use.batches for blob in blobs]
+        counted += [each.blob for each in in_use.frozen if has_gradient(each)]
+        for number, grads in enumerate(blob.grads.reshape(-1) for blob in counted):
             dot(squares, x=grads, y=grads, accumulate=number > 0)
-    for each, history in in_use:
-        blob, spec = each.blob, each.spec
-        if not spec.lr_mult:
-            assign(blob.grads, 0)
-            continue
-        decays = {"l1": common.l1 * spec.decay_mult, "l2": common.l2 * spec.decay_mult}
-        own = common._replace(rate_mult=spec.lr_mult, **decays)
-        update(rule, blob.values, blob.grads, history, squares, rate, own, keep)
+    for batch, blobs in in_use.batches:
+        weights, grads_of_each = [blob.values for blob in blobs], [blob.grads for blob in blobs]
+        batch.update(weights, grads_of_each, rate, squares, coefficients, keep)
+    in_use.clear_frozen()

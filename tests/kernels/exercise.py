@@ -4,7 +4,7 @@ import numpy as np
 
 from minicaffe.device import View, program, public_call
 from minicaffe.device.faults import Fault
-from minicaffe.ops import conv, gemm, pooling, product_gpu, reduce, update
+from minicaffe.ops import batch_norm, conv, gemm, pooling, product_gpu, reduce, update
 from minicaffe.ops.conv.winograd_gpu import Winograd
 from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.suppress import suppress
@@ -92,11 +92,19 @@ def run_all():
         boxes = np.array([[left, 0, left + 4, 4] for left in range(70)], np.float32)
         for labels in (np.arange(70) % 3, np.arange(70) // 30):
             suppress(boxes, labels, 0.7, 50, 0.9)
+        planes, channel = ones(3, 2, 4099), ones(2)
+        batch_norm.normalise(planes, planes, ones(2), channel, 1, Epilogue())
+        batch_norm.normalise_gradient(
+            planes, planes, ones(3, 2, 4099), channel, 1, Epilogue(), None, None
+        )
         update.require_finite(ones(1), Fault.for_index("", ""), 0)
         for rule in RULES:
-            numbers = update.Coefficients(1, 1, 0.1, 0.1, 0.1, 0.9, 0.9, 1e-8)
-            history = [ones(67), ones(67)]
-            update.update(rule, ones(67), ones(67), history, ones(1), ones(1), numbers, True)
+            numbers = update.Coefficients(1, 1, 0.1, 0.1, 0.9, 0.9, 1e-8)
+            sizes = (67, 1, 1031)
+            batch = update.Batch(rule, [update.Slot((size,)) for size in sizes], 2)
+            weights, grads = ([ones(size) for size in sizes] for _ in range(2))
+            batch.update(weights, grads, ones(1), ones(1), numbers, True)
+        batch.clear(grads)
         ones(1).read()
 
 

@@ -1,11 +1,15 @@
 """Launches kernels_cl/depthwise.cl."""
 
-from minicaffe.device import Device, Program, View, current
+from typing import cast
+
+from minicaffe.device import Device, Program, View, current, scratch
 from minicaffe.ops import rows
 from minicaffe.ops.conv.algorithm import Algorithm
 from minicaffe.ops.epilogue import NOTHING, Epilogue
 from minicaffe.ops.geometry import Geometry
-from minicaffe.ops.strided import group_for
+from minicaffe.ops.reduce import total
+from minicaffe.ops.sizes import ceil_div
+from minicaffe.ops.strided import group_for, parts_for
 
 _MOST_TAPS = 4096
 _PROGRAM = Program("depthwise.cl", MOST_TAPS=_MOST_TAPS)
@@ -27,12 +31,20 @@ class Depthwise(Algorithm):
         rows.walk(_PROGRAM, "depthwise", g.reversed(), planes, dx, dy, weights, True, *NOTHING)
 
     def weight_gradient(self, dw: View, dy: View, x: View, g: Geometry) -> None:
-        program = rows.for_window(_PROGRAM, g)
-        name, items, group = "depthwise_weight_gradient", g.groups, 1
-        if not current().cpu_kernels:
-            group = group_for(program, name, g.images * g.out_pixels)
-            items *= g.taps * group
-        program.launch(name, items, g, dw, dy, x, group=group)
+        program, name = rows.for_window(_PROGRAM, g), "depthwise_weight_gradient"
+        if current().cpu_kernels:
+            program.launch(name, g.groups, g, dw, dy, x, group=1)
+            return
+        columns = cast(int, program.defines["KERNEL_W"]) or 1
+        jobs = g.groups * ceil_div(g.kernel_h, 3 if columns == 3 else 1) * g.kernel_w // columns
+        group = group_for(program, name, g.images * g.out_pixels)
+        parts = parts_for(jobs, group, g.images * g.out_pixels)
+        if parts == 1:
+            program.launch(name, jobs * group, g, dw, dy, x, 1, group=group)
+            return
+        with scratch(parts, dw.count) as partial:
+            program.launch(name, jobs * parts * group, g, partial, dy, x, parts, group=group)
+            total(dw.reshape(-1), accumulate=True, x=partial)
 
 
 def gather_taps(dx: View, dy: View, weights: View | None, g: Geometry) -> None:

@@ -1,0 +1,18 @@
+// Where BatchNorm's kernels leave a channel's statistics, as ops/batch_norm.py describes.
+
+// Among a kernel's parameters. The three running values may be null.
+#define STATISTICS                                                                      \
+    global float *means, global float *variances, global float *running_means,          \
+        global float *running_variances, global float *running_weight, float kept,      \
+        float of_mean, float of_variance
+#define PASS_STATISTICS \
+    means, variances, running_means, running_variances, running_weight, kept, of_mean, of_variance
+
+INLINE void note_statistics(STATISTICS, int channel, float mean, float variance) {
+    means[channel] = mean;
+    variances[channel] = variance;
+    if (running_means) running_means[channel] = kept * running_means[channel] + of_mean * mean;
+    if (running_variances)
+        running_variances[channel] = kept * running_variances[channel] + of_variance * variance;
+    if (running_weight && channel == 0) *running_weight = kept * *running_weight + 1;
+}
