@@ -50,7 +50,8 @@ INLINE vec adam(RULE_PARAMETERS) {
 kernel void update(global const Slot *slots, global float *firsts, global float *seconds,
                    global const float *squares, global const float *base_rate, float largest_norm,
                    float scale, float l1, float l2, float beta1, float beta2, float delta, int keep,
-                   FAULT EACH_SLOT(WEIGHTS_PARAMETER) EACH_SLOT(GRADIENTS_PARAMETER)) {
+                   global const int *fault_record EACH_SLOT(WEIGHTS_PARAMETER)
+                       EACH_SLOT(GRADIENTS_PARAMETER)) {
     if (*fault_record) return;  // the gradients came from bad data
     FIND_SLOT;
     global float *weights = EACH_SLOT(PICK_WEIGHTS) 0, *gradients = EACH_SLOT(PICK_GRADIENTS) 0;

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import operator
+import weakref
 from collections.abc import Iterable
 from typing import Any, ClassVar, SupportsIndex
 
@@ -16,6 +17,8 @@ from minicaffe.errors import ShapeError, UsageError, shape_text
 
 MAX_AXES = 32
 MAX_COUNT = 2**31 - 2**20  # kernels index with 32 bits, and round their ranges up
+
+_sharers: weakref.WeakKeyDictionary[Memory, weakref.WeakSet[Blob]] = weakref.WeakKeyDictionary()
 
 
 class Blob:
@@ -108,6 +111,10 @@ class Blob:
             with turn():
                 self.values.memory.reserve(count)
                 self.grads.memory.reserve(count)
+        for memory in (self.values.memory, self.grads.memory) if Memory.shortages else ():
+            if memory.may_shrink:
+                with turn():
+                    memory.shrink(max(blob.count for blob in (self, *_sharers.get(memory, ()))))
 
     def share_data(self, other: Blob) -> None:
         """Use the memory of another blob's values from now on."""
@@ -115,11 +122,14 @@ class Blob:
         if other.values.memory is not self.values.memory:  # a new view would cost a new plan
             Watch.changes += self.is_watched
             self.values = View(other.values.memory, self.shape)
+            _sharers.setdefault(other.values.memory, weakref.WeakSet()).update((self, other))
 
     def share_diff(self, other: Blob) -> None:
         """Use the memory of another blob's gradient from now on."""
         other.grads.memory.reserve(self.count)
-        self.grads = View(other.grads.memory, self.shape)
+        if other.grads.memory is not self.grads.memory:
+            self.grads = View(other.grads.memory, self.shape)
+            _sharers.setdefault(other.grads.memory, weakref.WeakSet()).update((self, other))
 
     def axis(self, index: int) -> int:
         """Return an axis counted from the front; a negative one counts from the end."""

@@ -45,6 +45,8 @@ class DeviceError(MinicaffeError):
 class OutOfMemoryError(DeviceError):
     """The device or the host has no room for a blob."""
 
+    is_relieved = False  # whether memory has been freed, and the message has its sizes and cure
+
 
 class MissingExtraError(MinicaffeError, ImportError):
     """An optional package is needed and is not installed."""

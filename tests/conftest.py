@@ -31,3 +31,12 @@ def family(request, monkeypatch):
     """Runs a test on every kind of kernel."""
     monkeypatch.setattr(choice, "_current", device_for(request.param))
     return request.param
+
+
+@pytest.fixture
+def gpu(monkeypatch):
+    """The device with the GPU's kernels and a memory of its own, as the only one that is open."""
+    device = device_for("gpu")
+    monkeypatch.setattr(choice, "_current", device)
+    monkeypatch.setattr(choice, "_opened", {device.handle: device})
+    return device

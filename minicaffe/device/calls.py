@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Iterator
 
-from minicaffe.device import choice
+from minicaffe.device import choice, shortage
 from minicaffe.device.memory import renew_leases
 
 _turn = threading.RLock()
@@ -24,16 +24,16 @@ def public_call() -> Iterator[None]:
         _depth += 1
         try:
             yield
-        except BaseException:
-            if _depth == 1:
-                with contextlib.suppress(Exception):  # the first error is the one to report
-                    _hand_over()
-            raise
-        else:
             if _depth == 1:
                 _hand_over()
+        except BaseException as error:
+            if _depth == 1:
+                _relieve_and_hand_over(error)
+            raise
         finally:
             _depth -= 1
+            if not _depth:
+                shortage.suspect(None)
 
 
 @contextlib.contextmanager
@@ -54,15 +54,31 @@ def user_code() -> Iterator[None]:
             _depth = depth
 
 
-def turn() -> contextlib.AbstractContextManager[bool]:
-    """Keep other threads off the device, for an access that launches no kernel."""
-    return _turn
+@contextlib.contextmanager
+def turn() -> Iterator[None]:
+    """Keep other threads off the device, and explain a shortage of memory."""
+    with _turn:
+        try:
+            yield
+        except Exception as error:
+            if not _depth:
+                shortage.relieve(error)
+            raise
+
+
+def _relieve_and_hand_over(error: BaseException) -> None:
+    try:
+        shortage.relieve(error)
+    finally:
+        with contextlib.suppress(Exception):  # the first error is the one to report
+            _hand_over()
 
 
 def _hand_over() -> None:
     renew_leases()
     for device in choice.opened():
         device.raise_fault()
+        device.flush()
 
 
 def _after_fork() -> None:

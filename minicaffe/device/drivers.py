@@ -164,3 +164,19 @@ def _found() -> dict[cl.Device, str | None]:
             with contextlib.suppress(cl.Error):  # raised when a driver has no device
                 found |= {device: cards.why_unfit(device) for device in platform.get_devices()}
     return found
+
+
+def shortage_in(error: BaseException) -> str | None:
+    """Return the name of the status by which a driver said that it has no room, if it did."""
+    cl = opencl()
+    if not isinstance(error, cl.Error):
+        return None
+    # A wait does not say why its event failed. For a valid launch or copy there is no other cause.
+    names = (
+        "MEM_OBJECT_ALLOCATION_FAILURE",
+        "OUT_OF_RESOURCES",
+        "OUT_OF_HOST_MEMORY",
+        "EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST",
+    )
+    code = getattr(error, "code", None)  # an error that pyopencl made from a message has none
+    return next((name for name in names if getattr(cl.status_code, name) == code), None)

@@ -9,6 +9,7 @@ import numpy as np
 from minicaffe.errors import DataError, MinicaffeError
 
 RECORD_SIZE = 3  # the site, the bits of the offending float, and an integer detail
+PASSENGERS = 13  # floats that a Checkpoint may put after it
 
 _sites: "weakref.WeakValueDictionary[int, Fault]" = weakref.WeakValueDictionary()
 _site_numbers = itertools.count(1)

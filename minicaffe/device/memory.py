@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import gc
 import weakref
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
 
 from minicaffe.device.choice import current
 from minicaffe.device.runtime import aligned_zeros
+from minicaffe.device.stage import Stage
 
 if TYPE_CHECKING:
     import pyopencl as cl
@@ -29,6 +31,7 @@ class _Lease:
 
 
 _leases: weakref.WeakSet[_Lease] = weakref.WeakSet()
+_on_devices: weakref.WeakSet[Memory] = weakref.WeakSet()
 
 
 def renew_leases() -> None:
@@ -45,6 +48,9 @@ class Memory:
     # for is written. While it stands still, no tape need look at either.
     changes: ClassVar[int] = 0
     is_taped = is_assumed = False
+    arrivals: ClassVar[int] = 0  # on a device, of all memories
+    shortages: ClassVar[int] = 0
+    _must_collect: ClassVar[bool] = False
 
     def __init__(self, count: int = 0) -> None:
         self.count = count
@@ -57,6 +63,10 @@ class Memory:
         self._device: Device | None = None
         self._debt: Callable[[Memory], None] | None = None
         self._must_upload = False
+        self._upload: cl.Event | None = None  # the last one, if no download has followed
+        self._is_early = False  # whether the host wrote again while the device was at work
+        self._arrival = 0
+        self._shortages = Memory.shortages  # as they stood when it last got its size
         self._lease: weakref.ref[_Lease] | None = None
 
     def __del__(self) -> None:
@@ -65,8 +75,34 @@ class Memory:
     def reserve(self, count: int) -> None:
         """Make room for `count` floats. Growing gives new, zeroed memory."""
         if count > self.count:
-            self.count = count
+            self.count, self._shortages = count, Memory.shortages
             self.clear()
+
+    @property
+    def may_shrink(self) -> bool:
+        """Memory only grows, so that changing sizes cost nothing, until there is a shortage."""
+        return self._shortages != Memory.shortages
+
+    def shrink(self, count: int) -> None:
+        """Keep only the first `count` floats."""
+        if count >= self.count:
+            return
+        self.count, self._shortages, self._debt = count, Memory.shortages, None
+        if self._host_is_behind:
+            self.host(write=False)
+        self.roll_back(since=0)
+        if self._host is not None and not (self._lease and self._lease()):
+            values, self._host = self._host[:count], aligned_zeros(count + SLACK)
+            self._host[:count] = values
+
+    def roll_back(self, since: int) -> None:
+        """Leave the device with only the host's values, if it came after so many `arrivals`."""
+        if self._device is not None and self._arrival > since:
+            self._leave_device()
+            self.version += self._host_is_behind
+            self._debt, self._host_is_behind = None, False
+            self.is_behind = self._must_upload = self._host is not None
+            Memory.changes += 1
 
     def clear(self) -> None:
         """Free both sides. Arrays that a script holds keep the old values."""
@@ -85,6 +121,20 @@ class Memory:
         """
         self._debt, self.is_behind = pay, True
 
+    def receive(self, values: np.ndarray | float) -> None:
+        """Take the device's values, which have reached the host by another way."""
+        if self._host_is_behind and not self._debt:
+            self._host_is_behind = False
+            self.host(write=False)[:] = values
+
+    def upload(self, values: np.ndarray, offset: int, ahead: bool) -> cl.Event:
+        """Start a copy into the buffer. With `ahead` it crosses while earlier work still runs."""
+        assert self._device is not None
+        if ahead and not self._device.shares_memory:
+            stage = cast(Stage, self.cache.setdefault(Stage, Stage()))
+            return stage.pass_on(self._device, values, self.on_device, offset)
+        return self._device.upload(self.on_device, values, offset)
+
     def buffer(self, device: Device, write: bool) -> cl.Buffer:
         """Return the device's side, up to date, for a kernel."""
         if self._debt:
@@ -94,7 +144,7 @@ class Memory:
         # OpenCL 1.2 refuses a transfer of no bytes.
         if self._must_upload and self.count and not device.shares_memory:
             assert self._host is not None
-            device.upload(self.on_device, self._host[: self.count])
+            self._upload = self.upload(self._host[: self.count], 0, self._is_early and device.busy)
         self.is_behind = self._must_upload = False
         if write:
             note_writes([self])
@@ -115,9 +165,12 @@ class Memory:
                     self._device.finish()
                 else:
                     self._device.download(self.on_device, values)
-                self._host_is_behind = False
-            elif write and not self._must_upload:
+                self._host_is_behind, self._upload, self._is_early = False, None, False
+            elif write and self._device.shares_memory and not self._must_upload:
                 self._device.finish()  # queued work may still be reading the array
+            elif write and self._upload and not self._must_upload and self._device.busy:
+                self._upload.wait()
+                self._is_early = True
         if write:
             self.is_behind = self._must_upload = True
             self.version += 1
@@ -149,23 +202,40 @@ class Memory:
         if self._device is not None:
             self.host(write=True)
             self._leave_device()
+        if Memory._must_collect:  # the net that did not fit may be garbage by now
+            Memory._must_collect = False
+            gc.collect()
         size = max(self.count, 1) + (SLACK if device.cpu_kernels else 0)
         if device.shares_memory:
             if self._host is None:
                 self._host = aligned_zeros(self.count + SLACK)
-            self.on_device = device.allocate(size, self._host)
-            self._must_upload = False
+            buffer = device.allocate(size, self._host)
         else:
-            self.on_device = device.allocate(size)
-            device.fill(self.on_device)
-        self._device = device
+            device.fill(buffer := device.allocate(size))
+        Memory.arrivals += 1
+        self.on_device, self._device, self._arrival = buffer, device, Memory.arrivals
+        _on_devices.add(self)
 
     def _leave_device(self) -> None:
         if self._device is not None and self._device.shares_memory:
             self._device.finish()  # queued kernels point into the host array
-        self.on_device = self._device = None
+        self.on_device = self._device = self._upload = None
         Memory.changes += self.is_taped
         self.cache.clear()
+
+
+def on_devices() -> list[Memory]:
+    return [memory for memory in _on_devices if memory.on_device is not None]
+
+
+def give_way() -> None:
+    """After a shortage, free each buffer that the host has a copy of, and let memories shrink."""
+    Memory.shortages += 1
+    Memory._must_collect = True
+    for memory in on_devices():
+        memory.cache.clear()
+        if not (memory._host_is_behind or memory._debt):
+            memory.roll_back(since=0)
 
 
 def note_writes(memories: Iterable[Memory]) -> None:
@@ -175,3 +245,9 @@ def note_writes(memories: Iterable[Memory]) -> None:
         memory.version += 1
         if memory.is_assumed:
             Memory.changes += 1
+
+
+def expect_overwrites(memories: Iterable[Memory]) -> None:
+    """Say that kernels are about to replace all of their values, so that none need be uploaded."""
+    for memory in memories:
+        memory._must_upload = False

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from minicaffe.device import binaries
+from minicaffe.device import binaries, drivers
 from minicaffe.device.choice import current
 from minicaffe.device.outline import outlined
 from minicaffe.errors import DeviceError, ShapeError
@@ -27,7 +27,7 @@ _SCALARS = {"int": np.int32, "uint": np.uint32, "float": np.float32}
 _BYTES = np.dtype("V1")  # tells pyopencl to pass an argument's bytes as they are
 
 # How an argument of `launch` reaches the kernel.
-_READ, _WRITE, _SCALAR, _INTS, _FAULT = range(5)
+_READ, _WRITE, _SCALAR, _INTS, _FAULT, _RECORD = range(6)
 
 
 class Program:
@@ -75,7 +75,7 @@ class Program:
           parameter is `int <name>_offset`, it receives the view's offset and takes no argument.
         - `int`, `uint` and `float` take numbers.
         - An integer vector or a struct of ints takes a tuple.
-        - `FAULT` takes a Fault.
+        - `FAULT` takes a Fault. A `const` pointer called `fault_record` takes None.
         """
         device = current()
         kernel = self._kernels.get((device, name)) or self._kernel(device, name)
@@ -105,6 +105,8 @@ class Program:
         try:
             return binaries.build(device, self.source(device))
         except device.cl.Error as error:
+            if code := drivers.shortage_in(error):
+                raise device.out_of_memory(code) from error
             raise DeviceError(f"{self.path} does not build on {device.name}: {error}") from error
 
 
@@ -149,7 +151,10 @@ class _Kernel:
         types: list[Any] = []
         while (i := len(types)) < len(names):
             _, type_name, is_const = parameters[i]
-            if names[i] == "fault_record":
+            if names[i] == "fault_record" and is_const:
+                self.roles.append((_RECORD, False))
+                types.append(None)
+            elif names[i] == "fault_record":
                 self.roles.append((_FAULT, False))
                 types += [None, np.int32]
             elif type_name.endswith("*"):
@@ -173,7 +178,9 @@ class _Kernel:
                 values.append(_packed_ints(argument))
             elif role == _FAULT:
                 values += (device.fault_record, argument.site)
-                device.may_have_fault = True
+                device.checks_queued += 1
+            elif role == _RECORD:
+                values.append(device.fault_record)
             elif argument is None:
                 values += (None, 0) if has_offset else (None,)
             else:
@@ -185,9 +192,8 @@ class _Kernel:
         try:
             event = self.kernel(device.queue, sizes, group, *values)
         except device.cl.Error as error:
-            raise device.refusal(self.name, error) from error
-        device.busy = True
-        device.counts["launches"] += 1
+            raise device.refusal(f"run kernel {self.name}", error) from error
+        device.note_launch()
         if device.events is not None:
             device.events.append(event)
         if recording := device.recording:

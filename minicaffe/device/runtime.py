@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 
 _ALIGNMENT = 32  # floats; a runtime uses a host array in place only at 128-byte addresses
+# A GPU's driver may start nothing before a flush, and Windows times all up to one as a whole.
+_LAUNCHES_PER_FLUSH = 8
 
 
 def aligned_zeros(count: int) -> np.ndarray:
@@ -53,19 +55,23 @@ class Device:
         self.is_pocl = "PoCL" in handle.platform.version
         self.lanes = int(width) if self.cpu_kernels else 1
 
-        with drivers.signals_shielded():
-            self.context = self.cl.Context([handle])
-            self.queue = self.cl.CommandQueue(self.context)
-            self.upload_queue = self.cl.CommandQueue(self.context)
+        try:
+            with drivers.signals_shielded():
+                self.context = self.cl.Context([handle])
+                self.queue = self.cl.CommandQueue(self.context)
+                self.upload_queue = self.cl.CommandQueue(self.context)
+        except self.cl.Error as error:
+            raise self.refusal("be opened", error) from error
+        self._unflushed = 0  # launches
         self.busy = False  # whether the queue may hold unfinished work
         self.counts: collections.Counter[str] = collections.Counter()  # of what costs time
         self.cache: dict[Any, Any] = {}  # programs, constants and the arena
         self.events: list[cl.Event] | None = None  # collected while `timed`
         self.recording: Recording | None = None
         self._uploads: collections.deque[cl.Event] = collections.deque()
-        self.fault_record = self.allocate(faults.RECORD_SIZE)
+        self.fault_record = self.allocate(faults.RECORD_SIZE + faults.PASSENGERS)
         self.fill(self.fault_record)
-        self.may_have_fault = False
+        self.checks_queued = self.checks_passed = 0  # of launches that may record a fault
         self.shares_memory = may_share and self._works_in_host_arrays()
 
     def _works_in_host_arrays(self) -> bool:
@@ -80,30 +86,45 @@ class Device:
         """Make a buffer of `count` floats, which lives in `host` if that is given."""
         flags = self.cl.mem_flags
         if 4 * count > self.handle.max_mem_alloc_size:
-            raise self.out_of_memory(count)
+            raise self.out_of_memory(f"{4 * count / 2**20:.1f} MB were needed in one piece")
         try:
             if host is not None:
-                return self.cl.Buffer(self.context, flags.USE_HOST_PTR, hostbuf=host)
+                return self.cl.Buffer(self.context, flags.USE_HOST_PTR, hostbuf=host[:count])
             # Without this flag a CPU runtime allocates on first use, and aborts if it cannot.
             eager = flags.ALLOC_HOST_PTR if self.is_cpu else 0
             return self.cl.Buffer(self.context, flags.READ_WRITE | eager, 4 * count)
         except self.cl.Error as error:
-            raise self.out_of_memory(count) from error
+            raise self.out_of_memory(f"{4 * count / 2**20:.1f} MB more were needed") from error
 
-    def out_of_memory(self, count: int) -> OutOfMemoryError:
+    def out_of_memory(self, cause: str) -> OutOfMemoryError:
         return OutOfMemoryError(
-            f"{self.name} has no room for {4 * count / 2**20:.1f} MB. It has "
+            f"{self.name} has run out of memory ({cause}). It has "
             f"{self.handle.global_mem_size / 2**20:.0f} MB, and at most "
             f"{self.handle.max_mem_alloc_size / 2**20:.0f} MB in one piece."
         )
 
+    def refusal(self, action: str, error: Exception) -> MinicaffeError:
+        if code := drivers.shortage_in(error):
+            return self.out_of_memory(code)
+        return DeviceError(f"{self.name} cannot {action}: {error}")
+
     def fill(self, buffer: cl.Buffer) -> None:
-        """Zero a buffer. GPU drivers allocate on first use, so this is where they run out."""
-        try:
-            self.cl.enqueue_fill_buffer(self.queue, buffer, np.float32(0), 0, buffer.size)
-        except self.cl.MemoryError as error:
-            raise self.out_of_memory(buffer.size // 4) from error
+        """Zero a buffer."""
+        self.cl.enqueue_fill_buffer(self.queue, buffer, np.float32(0), 0, buffer.size)
         self.busy = True
+
+    def copy(
+        self,
+        target: cl.Buffer,
+        offset: int,
+        source: cl.Buffer,
+        count: int,
+        after: list[cl.Event] | None = None,
+    ) -> cl.Event:
+        self.busy = True
+        return self.cl.enqueue_copy(
+            self.queue, target, source, byte_count=4 * count, dst_offset=4 * offset, wait_for=after
+        )
 
     def upload(
         self,
@@ -117,11 +138,8 @@ class Device:
         # An event keeps its array alive, and dropping an unfinished one would wait for it.
         while self._uploads and self._uploads[0].command_execution_status <= 0:
             self._uploads.popleft()
-        try:
-            options = {"dst_offset": 4 * offset, "wait_for": after, "is_blocking": False}
-            event = self.cl.enqueue_copy(queue or self.queue, buffer, values, **options)
-        except self.cl.MemoryError as error:
-            raise self.out_of_memory(buffer.size // 4) from error
+        options = {"dst_offset": 4 * offset, "wait_for": after, "is_blocking": False}
+        event = self.cl.enqueue_copy(queue or self.queue, buffer, values, **options)
         self._uploads.append(event)
         self.busy = True
         self.count_transfer("upload", values)
@@ -131,7 +149,16 @@ class Device:
         """Copy to the host, which waits for all queued work."""
         self.cl.enqueue_copy(self.queue, values, buffer)
         self.count_transfer("download", values)
-        self.finish()
+        self.counts["waits"] += 1
+        self.busy, self._unflushed = False, 0
+
+    def start_download(self, buffer: cl.Buffer, values: np.ndarray, offset: int = 0) -> cl.Event:
+        options = {"src_offset": 4 * offset, "is_blocking": False}
+        event = self.cl.enqueue_copy(self.queue, values, buffer, **options)
+        self.queue.flush()
+        self.busy, self._unflushed = True, 0
+        self.count_transfer("download", values)
+        return event
 
     def count_transfer(self, way: str, values: np.ndarray) -> None:
         self.counts[f"{way}s"] += 1
@@ -140,19 +167,34 @@ class Device:
     def launch_bound(self, launches: Sequence[tuple[Any, ...]]) -> None:
         """Queue kernels whose arguments are set. Each comes with its sizes and its group's."""
         enqueue, queue = self.cl.enqueue_nd_range_kernel, self.queue
+        step = max(len(launches), 1) if self.is_cpu else _LAUNCHES_PER_FLUSH
         self.busy = True
-        try:
-            for kernel, sizes, group in launches:
-                enqueue(queue, kernel, sizes, group)
-        except self.cl.Error as error:
-            raise self.refusal(kernel.function_name, error) from error
+        for first in range(0, len(launches), step):
+            some = launches[first : first + step]
+            try:
+                for kernel, sizes, group in some:
+                    enqueue(queue, kernel, sizes, group)
+            except self.cl.Error as error:
+                raise self.refusal(f"run kernel {kernel.function_name}", error) from error
+            self._unflushed += len(some)
+            if self._unflushed >= step:
+                self.flush()
         self.counts["launches"] += len(launches)
         self.counts["replayed"] += len(launches)
 
-    def refusal(self, kernel: str, error: Exception) -> MinicaffeError:
-        if isinstance(error, self.cl.MemoryError):
-            return OutOfMemoryError(f"{self.name} has no room to run {kernel}.")
-        return DeviceError(f"{self.name} cannot run kernel {kernel}: {error}")
+    def note_launch(self) -> None:
+        self.busy = True
+        self.counts["launches"] += 1
+        self._unflushed += 1
+        if self._unflushed >= _LAUNCHES_PER_FLUSH:
+            self.flush()
+
+    def flush(self) -> None:
+        """Have a GPU start on what is queued. CPU runtimes need no asking."""
+        if self._unflushed and not self.is_cpu:
+            self.queue.flush()
+            self.counts["flushes"] += 1
+        self._unflushed = 0
 
     @contextlib.contextmanager
     def recording_into(self, recording: Recording | None) -> Iterator[None]:
@@ -169,17 +211,17 @@ class Device:
     def finish(self) -> None:
         """Wait until the queue is empty."""
         if self.busy:
-            self.busy = False
+            self.busy, self._unflushed = False, 0
             self.queue.finish()
             self.counts["waits"] += 1
 
     def raise_fault(self) -> None:
         """Raise the error that a kernel recorded, if one did, and clear the record."""
-        if not self.may_have_fault:
+        if self.checks_passed == self.checks_queued:
             return
         record = np.empty(faults.RECORD_SIZE, np.int32)
         self.download(self.fault_record, record)
-        self.may_have_fault = False
+        self.checks_passed = self.checks_queued
         if record[0]:
             self.fill(self.fault_record)
             raise faults.error_for(record)
@@ -200,4 +242,4 @@ class Device:
 
     def abandon(self) -> None:
         """Never wait again: in a forked child the driver's threads are gone."""
-        self.busy = self.may_have_fault = False
+        self.busy, self._unflushed, self.checks_passed = False, 0, self.checks_queued

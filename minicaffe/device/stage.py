@@ -14,11 +14,12 @@ class Stage:
         self._buffer: Any = None
         self._emptied: list[Any] = []
 
-    def pass_on(self, device: Device, values: np.ndarray, target: Any, offset: int) -> None:
+    def pass_on(self, device: Device, values: np.ndarray, target: Any, offset: int) -> Any:
+        """Return the event after which `values` may change."""
         if self._buffer is None or self._buffer.size < values.nbytes:
             self._buffer, self._emptied = device.allocate(values.size), []
         device.queue.flush()  # one queue may wait for another's event only once that is flushed
         filled = device.upload(self._buffer, values, 0, device.upload_queue, self._emptied)
         device.upload_queue.flush()
-        place = {"byte_count": values.nbytes, "dst_offset": 4 * offset, "wait_for": [filled]}
-        self._emptied = [device.cl.enqueue_copy(device.queue, target, self._buffer, **place)]
+        self._emptied = [device.copy(target, offset, self._buffer, values.size, [filled])]
+        return filled

@@ -106,5 +106,5 @@ class _Replay:
             memory.buffer(device, write=False)
         note_writes(self._written)
         self._launches = self._launches or [bind() for bind in self._recording.launches]
-        device.may_have_fault |= bool(self._recording.faults)
+        device.checks_queued += bool(self._recording.faults)
         device.launch_bound(self._launches)

@@ -7,14 +7,12 @@ import itertools
 import math
 import operator
 from collections.abc import Sequence
-from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from minicaffe.device.choice import current
 from minicaffe.device.memory import Memory
-from minicaffe.device.stage import Stage
 
 Shape = tuple[int, ...]
 
@@ -148,14 +146,10 @@ class View:
         flat = np.ascontiguousarray(values, np.float32).reshape(self.count)
         if not self.count:
             return
-        device, offset = current(), self.reshape(-1).offset
-        buffer = self.memory.buffer(device, write=True)
+        device = current()
+        self.memory.buffer(device, write=True)
         device.spoil_recording()
-        if ahead and not device.shares_memory:
-            stage = self.memory.cache.setdefault(Stage, Stage())
-            cast(Stage, stage).pass_on(device, flat, buffer, offset)
-        else:
-            device.upload(buffer, flat, offset)
+        self.memory.upload(flat, self.reshape(-1).offset, ahead)
 
     def _on(self, flat: np.ndarray) -> np.ndarray:
         strides = [4 * stride for stride in self.strides]

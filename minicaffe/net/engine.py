@@ -7,7 +7,8 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator
 
 from minicaffe.blob import Blob
-from minicaffe.errors import OutOfMemoryError, UsageError, did_you_mean
+from minicaffe.device import Memory, shortage
+from minicaffe.errors import UsageError, did_you_mean
 from minicaffe.net.describe import Fates
 from minicaffe.net.fused import Composers, blamed, run_backward
 from minicaffe.net.laid_out import LaidOut
@@ -67,20 +68,22 @@ class Engine:
     ) -> None:
         """A `lean` pass leaves values only in the blobs that are kept."""
         end = len(self.nodes) - 1 if end is None else end
+        shortage.suspect(functools.partial(self._give_up, Memory.arrivals, forward=True))
         if hooks and self.has_hooks:
             numbers = range(start, end + 1)
-            self._run(self._singly(numbers, self.before_forward, Node.forward, self.after_forward))
+            _run(self._singly(numbers, self.before_forward, Node.forward, self.after_forward))
         else:
-            self._run(self._forward_plan(start, end, lean or self.drops_blobs))
+            _run(self._forward_plan(start, end, lean or self.drops_blobs))
 
     def backward(self, start: int | None = None, end: int = 0) -> None:
         start = len(self.nodes) - 1 if start is None else start
+        shortage.suspect(functools.partial(self._give_up, Memory.arrivals, forward=False))
         if self.before_backward or self.after_backward:
             numbers = range(start, end - 1, -1)
-            self._run(self._singly(numbers, self.before_backward, _backward, self.after_backward))
+            _run(self._singly(numbers, self.before_backward, _backward, self.after_backward))
             return
         numbers, plans = range(end, start + 1), self._backward_plans
-        self._run([plans.get(numbers) or plans.put(numbers, Backward(self.nodes, numbers))])
+        _run([plans.get(numbers) or plans.put(numbers, Backward(self.nodes, numbers))])
 
     def forward_steps(self) -> list[tuple[list[Node], Work]]:
         """Return the pieces of a whole pass, as it last ran, each with the layers that it runs."""
@@ -124,14 +127,21 @@ class Engine:
             yield _Single(self.nodes[number], run)
             yield from (functools.partial(hook, number) for hook in after)
 
-    def _run(self, plan: Iterable[Work]) -> None:
-        try:
-            for piece in plan:
-                piece()
-        except OutOfMemoryError as error:
-            total = self.wiring.memory_needed() / 2**20
-            error.args = (f"{error} The whole net needs {total:.0f} MB; lower the batch size.",)
-            raise
+    def _give_up(self, arrivals: int, forward: bool) -> str:
+        """Free what a pass that ran out of memory has taken, and say what the net needs."""
+        self._forward_plans = Recent(_MOST_FORWARD_PLANS)
+        self._backward_plans = Recent(_MOST_BACKWARD_PLANS)
+        for node in self.nodes:
+            for blob in (*node.top, *node.layer.blobs):
+                (blob.values if forward else blob.grads).memory.roll_back(since=arrivals)
+            if forward:
+                node.forget_shapes()
+        return f"The whole net needs {self.wiring.memory_needed() / 2**20:.0f} MB."
+
+
+def _run(plan: Iterable[Work]) -> None:
+    for piece in plan:
+        piece()
 
 
 class _Single:

@@ -104,7 +104,8 @@ class LaidOut(Forward):
             (plan.memories[home], functools.partial(_bring_home, view(place)))
             for home, place in plan.owed.items()
         ]
-        return _Bound(tasks, taped((task, task.repeats) for task in tasks), debts)
+        work = self._sparing_uploads() + taped((task, task.repeats) for task in tasks)
+        return _Bound(tasks, work, debts)
 
 
 def _windows(node: Node) -> list[Window]:

@@ -83,6 +83,10 @@ class Node:
         if self.layer.traits.varies or self._current_shapes() != self._shapes:
             self.reshape()
 
+    def forget_shapes(self) -> None:
+        """Have the next forward pass reshape, and refuse a backward pass until then."""
+        self._shapes = []
+
     def forward(self) -> None:
         self.follow_shapes()
         self.before_forward()
@@ -109,7 +113,9 @@ class Node:
 
     def require_forward(self) -> None:
         if self._current_shapes() != self._shapes:
-            raise UsageError("a blob was reshaped after the forward pass; run forward again first")
+            raise UsageError(
+                "the forward pass failed, or a blob was reshaped after it; run forward again first"
+            )
 
     def backward(self) -> None:
         self.require_forward()

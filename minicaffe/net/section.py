@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from minicaffe.blob import Watch
 from minicaffe.device import Device, Memory, Tape, View, current
+from minicaffe.device.memory import expect_overwrites
 from minicaffe.net.describe import describe
 from minicaffe.net.fused import Composers, Task, blamed, fused_backward, run_backward
 from minicaffe.net.node import Node
@@ -57,7 +58,21 @@ class Forward(Section):
         self._follow_shapes()
         steps, homes = steps_at_home(self._nodes, self._numbers)
         self.tasks = self._tasks(steps, lambda place: View(homes[place.memory], *place[1:4]))
-        return taped((task, task.repeats) for task in self.tasks)
+        return self._sparing_uploads() + taped((task, task.repeats) for task in self.tasks)
+
+    def _sparing_uploads(self) -> list[Work]:
+        """A script may have written to an array that it read. Most are about to be overwritten."""
+        if current().shares_memory:
+            return []
+        is_overwritten: dict[Memory, bool] = {}  # by its first use
+        for node in self._own:
+            for blob in (*node.bottom, *node.layer.blobs):
+                is_overwritten.setdefault(blob.values.memory, False)
+            fills = bool(node.bottom) and node.layer.traits.repeats
+            for view in (blob.values for blob in node.top):
+                is_overwritten.setdefault(view.memory, fills and view.count == view.memory.count)
+        memories = [memory for memory, overwritten in is_overwritten.items() if overwritten]
+        return [functools.partial(expect_overwrites, memories)]
 
     def _follow_shapes(self) -> None:
         for node in self._own:

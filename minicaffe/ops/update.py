@@ -11,13 +11,11 @@ import numpy as np
 
 from minicaffe.device import Fault, Program, View, current
 from minicaffe.device.view import Shape
-from minicaffe.errors import DataError
 from minicaffe.ops.sizes import ceil_div
 
 _PROGRAM = Program("update.cl")
 _SLOTS = 48  # two pointers each, of the 1,024 bytes of arguments that OpenCL promises
 _MOST_VALUES = 2**25  # of several parameters, whose running values share a buffer
-_WATCHER = Fault(lambda value, detail: DataError())  # `update` reads the record and reports nothing
 
 
 class Coefficients(NamedTuple):
@@ -81,7 +79,7 @@ class Batch:
         """
         views = (*(*self._running, None)[:2], squares, rate)
         buffers = (*_padded(weights), *_padded(grads))
-        self._launch("update", *views, *coefficients, keep, _WATCHER, *buffers)
+        self._launch("update", *views, *coefficients, keep, None, *buffers)
 
     def clear(self, grads: Sequence[View]) -> None:
         self._launch("clear_gradients", *_padded(grads))

@@ -238,7 +238,7 @@ class Solver:
     def _forward(self, share: float) -> Checkpoint:
         self.net.engine.forward()
         self._losses.add_pass(share, self.iter)
-        return Checkpoint()
+        return Checkpoint([self.net.blobs[name].values for name in self.net.outputs])
 
     def _update(self, keep: bool) -> None:
         rate, display = self._schedule.advance(self.iter), self._is_due(self.param.display)

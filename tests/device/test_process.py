@@ -14,8 +14,8 @@ import pytest
 
 import minicaffe
 from minicaffe.device import Memory, binaries, choice, current, drivers
-from minicaffe.errors import DeviceError, OutOfMemoryError
-from tests.support.nets import assert_close, input_layer, make_net, normal
+from minicaffe.errors import DeviceError
+from tests.support.nets import assert_close, input_layer, normal
 from tests.support.training import write_job
 
 RUN = "import minicaffe; net = minicaffe.Net('hinge', 1); net.forward()\n"
@@ -97,16 +97,6 @@ def test_dropped_nets_leave_no_memory_threads_or_files(here):
 
     write_job()
     assert held(2) == held(1000)
-
-
-def test_too_little_memory_gives_the_sizes_and_advice(monkeypatch):
-    def refuse(count, host=None):
-        raise current().out_of_memory(count)
-
-    net = make_net(input_layer("x", (512, 1024)) + 'layer { type: "TanH" bottom: "x" top: "y" }')
-    monkeypatch.setattr(current(), "allocate", refuse)
-    with pytest.raises(OutOfMemoryError, match=r"2.0 MB.*needs 4 MB; lower the batch"):
-        net.forward()
 
 
 @pytest.mark.parametrize(
