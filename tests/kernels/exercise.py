@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from minicaffe.bench import peak
 from minicaffe.device import View, program, public_call
 from minicaffe.device.faults import Fault
 from minicaffe.ops import batch_norm, conv, gemm, pooling, product_gpu, reduce, update
@@ -97,6 +98,7 @@ def run_all():
         batch_norm.normalise_gradient(
             planes, planes, ones(3, 2, 4099), channel, 1, Epilogue(), None, None
         )
+        peak._PROGRAM.launch("multiply_adds", 64, View.zeros(64), 1.0, 1.0, 1)
         update.require_finite(ones(1), Fault.for_index("", ""), 0)
         for rule in RULES:
             numbers = update.Coefficients(1, 1, 0.1, 0.1, 0.9, 0.9, 1e-8)
