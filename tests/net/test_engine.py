@@ -112,9 +112,9 @@ def test_the_cost_of_a_pass(family, name, keep):
     assert_close(net.blobs["out"].data, plain.forward(x=X)["out"])
     launches = LAUNCHES[name][family[:3]][keep is not None]
     expected = {"launches": launches, "replayed": launches, "waits": 1}
-    if not current().shares_memory:  # the script may have written to the output that it was given
+    if not current().shares_memory:
         size = 4 * net.blobs["out"].count
-        expected |= {"uploads": 2, "uploaded_bytes": X.nbytes + size}
+        expected |= {"uploads": 1, "uploaded_bytes": X.nbytes}
         expected |= {"downloads": 1, "downloaded_bytes": size}
     assert counts == expected
 
