@@ -50,16 +50,16 @@ kernel void normalise_gradient(global float *dx, global float *dy, global float 
     EACH_VECTOR {
         const vec normal = first_lanes(load_plane(kept), left, 0);
         vec gradient = first_lanes(load_plane(dy), left, 0);
-        gradient = normal * finish.scale + finish.shift > 0.0f ? gradient : gradient * finish.slope;
+        gradient = normal * finish.SCALE + finish.SHIFT > 0.0f ? gradient : gradient * finish.SLOPE;
         sums += gradient;
         products += gradient * normal;
-        store_first(dy + at, gradient * finish.scale, left);
+        store_first(dy + at, gradient * finish.SCALE, left);
     }
     const float sum = lane_sum(sums), product = lane_sum(products);
     if (scale_grads) scale_grads[channel] += product;
     if (shift_grads) shift_grads[channel] += sum;
 
-    const vec share = finish.scale / ((float)images * inner);
+    const vec share = finish.SCALE / ((float)images * inner);
     const float factor = 1 / sqrt(variances[channel] + epsilon);
     EACH_VECTOR {
         const vec centred = load(dy + at) - share * (sum + product * load(kept + at));

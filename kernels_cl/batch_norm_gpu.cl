@@ -74,10 +74,10 @@ kernel void normalise_gradient(global float *dx, global float *dy, global float 
     float2 sums = 0;  // of the gradients, and of their products with the normalised values
     if (!is_second) {
         EACH_VALUE {
-            const bool passes = normal[at] * finish.scale + finish.shift > 0.0f;
-            const float gradient = passes ? dy[at] : dy[at] * finish.slope;
+            const bool passes = normal[at] * finish.SCALE + finish.SHIFT > 0.0f;
+            const float gradient = passes ? dy[at] : dy[at] * finish.SLOPE;
             sums += (float2)(gradient, gradient * normal[at]);
-            dy[at] = gradient * finish.scale;
+            dy[at] = gradient * finish.SCALE;
         }
         sums.x = group_total(shared, sums.x);
         sums.y = group_total(shared, sums.y);
@@ -90,6 +90,6 @@ kernel void normalise_gradient(global float *dx, global float *dy, global float 
     if (first == 0 && shift_grads) shift_grads[channel] += sums.x;
     if (first == 0 && scale_grads) scale_grads[channel] += sums.y;
 
-    const float factor = 1 / sqrt(variances[channel] + epsilon), each = finish.scale / count;
+    const float factor = 1 / sqrt(variances[channel] + epsilon), each = finish.SCALE / count;
     EACH_VALUE dx[at] = (dy[at] - each * (sums.x + sums.y * normal[at])) * factor;
 }

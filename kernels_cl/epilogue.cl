@@ -25,43 +25,56 @@
 
 enum { RECTIFIER, SIGMOID, ELU };  // the curves
 
+// The four numbers of an epilogue. On a GPU they are a vector: Mesa copies a struct to scratch.
+#define SCALE x
+#define SHIFT y
+#define SLOPE z
+#define CEILING w
+#if LANES == 1
+typedef float4 Finish;
+#else
 typedef struct {
-    vec scale, shift, slope, ceiling;
+    vec SCALE, SHIFT, SLOPE, CEILING;
 } Finish;
+#endif
 
 // The epilogue of one channel, in every lane.
 INLINE Finish finish_for_channel(EPILOGUE, int channel) {
-    const Finish f = {(vec)(scales ? scales[scales_offset + channel] : 1.0f),
-                      (vec)(shifts ? shifts[shifts_offset + channel] : 0.0f),
-                      (vec)(slopes ? slopes[channel] : slope), (vec)ceiling};
+    Finish f;
+    f.SCALE = (vec)(scales ? scales[scales_offset + channel] : 1.0f);
+    f.SHIFT = (vec)(shifts ? shifts[shifts_offset + channel] : 0.0f);
+    f.SLOPE = (vec)(slopes ? slopes[channel] : slope);
+    f.CEILING = (vec)ceiling;
     return f;
 }
 
 // The epilogues of LANES channels from `channel` on, one to a lane.
 INLINE Finish finish_for_lanes(EPILOGUE, int channel) {
-    const Finish f = {scales ? load(scales + scales_offset + channel) : (vec)1.0f,
-                      shifts ? load(shifts + shifts_offset + channel) : (vec)0.0f,
-                      slopes ? load(slopes + channel) : (vec)slope, (vec)ceiling};
+    Finish f;
+    f.SCALE = scales ? load(scales + scales_offset + channel) : (vec)1.0f;
+    f.SHIFT = shifts ? load(shifts + shifts_offset + channel) : (vec)0.0f;
+    f.SLOPE = slopes ? load(slopes + channel) : (vec)slope;
+    f.CEILING = (vec)ceiling;
     return f;
 }
 
 INLINE vec rectified(vec v, Finish f) {
-    return vmin(vmax(v, 0.0f) + f.slope * vmin(v, 0.0f), f.ceiling);
+    return vmin(vmax(v, 0.0f) + f.SLOPE * vmin(v, 0.0f), f.CEILING);
 }
 
-INLINE vec finished(vec v, Finish f) { return rectified(v * f.scale + f.shift, f); }
+INLINE vec finished(vec v, Finish f) { return rectified(v * f.SCALE + f.SHIFT, f); }
 
 INLINE vec activated(vec v, Finish f, int curve) {
     if (curve == RECTIFIER) return rectified(v, f);
     const vec power = vexp(curve == SIGMOID ? -v : v);
     if (curve == SIGMOID) return 1.0f / (1.0f + power);
-    return v > 0.0f ? v : f.slope * (power - 1.0f);
+    return v > 0.0f ? v : f.SLOPE * (power - 1.0f);
 }
 
 // The whole epilogue for `count` values of one channel, which lie at `at` in dense blobs.
 INLINE vec concluded(vec v, Finish f, SIDES, int channel, int at, int count) {
     if (raw) store_first(raw + raw_offset + at, v + (bias ? bias[channel] : 0.0f), count);
-    v = v * f.scale + f.shift;
+    v = v * f.SCALE + f.SHIFT;
     if (linear) store_first(linear + linear_offset + at, v, count);
     if (residual) v += stream_in(residual + residual_offset + at);
     return activated(v, f, curve);

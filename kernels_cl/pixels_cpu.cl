@@ -67,7 +67,7 @@ OUTLINE void finish_pixels(const Ending *e, const Column *sums, size_t first, in
         }                                                                                 \
     }
 #define SUM ((const vec *)(sums + pixel))[i]
-#define LINEAR (SUM * f[i].scale + f[i].shift)
+#define LINEAR (SUM * f[i].SCALE + f[i].SHIFT)
 #define TOTAL (LINEAR + load(residual + pixel * residual_pitch + i * LANES))
     if (e->raw) {
         const vec bias[2] = {e->bias ? load(e->bias + channel) : (vec)0.0f,
@@ -81,8 +81,8 @@ OUTLINE void finish_pixels(const Ending *e, const Column *sums, size_t first, in
     const vec floor = e->slope == 0 ? 0.0f : -INFINITY;
     const bool only_clamps = !e->slopes && (e->slope == 0 || e->slope == 1);
     if (curve != RECTIFIER) EMIT(y, pitch, activated(residual ? TOTAL : LINEAR, f[i], curve))
-    else if (only_clamps && residual) EMIT(y, pitch, vmin(vmax(TOTAL, floor), f[0].ceiling))
-    else if (only_clamps) EMIT(y, pitch, vmin(vmax(LINEAR, floor), f[0].ceiling))
+    else if (only_clamps && residual) EMIT(y, pitch, vmin(vmax(TOTAL, floor), f[0].CEILING))
+    else if (only_clamps) EMIT(y, pitch, vmin(vmax(LINEAR, floor), f[0].CEILING))
     else if (residual) EMIT(y, pitch, rectified(TOTAL, f[i]))
     else EMIT(y, pitch, rectified(LINEAR, f[i]))
 }
