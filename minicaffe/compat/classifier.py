@@ -1,5 +1,6 @@
 """`Classifier`: a Net that takes images and gives class scores."""
 
+import weakref
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from minicaffe.compat import io
 from minicaffe.device import public_call
+from minicaffe.device.memory import expect_garbage
 from minicaffe.errors import DefinitionError, ShapeError, UsageError, shape_text
 from minicaffe.formats.files import StrPath
 from minicaffe.net.deferred import Deferred
@@ -31,6 +33,7 @@ class NetOnImages(Net):
     ) -> None:
         super().__init__(model_file, TEST, weights=pretrained_file)
         self._deferred = Deferred(self.engine)
+        weakref.finalize(self, expect_garbage)
         if not self.inputs or len(self.blobs[self.inputs[0]].shape) != 4:
             raise DefinitionError(
                 f"{model_file}: the net needs an Input layer of N x C x H x W images. "

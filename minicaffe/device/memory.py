@@ -202,7 +202,7 @@ class Memory:
         if self._device is not None:
             self.host(write=True)
             self._leave_device()
-        if Memory._must_collect:  # the net that did not fit may be garbage by now
+        if Memory._must_collect:
             Memory._must_collect = False
             gc.collect()
         size = max(self.count, 1) + (SLACK if device.cpu_kernels else 0)
@@ -228,10 +228,15 @@ def on_devices() -> list[Memory]:
     return [memory for memory in _on_devices if memory.on_device is not None]
 
 
+def expect_garbage() -> None:
+    """Have memories that only refer to each other freed before the next one takes room."""
+    Memory._must_collect = True
+
+
 def give_way() -> None:
     """After a shortage, free each buffer that the host has a copy of, and let memories shrink."""
     Memory.shortages += 1
-    Memory._must_collect = True
+    expect_garbage()  # as the net that did not fit soon may be
     for memory in on_devices():
         memory.cache.clear()
         if not (memory._host_is_behind or memory._debt):

@@ -10,7 +10,6 @@ import numpy as np
 
 from minicaffe.blob import Blob
 from minicaffe.device import Memory
-from minicaffe.errors import UsageError
 from minicaffe.net.engine import Engine
 
 Copies = list[tuple[Blob, np.ndarray]]
@@ -60,8 +59,9 @@ class Deferred:
     def _owe(self) -> None:
         engine = self._engine
         params = [blob for node in engine.nodes for blob in node.layer.blobs]
-        for blobs, is_skipped in ((engine.hidden_blobs(), True), (params, False)):
-            pay = functools.partial(_make_up, weakref.ref(self), is_skipped)
+        # A skipped blob keeps the engine alive. Weights, which other nets share, need not.
+        weakly = functools.partial(_settle_if_alive, weakref.ref(self))
+        for blobs, pay in ((engine.hidden_blobs(), lambda _: self.settle()), (params, weakly)):
             for blob in blobs:
                 blob.values.memory.owe(pay)
                 self._debtors.append(blob.values.memory)
@@ -72,15 +72,9 @@ class Deferred:
         self._debtors = []
 
 
-def _make_up(owner: weakref.ref[Deferred], is_skipped: bool, _: Memory) -> None:
-    """The reference is weak because a memory must not keep its net alive."""
+def _settle_if_alive(owner: weakref.ref[Deferred], _: Memory) -> None:
     if deferred := owner():
         deferred.settle()
-    elif is_skipped:
-        raise UsageError(
-            "the net of this blob is gone, and had not yet worked it out. Read the blob's data "
-            "while you still hold the Classifier or Detector."
-        )
 
 
 def _copies(blobs: Iterable[Blob]) -> Copies:

@@ -1,11 +1,12 @@
 """Classifier and Detector skip the blobs that nobody reads, and a script cannot tell."""
 
+import weakref
+
 import numpy as np
 import pytest
 
 import minicaffe
 from minicaffe.device import current
-from minicaffe.errors import UsageError
 from tests.support.compare import randomise_params
 from tests.support.nets import (
     assert_close,
@@ -158,14 +159,21 @@ def test_a_layer_that_remembers_sees_each_pass_once(pair, memory):
         assert_close(blob.data, expected.data)
 
 
-def test_a_skipped_blob_that_outlives_its_net_says_so(pair):
+def test_a_skipped_blob_that_outlives_its_net_has_its_values(pair):
     net, plain = pair()
     skipped, out, weights = net.blobs["c"], net.blobs["out"], net.params["a"][0]
     del net
     assert_close(out.data, plain.blobs["out"].data)
     np.testing.assert_array_equal(weights.data, plain.params["a"][0].data)
-    with pytest.raises(UsageError, match="is gone"):
-        skipped.data.sum()
+    assert_close(skipped.data, plain.blobs["c"].data)
+
+
+def test_a_net_that_is_gone_makes_room_for_the_next(pair):
+    net = pair()[0]
+    memory = weakref.ref(net.blobs["c"].values.memory)
+    del net
+    pair()
+    assert memory() is None
 
 
 def test_a_look_that_fails_can_be_repeated(pair, monkeypatch):
