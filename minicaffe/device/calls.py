@@ -3,37 +3,46 @@
 import contextlib
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from minicaffe.device import choice, shortage
 from minicaffe.device.memory import renew_leases
 
 _turn = threading.RLock()
-_depth = 0  # of nested public calls in the thread whose turn it is
+_depth = 0  # of nested calls in the thread whose turn it is
 
 
 @contextlib.contextmanager
-def public_call() -> Iterator[None]:
-    """Wrap all that a script can call and that uses the device. Calls may nest.
-
-    At the end of the outermost, a fault that a kernel recorded is raised and held arrays are
-    brought up to date.
-    """
+def _call(conclude: Callable[[], None]) -> Iterator[None]:
     global _depth
     with _turn:
         _depth += 1
         try:
             yield
             if _depth == 1:
-                _hand_over()
+                conclude()
         except BaseException as error:
             if _depth == 1:
-                _relieve_and_hand_over(error)
+                _relieve_and(conclude, error)
             raise
         finally:
             _depth -= 1
             if not _depth:
                 shortage.suspect(None)
+
+
+def public_call() -> contextlib.AbstractContextManager[None]:
+    """Wrap all that a script can call and that uses the device. Calls may nest.
+
+    At the end of the outermost, a fault that a kernel recorded is raised and held arrays are
+    brought up to date.
+    """
+    return _call(_hand_over)
+
+
+def turn() -> contextlib.AbstractContextManager[None]:
+    """Only keep other threads off the device, and explain a shortage of memory."""
+    return _call(lambda: None)
 
 
 @contextlib.contextmanager
@@ -43,6 +52,7 @@ def user_code() -> Iterator[None]:
     with _turn:
         _hand_over()
         depth, _depth = _depth, 0
+        suspect = shortage.suspect(None)  # the script and other threads answer for themselves
     for _ in range(depth):
         _turn.release()
     try:
@@ -52,26 +62,15 @@ def user_code() -> Iterator[None]:
             _turn.acquire()
         if depth:
             _depth = depth
+            shortage.suspect(suspect)
 
 
-@contextlib.contextmanager
-def turn() -> Iterator[None]:
-    """Keep other threads off the device, and explain a shortage of memory."""
-    with _turn:
-        try:
-            yield
-        except Exception as error:
-            if not _depth:
-                shortage.relieve(error)
-            raise
-
-
-def _relieve_and_hand_over(error: BaseException) -> None:
+def _relieve_and(conclude: Callable[[], None], error: BaseException) -> None:
     try:
         shortage.relieve(error)
     finally:
         with contextlib.suppress(Exception):  # the first error is the one to report
-            _hand_over()
+            conclude()
 
 
 def _hand_over() -> None:

@@ -100,8 +100,8 @@ class Memory:
         if self._device is not None and self._arrival > since:
             self._leave_device()
             self.version += self._host_is_behind
-            self._debt, self._host_is_behind = None, False
-            self.is_behind = self._must_upload = self._host is not None
+            self._host_is_behind, self._must_upload = False, self._host is not None
+            self.is_behind = self._must_upload or bool(self._debt)
             Memory.changes += 1
 
     def clear(self) -> None:

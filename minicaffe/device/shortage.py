@@ -5,21 +5,25 @@ from __future__ import annotations
 import traceback
 from collections.abc import Callable
 
-from minicaffe.device import choice, drivers, memory
+from minicaffe.device import choice, drivers, memory, tape
 from minicaffe.device.scratch import scratch
 from minicaffe.errors import OutOfMemoryError
 
-_CURE = "Lower the batch size: reshape the net's inputs, or make a new net."
-_suspect: Callable[[], str] | None = None
+Suspect = Callable[[], int]  # frees what some work took, and returns the bytes that it needs
+
+_NEEDS = " The whole net needs"
+_CURE = " Lower the batch size: reshape the net's inputs, or lower batch_size in its definition."
+_suspect: Suspect | None = None
 
 
-def suspect(give_up: Callable[[], str] | None) -> None:
-    """Name the work that is to blame for a shortage from now on. Drivers report them late.
+def suspect(give_up: Suspect | None) -> Suspect | None:
+    """Name the work that is to blame for a shortage from now on, and return the one before.
 
-    `give_up` frees what that work took, and returns a sentence about what it needs.
+    Drivers report a shortage late, so the blame outlasts the queueing of the work.
     """
     global _suspect
-    _suspect = give_up
+    before, _suspect = _suspect, give_up
+    return before
 
 
 def relieve(error: BaseException) -> None:
@@ -27,7 +31,7 @@ def relieve(error: BaseException) -> None:
 
     If it is the driver's own, raise ours in its place.
     """
-    if isinstance(error, OutOfMemoryError) and not error.is_relieved:
+    if isinstance(error, OutOfMemoryError):
         _give_way(error, error.__cause__)
     elif choice.opened() and (code := drivers.shortage_in(error)):
         _give_way(shortage := choice.current().out_of_memory(code), error)
@@ -35,14 +39,16 @@ def relieve(error: BaseException) -> None:
 
 
 def _give_way(shortage: OutOfMemoryError, cause: BaseException | None) -> None:
-    sentences = [str(shortage)]
-    if taken := sum(each.count for each in memory.on_devices()):
-        sentences.append(f"{4 * taken / 2**20:.0f} MB were in use.")
+    """One that leaves a hook or a Python layer comes here again, for the pass around that."""
+    message = str(shortage).removesuffix(_CURE)
+    if not shortage.is_relieved and (taken := sum(each.count for each in memory.on_devices())):
+        message += f" {4 * taken / 2**20:.0f} MB were in use."
     for error in filter(None, (shortage, cause)):  # or a retry in `except` would find no room
         traceback.clear_frames(error.__traceback__)
-    sentences += [_suspect()] if _suspect else []
-    suspect(None)
+    if (give_up := suspect(None)) and (needed := give_up()) and _NEEDS not in message:
+        message += f"{_NEEDS} {needed / 2**20:.0f} MB."
     memory.give_way()
+    tape.erase_all()
     for device in choice.opened():
         device.cache.pop(scratch, None)
-    shortage.args, shortage.is_relieved = (" ".join([*sentences, _CURE]),), True
+    shortage.args, shortage.is_relieved = (message + _CURE,), True

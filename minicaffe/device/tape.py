@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import weakref
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 _VERSION = operator.attrgetter("version")
 _BUFFER = operator.attrgetter("on_device")
+_recorded: weakref.WeakSet[Tape] = weakref.WeakSet()
 
 
 class Recording:
@@ -70,6 +72,13 @@ class Tape:
             self._work()
         if not recording.is_spoilt:
             self._replay = _Replay(device, recording)
+            _recorded.add(self)
+
+
+def erase_all() -> None:
+    """Have every tape record again. Each keeps alive the buffers that it was recorded on."""
+    for tape in _recorded:
+        tape._replay = None
 
 
 class _Replay:

@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator
 
 from minicaffe.blob import Blob
-from minicaffe.device import Memory, shortage
+from minicaffe.device import Memory, current, shortage
 from minicaffe.errors import UsageError, did_you_mean
 from minicaffe.net.describe import Fates
 from minicaffe.net.fused import Composers, blamed, run_backward
@@ -66,14 +66,21 @@ class Engine:
     def forward(
         self, start: int = 0, end: int | None = None, lean: bool = False, hooks: bool = True
     ) -> None:
-        """A `lean` pass leaves values only in the blobs that are kept."""
+        """A `lean` pass leaves values only in the blobs that are kept.
+
+        One without `hooks` makes up for a lean one, unseen by the script. It is awaited, so that
+        its caller learns of a shortage, and none that comes later undoes it.
+        """
         end = len(self.nodes) - 1 if end is None else end
-        shortage.suspect(functools.partial(self._give_up, Memory.arrivals, forward=True))
+        outer = shortage.suspect(functools.partial(self._give_up, Memory.arrivals, forward=True))
         if hooks and self.has_hooks:
             numbers = range(start, end + 1)
             _run(self._singly(numbers, self.before_forward, Node.forward, self.after_forward))
         else:
             _run(self._forward_plan(start, end, lean or self.drops_blobs))
+        if not hooks:
+            current().finish()
+            shortage.suspect(outer)
 
     def backward(self, start: int | None = None, end: int = 0) -> None:
         start = len(self.nodes) - 1 if start is None else start
@@ -127,16 +134,19 @@ class Engine:
             yield _Single(self.nodes[number], run)
             yield from (functools.partial(hook, number) for hook in after)
 
-    def _give_up(self, arrivals: int, forward: bool) -> str:
-        """Free what a pass that ran out of memory has taken, and say what the net needs."""
+    def _give_up(self, arrivals: int, forward: bool) -> int:
+        """Free what a pass that ran out of memory has taken, and count the net's bytes."""
         self._forward_plans = Recent(_MOST_FORWARD_PLANS)
         self._backward_plans = Recent(_MOST_BACKWARD_PLANS)
         for node in self.nodes:
-            for blob in (*node.top, *node.layer.blobs):
+            # A callback may have updated the weights since the pass, which never writes them.
+            params = enumerate(node.layer.blobs)
+            written = [blob for i, blob in params if not forward or i in node.layer.statistics]
+            for blob in (*node.top, *written):
                 (blob.values if forward else blob.grads).memory.roll_back(since=arrivals)
             if forward:
                 node.forget_shapes()
-        return f"The whole net needs {self.wiring.memory_needed() / 2**20:.0f} MB."
+        return self.wiring.memory_needed()
 
 
 def _run(plan: Iterable[Work]) -> None:

@@ -84,15 +84,24 @@ class Batch:
     def clear(self, grads: Sequence[View]) -> None:
         self._launch("clear_gradients", *_padded(grads))
 
-    def _launch(self, kernel: str, *arguments: object) -> None:
-        span, group = (8192, 1) if current().cpu_kernels else (1024, 64)  # as in slots.cl
+    def take_room(self, others: Sequence[View]) -> None:
+        """Bring the batch's own memory and `others` to the device, so that `update` needs none."""
+        for view in (*self._running, self._table()[0], *others):
+            view.memory.buffer(current(), write=False)
+
+    def _table(self) -> tuple[View, int]:
+        """Return the slots as the kernels read them, and the number of blocks."""
+        span = 8192 if current().cpu_kernels else 1024  # as in slots.cl
         if span not in self._tables:
             ends = np.cumsum([ceil_div(count, span) for count in self._counts])
             whole = np.column_stack([ends, self._counts, self._starts[:-1]]).astype(np.int32)
             mults = np.array([slot[1:] for slot in self.slots], np.float32)
             self._tables[span] = View.of(np.hstack([whole.view(np.float32), mults])), int(ends[-1])
-        table, blocks = self._tables[span]
-        group = min(group, self._program.largest_group(kernel))
+        return self._tables[span]
+
+    def _launch(self, kernel: str, *arguments: object) -> None:
+        table, blocks = self._table()
+        group = 1 if current().cpu_kernels else min(64, self._program.largest_group(kernel))
         self._program.launch(kernel, blocks * group, table, *arguments, group=group)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from minicaffe.blob import Blob, Watch
 from minicaffe.device import Tape, View
-from minicaffe.errors import DefinitionError, did_you_mean
+from minicaffe.errors import DefinitionError, ShapeError, did_you_mean, shape_text
 from minicaffe.glog import logger
 from minicaffe.net.wiring import Param
 from minicaffe.ops.map import assign
@@ -109,10 +109,21 @@ class Updater:
         if self._watch.has_changed() or woken or len(self._tapes) > _MOST_TAPES:
             self._tapes.clear()
         if (work, arguments) not in self._tapes:
+            self._check_sizes()
             frozen = [p for i, p in enumerate(params) if not p.spec.lr_mult and i not in self._idle]
             in_use = _InUse(self._batches, frozen)
             self._tapes[work, arguments] = Tape(functools.partial(work, in_use, *arguments))
         self._tapes[work, arguments]()
+
+    def _check_sizes(self) -> None:
+        """The batches' kernels go by the sizes that they were made for."""
+        for each, running in zip(self.params, self.history):
+            if each.spec.lr_mult and each.blob.count != running.count:
+                problem = (
+                    f"parameter {each.index} was reshaped to {shape_text(each.blob.shape)}, but "
+                    f"the solver was made for {shape_text(running.shape)}"
+                )
+                raise each.layer.locate(ShapeError(problem))
 
 
 class _InUse(NamedTuple):
@@ -138,7 +149,9 @@ def _update(
         counted += [each.blob for each in in_use.frozen if has_gradient(each)]
         for number, grads in enumerate(blob.grads.reshape(-1) for blob in counted):
             dot(squares, x=grads, y=grads, accumulate=number > 0)
+    in_use.clear_frozen()
+    for batch, blobs in in_use.batches:  # a shortage must not leave the update half done
+        batch.take_room([view for blob in blobs for view in (blob.values, blob.grads)])
     for batch, blobs in in_use.batches:
         weights, grads_of_each = [blob.values for blob in blobs], [blob.grads for blob in blobs]
         batch.update(weights, grads_of_each, rate, squares, coefficients, keep)
-    in_use.clear_frozen()

@@ -1,13 +1,19 @@
 """A driver with little memory, which says so in each of the ways that real ones do."""
 
 import contextlib
+import gc
+import itertools
 import types
+import weakref
 
 import numpy as np
 import pytest
 
 import minicaffe
-from minicaffe.errors import OutOfMemoryError, UsageError
+from minicaffe.device import Tape, public_call, scratch
+from minicaffe.errors import OutOfMemoryError, ShapeError, UsageError
+from minicaffe.net.deferred import Deferred
+from minicaffe.ops.map import assign
 from tests.support.nets import assert_close, input_layer, layer, make_net, normal
 from tests.support.training import write_job
 
@@ -33,7 +39,7 @@ WAYS = [
 def driver(request, gpu, monkeypatch):
     """It has 10 MB. Once more are taken, one of its calls fails."""
     cl, (call, status) = gpu.cl, request.param
-    state = types.SimpleNamespace(taken=0, room=10 * MB)
+    state = types.SimpleNamespace(taken=0, room=10 * MB, device=gpu)
 
     class Buffer(cl.Buffer):
         def __init__(self, *arguments, **options):
@@ -141,3 +147,107 @@ def test_a_blob_above_the_largest_buffer_is_named_with_its_size(family, monkeypa
         with pytest.raises(OutOfMemoryError, match=r"4.0 MB were needed in one piece.*most 2 MB"):
             run(net, LARGE)
         np.testing.assert_array_equal(run(net), expected)
+
+
+@pytest.mark.usefixtures("here")
+@pytest.mark.parametrize(
+    "driver", WAYS[:3], ids="-".join, indirect=True
+)  # an update copies nothing
+def test_an_update_that_does_not_fit_changes_no_parameter(driver):
+    names = ["x", *(f"y{number}" for number in range(25))]  # two launches' worth
+    wide = FILLED.replace("4", "128")
+    text = "".join(layer("InnerProduct", *pair, wide) for pair in itertools.pairwise(names))
+    text = input_layer("x", (2, 128)) + text + layer("Reduction", names[-1], "z", "loss_weight: 1")
+    solver = minicaffe.get_solver(write_job(text))
+    solver.net.blobs["x"].data[...] = normal(2, 128)
+    before = solver.net.params["y0"][0].data.copy()
+
+    def leave_room_for_the_first_launch():
+        driver.room = driver.taken + 24.5 * before.nbytes
+
+    solver.add_callback(lambda: None, leave_room_for_the_first_launch)
+    with pytest.raises(OutOfMemoryError):
+        solver.step(1)
+    np.testing.assert_array_equal(solver.net.params["y0"][0].data, before)
+
+
+@pytest.mark.usefixtures("here")
+def test_an_update_refuses_a_parameter_of_another_size():
+    solver = minicaffe.get_solver(write_job())
+    solver.net.params["fc"][1].reshape(2)
+    with pytest.raises(ShapeError, match=r'"fc".*parameter 1 was reshaped to 2'):
+        solver.apply_update()
+
+
+def deferred_net(batch):
+    """A net after a Classifier's kind of pass, which skips blob "a" until somebody looks."""
+    names = "xabcd"
+    layers = "".join(layer("Softmax", *pair) for pair in itertools.pairwise(names))
+    net = make_net(input_layer("x", (batch, WIDTH)) + layers)
+    net.blobs["x"].data[...] = normal(batch, WIDTH)
+    with public_call():
+        (deferred := Deferred(net.engine)).forward()
+    return net, deferred
+
+
+def test_a_skipped_blob_that_did_not_fit_is_still_worked_out_later(driver):
+    net, _deferred = deferred_net(LARGE // 8)
+    net.blobs["d"].data.sum()
+    driver.room = driver.taken + 0.75 * MB
+    with pytest.raises(OutOfMemoryError):
+        net.blobs["a"].data.sum()
+    driver.room = 100 * MB
+    assert_close(net.blobs["a"].data.sum(axis=1), np.ones(LARGE // 8))
+
+
+def test_a_look_at_a_skipped_blob_does_not_keep_the_net_alive(gpu):
+    net, deferred = deferred_net(SMALL)
+    assert net.blobs["a"].data.any()
+    engine = weakref.ref(net.engine)
+    del net, deferred
+    gc.collect()
+    assert engine() is None
+
+
+def test_a_hook_that_runs_another_net_leaves_the_blame_where_it_was(driver):
+    net, other = net_of(LARGE), net_of(SMALL)
+    net.before_forward(lambda index: index or run(other))
+    with pytest.raises(OutOfMemoryError, match="The whole net needs 16 MB"):
+        run(net, LARGE)
+
+
+def test_a_shortage_that_a_hook_catches_does_not_undo_the_pass_around_it(driver):
+    net, blob = net_of(SMALL), minicaffe.Blob(1)
+    blob.values.memory.owe(lambda memory: driver.device.allocate(2**40))
+
+    def look(index):
+        if index == 1:
+            with pytest.raises(OutOfMemoryError):
+                blob.data.sum()
+
+    net.after_forward(look)
+    assert_close(run(net), run(net_of(SMALL)))
+
+
+def test_a_shortage_that_leaves_a_hook_is_explained_once_and_frees_the_pass(driver):
+    net = net_of(LARGE)
+    net.after_forward(lambda index: index == 1 and run(net_of(LARGE // 2), LARGE // 2))
+    with pytest.raises(OutOfMemoryError) as held:
+        run(net, LARGE)
+    assert [str(held.value).count(part) for part in ("in use", "net needs", "Lower")] == [1, 1, 1]
+    assert driver.taken < MB
+
+
+def test_the_tapes_of_other_work_do_not_keep_the_scratch_of_a_failed_pass(driver):
+    def borrow(count):
+        with scratch(count) as view:
+            assign(view, 1)
+
+    tape = Tape(lambda: borrow(1))
+    borrow(2 * MB)
+    for _ in range(3):
+        tape()
+    with pytest.raises(OutOfMemoryError):
+        run(net_of(LARGE), LARGE)
+    gc.collect()
+    assert driver.taken < MB
