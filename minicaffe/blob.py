@@ -107,14 +107,19 @@ class Blob:
         Watch.changes += self.is_watched
         self.values = View(self.values.memory, shape)
         self.grads = View(self.grads.memory, shape)
-        if (count := self.values.count) > min(self.values.memory.count, self.grads.memory.count):
-            with turn():
-                self.values.memory.reserve(count)
-                self.grads.memory.reserve(count)
-        for memory in (self.values.memory, self.grads.memory) if Memory.shortages else ():
-            if memory.may_shrink:
+        count = self.values.count
+        for memory in (self.values.memory, self.grads.memory):
+            if count > memory.extent:
                 with turn():
-                    memory.shrink(max(blob.count for blob in (self, *_sharers.get(memory, ()))))
+                    memory.reserve(count)
+            elif count < memory.extent and memory.on_device is None and not memory.has_regrown:
+                memory.expect(self._largest_on(memory))
+            if Memory.shortages and memory.may_shrink:
+                with turn():
+                    memory.shrink(self._largest_on(memory))
+
+    def _largest_on(self, memory: Memory) -> int:
+        return max([blob.count for blob in (self, *_sharers.get(memory, ()))])
 
     def share_data(self, other: Blob) -> None:
         """Use the memory of another blob's values from now on."""

@@ -54,6 +54,8 @@ class Memory:
 
     def __init__(self, count: int = 0) -> None:
         self.count = count
+        self.extent = count  # of the floats, how many the device's side holds, or will
+        self.has_regrown = False  # its sizes come and go, so its extent had better stay
         self.version = 0  # rises with every write, which is how caches know to refresh
         self.cache: dict[object, object] = {}  # values derived from these, by `derived.packed`
         self.on_device: Any = None  # the buffer, however old its values; kernels call `buffer`
@@ -77,6 +79,15 @@ class Memory:
         if count > self.count:
             self.count, self._shortages = count, Memory.shortages
             self.clear()
+        elif count > self.extent:
+            self._return_to_host()
+            self.has_regrown = True
+        self.extent = max(self.extent, count)
+
+    def expect(self, count: int) -> None:
+        """Say that only `count` floats are in use, so that a GPU need not take more at first."""
+        if self._device is None and not self._debt:
+            self.extent = min(self.extent, count)
 
     @property
     def may_shrink(self) -> bool:
@@ -88,12 +99,20 @@ class Memory:
         if count >= self.count:
             return
         self.count, self._shortages, self._debt = count, Memory.shortages, None
-        if self._host_is_behind:
-            self.host(write=False)
-        self.roll_back(since=0)
+        self.extent = min(self.extent, count)
+        self._return_to_host()
         if self._host is not None and not (self._lease and self._lease()):
             values, self._host = self._host[:count], aligned_zeros(count + SLACK)
             self._host[:count] = values
+
+    def _return_to_host(self) -> None:
+        debt, self._debt = self._debt, None  # nobody is looking
+        try:
+            if self._host_is_behind:
+                self.host(write=False)
+        finally:
+            self._debt = debt
+        self.roll_back(since=0)
 
     def roll_back(self, since: int) -> None:
         """Leave the device with only the host's values, if it came after so many `arrivals`."""
@@ -142,9 +161,9 @@ class Memory:
         if self._device is not device:
             self._move_to(device)
         # OpenCL 1.2 refuses a transfer of no bytes.
-        if self._must_upload and self.count and not device.shares_memory:
+        if self._must_upload and self.extent and not device.shares_memory:
             assert self._host is not None
-            self._upload = self.upload(self._host[: self.count], 0, self._is_early and device.busy)
+            self._upload = self.upload(self._host[: self.extent], 0, self._is_early and device.busy)
         self.is_behind = self._must_upload = False
         if write:
             note_writes([self])
@@ -161,10 +180,10 @@ class Memory:
             self._device.spoil_recording()
             if self._host_is_behind:
                 current()  # refuses a forked child, which would wait for ever
-                if self._device.shares_memory or not self.count:
+                if self._device.shares_memory or not self.extent:
                     self._device.finish()
                 else:
-                    self._device.download(self.on_device, values)
+                    self._device.download(self.on_device, values[: self.extent])
                 self._host_is_behind, self._upload, self._is_early = False, None, False
             elif write and self._device.shares_memory and not self._must_upload:
                 self._device.finish()  # queued work may still be reading the array
@@ -205,7 +224,9 @@ class Memory:
         if Memory._must_collect:
             Memory._must_collect = False
             gc.collect()
-        size = max(self.count, 1) + (SLACK if device.cpu_kernels else 0)
+        if device.shares_memory:  # pages that nothing touches cost nothing
+            self.extent = self.count
+        size = max(self.extent, 1) + (SLACK if device.cpu_kernels else 0)
         if device.shares_memory:
             if self._host is None:
                 self._host = aligned_zeros(self.count + SLACK)

@@ -93,6 +93,22 @@ def test_the_same_net_goes_on_with_a_smaller_batch(driver, keep, has_run):
         assert driver.taken < MB
 
 
+@pytest.mark.parametrize("keep", [None, []])
+def test_a_net_that_is_reshaped_before_its_first_pass_takes_only_what_it_needs(driver, keep):
+    assert_close(run(net_of(LARGE, keep=keep)), run(net_of(SMALL)))
+
+
+def test_growing_back_to_the_definitions_size_keeps_values_and_held_arrays(gpu):
+    net, values = net_of(4), normal(4, WIDTH)
+    (held := net.blobs["x"].data)[...] = values
+    for batch in (1, 1, 1, 3, 3, 3, 2, 4):
+        net.blobs["x"].reshape(batch, WIDTH)
+        net.forward()
+        assert_close(net.blobs["a"].data, np.tanh(values[:batch]))
+        held += 1
+        values += 1
+
+
 def test_a_new_net_fits_while_the_failed_one_is_still_held(driver):
     failed = net_of(LARGE)
     with pytest.raises(OutOfMemoryError) as held:
