@@ -8,10 +8,13 @@
 
 #define SIZES int images, int channels, int inner, int parts
 
+// The group's number is worked out: llvmpipe loads from an address that it knows the whole group to
+// share, even where a test for null forbids that.
 #define FIND_PART                                                                             \
     local float shared[LARGEST_GROUP];                                                        \
-    const int channel = get_group_id(0) / parts, part = get_group_id(0) % parts;              \
-    const int count = images * inner, share = ceil_div(count, parts), items = get_local_size(0); \
+    const int items = get_local_size(0), group = (int)get_global_id(0) / items;               \
+    const int channel = group / parts, part = group % parts;                                  \
+    const int count = images * inner, share = ceil_div(count, parts);                         \
     const int first = part * share + get_local_id(0), end = least((part + 1) * share, count); \
     const int first_image = first / inner, step = items % inner;                              \
     const int leap = items / inner * channels * inner + step, carry = (channels - 1) * inner
@@ -46,7 +49,7 @@ kernel void normalise(global float *y, global const float *x, global float *part
         squares = group_total(shared, squares);
     }
     if (!is_second && parts > 1) {
-        if (get_local_id(0) == 0) vstore2((float2)(mean, squares), get_group_id(0), partial);
+        if (get_local_id(0) == 0) vstore2((float2)(mean, squares), group, partial);
         return;
     }
     for (int i = 0, seen = 0; is_second && i < parts; ++i) {  // Chan's way of joining them
@@ -83,7 +86,7 @@ kernel void normalise_gradient(global float *dx, global float *dy, global float 
         sums.y = group_total(shared, sums.y);
     }
     if (!is_second && parts > 1) {
-        if (get_local_id(0) == 0) vstore2(sums, get_group_id(0), partial);
+        if (get_local_id(0) == 0) vstore2(sums, group, partial);
         return;
     }
     for (int i = 0; is_second && i < parts; ++i) sums += vload2(channel * parts + i, partial);

@@ -1,6 +1,6 @@
 // Where BatchNorm's kernels leave a channel's statistics, as ops/batch_norm.py describes.
 
-// Among a kernel's parameters. The three running values may be null.
+// Among a kernel's parameters. The running means and variances may be null.
 #define STATISTICS                                                                      \
     global float *means, global float *variances, global float *running_means,          \
         global float *running_variances, global float *running_weight, float kept,      \
@@ -14,5 +14,5 @@ INLINE void note_statistics(STATISTICS, int channel, float mean, float variance)
     if (running_means) running_means[channel] = kept * running_means[channel] + of_mean * mean;
     if (running_variances)
         running_variances[channel] = kept * running_variances[channel] + of_variance * variance;
-    if (running_weight && channel == 0) *running_weight = kept * *running_weight + 1;
+    if (channel == 0) *running_weight = kept * *running_weight + 1;
 }

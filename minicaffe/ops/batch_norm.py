@@ -11,6 +11,7 @@ _CPU = Program("batch_norm_cpu.cl", WIDE=True)
 _GPU = Program("batch_norm_gpu.cl", LANES=1)
 _LEAST_INNER = 8  # for the CPU's kernels, whose lanes run along it
 _MOST_PARTS = 256
+_UNUSED = View.zeros(1)  # and not null, which llvmpipe would load from
 
 
 class Running(NamedTuple):
@@ -21,7 +22,7 @@ class Running(NamedTuple):
 
     mean: View | None = None
     variance: View | None = None
-    weight: View | None = None
+    weight: View = _UNUSED
     kept: float = 0
     of_mean: float = 0
     of_variance: float = 0
