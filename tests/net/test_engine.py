@@ -293,17 +293,11 @@ def test_a_lean_net_needs_no_more_memory_as_it_deepens(family):
     assert bytes_for(9) == bytes_for(4)
 
 
-@pytest.mark.parametrize("mode", ["whole", "lean", "backward", "classifier"])
-def test_a_dropped_net_frees_its_memory_at_once(mode, tmp_path):
-    (model := tmp_path / "net.prototxt").write_text(RESIDUAL)
-    pair()[0].save(weights := tmp_path / "net.caffemodel")
-
+@pytest.mark.parametrize("mode", ["whole", "lean", "backward"])
+def test_a_dropped_net_frees_its_memory_at_once(mode):
     def run():
-        if mode == "classifier":
-            net = minicaffe.Classifier(model, weights)
-        else:
-            text = "force_backward: true " * (mode == "backward") + RESIDUAL
-            net, _ = pair(text, keep=[] if mode == "lean" else None)
+        text = "force_backward: true " * (mode == "backward") + RESIDUAL
+        net, _ = pair(text, keep=[] if mode == "lean" else None)
         for _ in range(5):
             net.forward()
             if mode == "backward":

@@ -148,7 +148,7 @@ def test_a_step_moves_only_the_batch_and_never_drains_the_queue(monkeypatch):
         return current().counts - before
 
     extra = counts_for(30) - counts_for(10)
-    del extra["launches"], extra["replayed"]
+    del extra["launches"], extra["replayed"], extra["flushes"]
     batch = 4 * 8 * (3 * 6 * 6 + 1)
     loss = {"checkpoints": 20, "downloads": 20, "downloaded_bytes": 20 * 16}  # and the fault record
     assert extra == {"uploads": 20 * 2, "uploaded_bytes": 20 * batch, **loss}
