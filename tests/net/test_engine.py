@@ -90,7 +90,9 @@ def cost(work, warm_ups=0):
     current().finish()
     before = current().counts.copy()
     work()
-    return current().counts - before
+    counts = current().counts - before
+    del counts["flushes"]  # which only a GPU needs
+    return counts
 
 
 # On a CPU and on a GPU: with every blob visible, and with `keep=[]`. A CPU's last launch is a copy
