@@ -69,7 +69,7 @@ def test_the_cause_is_named(cli, contents, line, message):
 def test_strides_past_32_bits_are_refused(cli, monkeypatch):
     monkeypatch.setattr(choice, "_current", device_for("gpu"))  # the CPU kernels multiply none
     layer = """layer { name: "far" type: "Convolution" bottom: "x" top: "y"
-                       convolution_param { num_output: 2 kernel_size: 1 stride: 32768 } }"""
+        convolution_param { num_output: 2 kernel_size: 1 stride: 32768 pad: 20000 } }"""
     Path("net").write_text(input_layer("x", (1, 2, 2, 70000)) + layer)
     assert "32 bits" in cli("run --model net", 1)
 

@@ -6,7 +6,7 @@ import pytest
 from minicaffe.device import Fault, View
 from minicaffe.ops import argmax, batch_norm, gather, resize, update
 from minicaffe.ops.epilogue import NOTHING
-from tests.support.nets import assert_close, normal
+from tests.support.nets import assert_close, normal, one_layer
 
 pytestmark = pytest.mark.usefixtures("family")
 
@@ -74,3 +74,11 @@ def test_a_hundred_parameters_are_updated_in_three_launches():
         step = 0.5 * slot.rate_mult * (g + 0.1 * slot.decay_mult * w)
         for view, expected in zip(found, (w - step, 0 * g, step)):
             assert_close(view.read(), expected)
+
+
+def test_a_huge_stride_is_harmless_where_it_is_never_taken():
+    x = normal(1, 2, 2, 70000)
+    options = 'num_output: 2 kernel_size: 1 stride: 32768 weight_filler { type: "gaussian" }'
+    net = one_layer("Convolution", f"convolution_param {{ {options} }}", x)
+    weights = net.params["it"][0].data[:, :, 0, 0]
+    assert_close(net.forward()["y0"][0, :, 0], weights @ x[0, :, 0, ::32768])
