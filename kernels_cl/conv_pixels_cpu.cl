@@ -145,7 +145,7 @@ kernel void convolve_pixels(Share share, Staging s, global float *stage, global 
     Ending e;
     read_ending(&e, PASS_ENDING);
     x += x_offset;
-    stage += (size_t)get_global_id(0) * s.floats;
+    if (stage) stage += (size_t)get_global_id(0) * s.floats;
     EACH_BLOCK(block, !pitch) {
         Operand a = rows_of(stage, s.row, g);
         if (!stage) {
