@@ -8,7 +8,7 @@ PROTOC = .venv-proto/bin/python -m grpc_tools.protoc -Iminicaffe/proto=protos
 PROTOS = $(patsubst protos/%,minicaffe/proto/%,$(wildcard protos/*.proto))
 NETS ?= 2000
 
-.PHONY: help demo test test-gpu-kernels lint check-races check-kernels bench bench-training \
+.PHONY: help demo test test-gpu-kernels test-peers lint check-races check-kernels bench bench-training \
 	fuzz record docs proto check-proto
 
 help:
@@ -22,6 +22,9 @@ test: .venv/dev  ## run the tests
 
 test-gpu-kernels: .venv/dev  ## run the numerical tests on the GPU kernels and separate memory
 	$(GPU_KERNELS) $(PYTEST) tests/conformance tests/layers tests/net tests/solvers tests/fuzz
+
+test-peers: .venv-peers/ready  ## test against PyTorch, torchvision and OpenCV 4 (a large install)
+	.venv-peers/bin/python -m pytest --numprocesses auto --maxprocesses 4 --quiet tests/peers
 
 lint: .venv/dev  ## run ruff, mypy and import-linter
 	$(BIN)/ruff check .
@@ -83,10 +86,10 @@ check-proto: .venv-proto/ready  ## fail if those classes are stale
 	touch $@
 
 # The peers live apart, because only OpenCV 4 reads Caffe's files.
-.venv-peers/ready:
+.venv-peers/ready: pyproject.toml
 	$(PYTHON) -m venv .venv-peers
 	.venv-peers/bin/python -m pip install --quiet "pip>=25.1"
-	.venv-peers/bin/python -m pip install --quiet --group bench
+	.venv-peers/bin/python -m pip install --quiet --editable . --group peers
 	touch $@
 
 .venv-proto/ready:

@@ -17,10 +17,10 @@ from minicaffe.compat.modes import (
     set_multiprocess,
 )
 from minicaffe.compat.net_spec import NetSpec, params, to_proto
+from minicaffe.convert.onnx import export_onnx
 from minicaffe.data.infogain import infogain_matrix
 from minicaffe.device import Program, set_device
 from minicaffe.errors import MinicaffeError
-from minicaffe.export import export_onnx
 from minicaffe.layers.base import BaseLayer
 from minicaffe.layers.python import Layer
 from minicaffe.layers.registry import layer_type_list, register

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from minicaffe.cli import common
 from minicaffe.cli.parser import Parser
+from minicaffe.convert.onnx import export_onnx
 from minicaffe.errors import UsageError
-from minicaffe.export import export_onnx
 from minicaffe.glog import logger
 from minicaffe.seeding import set_random_seed
 

@@ -13,7 +13,7 @@ from google.protobuf.message import Message
 
 from minicaffe.errors import DefinitionError, MinicaffeError, UsageError, did_you_mean
 from minicaffe.layers import registry
-from minicaffe.proto import caffe_pb2, forks_pb2
+from minicaffe.proto import caffe_pb2
 from minicaffe.proto.caffe_pb2 import LayerParameter, NetParameter
 
 __all__ = ["Function", "NetSpec", "Top", "layers", "param_name_dict", "params", "to_proto"]
@@ -134,9 +134,8 @@ class Parameters:
     """`params.Pooling.MAX` is the constant MAX of PoolingParameter."""
 
     def __getattr__(self, name: str) -> Any:
-        for module in (caffe_pb2, forks_pb2):
-            if found := getattr(module, f"{name}Parameter", None):
-                return found
+        if found := getattr(caffe_pb2, f"{name}Parameter", None):
+            return found
         hint = did_you_mean(name, param_name_dict())
         raise UnknownNameError(f"there is no message {name}Parameter.{hint}")
 

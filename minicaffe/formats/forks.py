@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from google.protobuf.message import Message
 
 from minicaffe.glog import logger
+from minicaffe.proto.caffe_pb2 import Fork
 from minicaffe.proto.definition import NetDefinition
-from minicaffe.proto.forks_pb2 import Fork
 
 TUNING_BLOCKS = ("quantization_param", "split_param")  # of a layer; read, and then ignored
 UNREAD_BLOCK = "net_quantization_param"  # TI's, which is not in the schema: its fields never count

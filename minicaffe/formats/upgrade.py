@@ -23,6 +23,7 @@ _V1_TYPES = {
     "NONE": "",
     "ABSVAL": "AbsVal",
     "ARGMAX": "ArgMax",
+    "BN": "BN",
     "BNLL": "BNLL",
     "CROP": "AutoCrop",
     "HDF5_DATA": "HDF5Data",

@@ -1,36 +1,88 @@
+from minicaffe.proto import annotations_pb2 as _annotations_pb2
 from minicaffe.proto import common_pb2 as _common_pb2
+from minicaffe.proto import detection_pb2 as _detection_pb2
+from minicaffe.proto import detector_training_pb2 as _detector_training_pb2
 from minicaffe.proto import forks_pb2 as _forks_pb2
+from minicaffe.proto import losses_pb2 as _losses_pb2
+from minicaffe.proto import motion_pb2 as _motion_pb2
+from minicaffe.proto import regions_pb2 as _regions_pb2
+from minicaffe.proto import segmentation_pb2 as _segmentation_pb2
+from minicaffe.proto import text_pb2 as _text_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+from minicaffe.proto.annotations_pb2 import AnnotatedDataParameter as AnnotatedDataParameter
+from minicaffe.proto.annotations_pb2 import DistortionParameter as DistortionParameter
+from minicaffe.proto.annotations_pb2 import EmitConstraint as EmitConstraint
+from minicaffe.proto.annotations_pb2 import ExpansionParameter as ExpansionParameter
+from minicaffe.proto.annotations_pb2 import LabelMap as LabelMap
+from minicaffe.proto.annotations_pb2 import LabelMapItem as LabelMapItem
+from minicaffe.proto.annotations_pb2 import ResizeParameter as ResizeParameter
 from minicaffe.proto.common_pb2 import BlobShape as BlobShape
 from minicaffe.proto.common_pb2 import BlobProto as BlobProto
 from minicaffe.proto.common_pb2 import FillerParameter as FillerParameter
+from minicaffe.proto.detection_pb2 import DetectionOutputParameter as DetectionOutputParameter
+from minicaffe.proto.detection_pb2 import NonMaximumSuppressionParameter as NonMaximumSuppressionParameter
+from minicaffe.proto.detection_pb2 import PriorBoxParameter as PriorBoxParameter
+from minicaffe.proto.detection_pb2 import SaveOutputParameter as SaveOutputParameter
+from minicaffe.proto.detection_pb2 import YoloDetectionOutputParameter as YoloDetectionOutputParameter
+from minicaffe.proto.detection_pb2 import Yolov3DetectionOutputParameter as Yolov3DetectionOutputParameter
+from minicaffe.proto.detector_training_pb2 import DetectionEvaluateParameter as DetectionEvaluateParameter
+from minicaffe.proto.detector_training_pb2 import MultiBoxLossParameter as MultiBoxLossParameter
 from minicaffe.proto.forks_pb2 import BNParameter as BNParameter
 from minicaffe.proto.forks_pb2 import CropCenterParameter as CropCenterParameter
-from minicaffe.proto.forks_pb2 import DetectionOutputParameter as DetectionOutputParameter
 from minicaffe.proto.forks_pb2 import Fork as Fork
-from minicaffe.proto.forks_pb2 import InterpParameter as InterpParameter
-from minicaffe.proto.forks_pb2 import LabelMap as LabelMap
-from minicaffe.proto.forks_pb2 import LabelMapItem as LabelMapItem
 from minicaffe.proto.forks_pb2 import MemoryOptimizationParameter as MemoryOptimizationParameter
-from minicaffe.proto.forks_pb2 import NonMaximumSuppressionParameter as NonMaximumSuppressionParameter
-from minicaffe.proto.forks_pb2 import NormalizeParameter as NormalizeParameter
 from minicaffe.proto.forks_pb2 import PermuteParameter as PermuteParameter
-from minicaffe.proto.forks_pb2 import PriorBoxParameter as PriorBoxParameter
-from minicaffe.proto.forks_pb2 import ProposalParameter as ProposalParameter
-from minicaffe.proto.forks_pb2 import PSROIPoolingParameter as PSROIPoolingParameter
 from minicaffe.proto.forks_pb2 import QuantizationParameter as QuantizationParameter
 from minicaffe.proto.forks_pb2 import ReLU6Parameter as ReLU6Parameter
-from minicaffe.proto.forks_pb2 import ROIPoolingParameter as ROIPoolingParameter
-from minicaffe.proto.forks_pb2 import SaveOutputParameter as SaveOutputParameter
-from minicaffe.proto.forks_pb2 import ResizeParameter as ResizeParameter
 from minicaffe.proto.forks_pb2 import ShuffleChannelParameter as ShuffleChannelParameter
-from minicaffe.proto.forks_pb2 import SmoothL1LossParameter as SmoothL1LossParameter
 from minicaffe.proto.forks_pb2 import SplitParameter as SplitParameter
-from minicaffe.proto.forks_pb2 import UpsampleParameter as UpsampleParameter
+from minicaffe.proto.forks_pb2 import FlipParameter as FlipParameter
+from minicaffe.proto.forks_pb2 import InsanityParameter as InsanityParameter
+from minicaffe.proto.forks_pb2 import MishParameter as MishParameter
+from minicaffe.proto.forks_pb2 import ReorgParameter as ReorgParameter
+from minicaffe.proto.forks_pb2 import ReverseParameter as ReverseParameter
+from minicaffe.proto.forks_pb2 import TilingParameter as TilingParameter
+from minicaffe.proto.forks_pb2 import TransposeParameter as TransposeParameter
+from minicaffe.proto.losses_pb2 import CenterLossParameter as CenterLossParameter
+from minicaffe.proto.losses_pb2 import CosinAddmParameter as CosinAddmParameter
+from minicaffe.proto.losses_pb2 import FocalLossParameter as FocalLossParameter
+from minicaffe.proto.losses_pb2 import LabelSpecificAddParameter as LabelSpecificAddParameter
+from minicaffe.proto.losses_pb2 import MarginInnerProductParameter as MarginInnerProductParameter
+from minicaffe.proto.losses_pb2 import NormalizeParameter as NormalizeParameter
+from minicaffe.proto.losses_pb2 import SmoothL1LossParameter as SmoothL1LossParameter
+from minicaffe.proto.losses_pb2 import TripletLossParameter as TripletLossParameter
+from minicaffe.proto.losses_pb2 import UnitNormParameter as UnitNormParameter
+from minicaffe.proto.motion_pb2 import CorrelationParameter as CorrelationParameter
+from minicaffe.proto.motion_pb2 import DeformableConvolutionParameter as DeformableConvolutionParameter
+from minicaffe.proto.motion_pb2 import DownsampleParameter as DownsampleParameter
+from minicaffe.proto.motion_pb2 import ExpMaxParameter as ExpMaxParameter
+from minicaffe.proto.motion_pb2 import FlowWarpParameter as FlowWarpParameter
+from minicaffe.proto.motion_pb2 import PoolingNDParameter as PoolingNDParameter
+from minicaffe.proto.motion_pb2 import ResampleParameter as ResampleParameter
+from minicaffe.proto.regions_pb2 import BBoxRegParameter as BBoxRegParameter
+from minicaffe.proto.regions_pb2 import BoxAnnotatorOHEMParameter as BoxAnnotatorOHEMParameter
+from minicaffe.proto.regions_pb2 import BoxGroupOutputParameter as BoxGroupOutputParameter
+from minicaffe.proto.regions_pb2 import DecodeBBoxParameter as DecodeBBoxParameter
+from minicaffe.proto.regions_pb2 import MaskResizeParameter as MaskResizeParameter
+from minicaffe.proto.regions_pb2 import ProposalParameter as ProposalParameter
+from minicaffe.proto.regions_pb2 import PSROIPoolingParameter as PSROIPoolingParameter
+from minicaffe.proto.regions_pb2 import ROIPoolingParameter as ROIPoolingParameter
+from minicaffe.proto.regions_pb2 import ROIWarpingParameter as ROIWarpingParameter
+from minicaffe.proto.regions_pb2 import ScaleRouteParameter as ScaleRouteParameter
+from minicaffe.proto.segmentation_pb2 import InterpParameter as InterpParameter
+from minicaffe.proto.segmentation_pb2 import MultiStageMeanfieldParameter as MultiStageMeanfieldParameter
+from minicaffe.proto.segmentation_pb2 import UnpoolingParameter as UnpoolingParameter
+from minicaffe.proto.segmentation_pb2 import UpsampleParameter as UpsampleParameter
+from minicaffe.proto.text_pb2 import ContinuationIndicatorParameter as ContinuationIndicatorParameter
+from minicaffe.proto.text_pb2 import CTCDecoderParameter as CTCDecoderParameter
+from minicaffe.proto.text_pb2 import CTCLossParameter as CTCLossParameter
+from minicaffe.proto.text_pb2 import DenseBlockParameter as DenseBlockParameter
+from minicaffe.proto.text_pb2 import LabelsequenceAccuracyParameter as LabelsequenceAccuracyParameter
+from minicaffe.proto.text_pb2 import LstmParameter as LstmParameter
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
@@ -242,18 +294,22 @@ class SolverParameter(_message.Message):
     def __init__(self, net: _Optional[str] = ..., net_param: _Optional[_Union[NetParameter, _Mapping]] = ..., train_net: _Optional[str] = ..., test_net: _Optional[_Iterable[str]] = ..., train_net_param: _Optional[_Union[NetParameter, _Mapping]] = ..., test_net_param: _Optional[_Iterable[_Union[NetParameter, _Mapping]]] = ..., train_state: _Optional[_Union[NetState, _Mapping]] = ..., test_state: _Optional[_Iterable[_Union[NetState, _Mapping]]] = ..., test_iter: _Optional[_Iterable[int]] = ..., test_interval: _Optional[int] = ..., test_compute_loss: bool = ..., test_initialization: bool = ..., base_lr: _Optional[float] = ..., display: _Optional[int] = ..., average_loss: _Optional[int] = ..., max_iter: _Optional[int] = ..., iter_size: _Optional[int] = ..., lr_policy: _Optional[str] = ..., gamma: _Optional[float] = ..., power: _Optional[float] = ..., momentum: _Optional[float] = ..., weight_decay: _Optional[float] = ..., regularization_type: _Optional[str] = ..., stepsize: _Optional[int] = ..., stepvalue: _Optional[_Iterable[int]] = ..., clip_gradients: _Optional[float] = ..., snapshot: _Optional[int] = ..., snapshot_prefix: _Optional[str] = ..., snapshot_diff: bool = ..., snapshot_format: _Optional[_Union[SolverParameter.SnapshotFormat, str]] = ..., solver_mode: _Optional[_Union[SolverParameter.SolverMode, str]] = ..., device_id: _Optional[int] = ..., random_seed: _Optional[int] = ..., type: _Optional[str] = ..., delta: _Optional[float] = ..., momentum2: _Optional[float] = ..., rms_decay: _Optional[float] = ..., debug_info: bool = ..., snapshot_after_train: bool = ..., solver_type: _Optional[_Union[SolverParameter.SolverType, str]] = ..., layer_wise_reduce: bool = ..., weights: _Optional[_Iterable[str]] = ..., eval_type: _Optional[str] = ..., ap_version: _Optional[str] = ..., show_per_class_result: bool = ..., plateau_winsize: _Optional[_Iterable[int]] = ..., engine: _Optional[str] = ...) -> None: ...
 
 class SolverState(_message.Message):
-    __slots__ = ("iter", "learned_net", "history", "current_step", "minicaffe_state")
+    __slots__ = ("iter", "learned_net", "history", "current_step", "minimum_loss", "iter_last_event", "minicaffe_state")
     ITER_FIELD_NUMBER: _ClassVar[int]
     LEARNED_NET_FIELD_NUMBER: _ClassVar[int]
     HISTORY_FIELD_NUMBER: _ClassVar[int]
     CURRENT_STEP_FIELD_NUMBER: _ClassVar[int]
+    MINIMUM_LOSS_FIELD_NUMBER: _ClassVar[int]
+    ITER_LAST_EVENT_FIELD_NUMBER: _ClassVar[int]
     MINICAFFE_STATE_FIELD_NUMBER: _ClassVar[int]
     iter: int
     learned_net: str
     history: _containers.RepeatedCompositeFieldContainer[_common_pb2.BlobProto]
     current_step: int
+    minimum_loss: float
+    iter_last_event: int
     minicaffe_state: str
-    def __init__(self, iter: _Optional[int] = ..., learned_net: _Optional[str] = ..., history: _Optional[_Iterable[_Union[_common_pb2.BlobProto, _Mapping]]] = ..., current_step: _Optional[int] = ..., minicaffe_state: _Optional[str] = ...) -> None: ...
+    def __init__(self, iter: _Optional[int] = ..., learned_net: _Optional[str] = ..., history: _Optional[_Iterable[_Union[_common_pb2.BlobProto, _Mapping]]] = ..., current_step: _Optional[int] = ..., minimum_loss: _Optional[float] = ..., iter_last_event: _Optional[int] = ..., minicaffe_state: _Optional[str] = ...) -> None: ...
 
 class NetState(_message.Message):
     __slots__ = ("phase", "level", "stage")
@@ -298,7 +354,7 @@ class ParamSpec(_message.Message):
     def __init__(self, name: _Optional[str] = ..., share_mode: _Optional[_Union[ParamSpec.DimCheckMode, str]] = ..., lr_mult: _Optional[float] = ..., decay_mult: _Optional[float] = ...) -> None: ...
 
 class LayerParameter(_message.Message):
-    __slots__ = ("name", "type", "bottom", "top", "phase", "loss_weight", "param", "blobs", "propagate_down", "include", "exclude", "transform_param", "loss_param", "accuracy_param", "argmax_param", "batch_norm_param", "bias_param", "clip_param", "concat_param", "contrastive_loss_param", "convolution_param", "crop_param", "data_param", "dropout_param", "dummy_data_param", "eltwise_param", "elu_param", "embed_param", "exp_param", "flatten_param", "hdf5_data_param", "hdf5_output_param", "hinge_loss_param", "image_data_param", "infogain_loss_param", "inner_product_param", "input_param", "log_param", "lrn_param", "memory_data_param", "mvn_param", "parameter_param", "pooling_param", "power_param", "prelu_param", "python_param", "recurrent_param", "reduction_param", "relu_param", "reshape_param", "scale_param", "sigmoid_param", "softmax_param", "spp_param", "slice_param", "swish_param", "tanh_param", "threshold_param", "tile_param", "window_data_param", "bn_param", "crop_center_param", "detection_output_param", "interp_param", "norm_param", "permute_param", "prior_box_param", "proposal_param", "psroi_pooling_param", "relu6_param", "roi_pooling_param", "shuffle_channel_param", "smooth_l1_loss_param", "upsample_param", "forward_type", "backward_type", "forward_math", "backward_math", "debug", "cudnn_math_override", "engine", "quantization_param", "split_param")
+    __slots__ = ("name", "type", "bottom", "top", "phase", "loss_weight", "param", "blobs", "propagate_down", "include", "exclude", "transform_param", "loss_param", "accuracy_param", "argmax_param", "batch_norm_param", "bias_param", "clip_param", "concat_param", "contrastive_loss_param", "convolution_param", "crop_param", "data_param", "dropout_param", "dummy_data_param", "eltwise_param", "elu_param", "embed_param", "exp_param", "flatten_param", "hdf5_data_param", "hdf5_output_param", "hinge_loss_param", "image_data_param", "infogain_loss_param", "inner_product_param", "input_param", "log_param", "lrn_param", "memory_data_param", "mvn_param", "parameter_param", "pooling_param", "power_param", "prelu_param", "python_param", "recurrent_param", "reduction_param", "relu_param", "reshape_param", "scale_param", "sigmoid_param", "softmax_param", "spp_param", "slice_param", "swish_param", "tanh_param", "threshold_param", "tile_param", "window_data_param", "bn_param", "crop_center_param", "detection_output_param", "interp_param", "norm_param", "permute_param", "prior_box_param", "proposal_param", "psroi_pooling_param", "relu6_param", "roi_pooling_param", "shuffle_channel_param", "smooth_l1_loss_param", "upsample_param", "annotated_data_param", "bbox_reg_param", "box_annotator_ohem_param", "box_group_output_param", "center_loss_param", "continuation_indicator_param", "correlation_param", "cosin_add_m_param", "ctc_decoder_param", "ctc_loss_param", "decode_bbox_param", "deformable_convolution_param", "denseblock_param", "detection_evaluate_param", "downsample_param", "expmax_param", "flip_param", "flow_warp_param", "focal_loss_param", "insanity_param", "label_specific_add_param", "labelsequence_accuracy_param", "largemargin_inner_product_param", "lstm_param", "margin_inner_product_param", "mask_resize_param", "mish_param", "multi_stage_meanfield_param", "multibox_loss_param", "normalize_param", "pooling_nd_param", "reorg_param", "resample_param", "reverse_param", "roi_warping_param", "scale_route_param", "tiling_param", "transpose_param", "triplet_loss_param", "unpooling_param", "yolo_detection_output_param", "yolov3_detection_output_param", "forward_type", "backward_type", "forward_math", "backward_math", "debug", "cudnn_math_override", "engine", "quantization_param", "split_param")
     NAME_FIELD_NUMBER: _ClassVar[int]
     TYPE_FIELD_NUMBER: _ClassVar[int]
     BOTTOM_FIELD_NUMBER: _ClassVar[int]
@@ -373,6 +429,48 @@ class LayerParameter(_message.Message):
     SHUFFLE_CHANNEL_PARAM_FIELD_NUMBER: _ClassVar[int]
     SMOOTH_L1_LOSS_PARAM_FIELD_NUMBER: _ClassVar[int]
     UPSAMPLE_PARAM_FIELD_NUMBER: _ClassVar[int]
+    ANNOTATED_DATA_PARAM_FIELD_NUMBER: _ClassVar[int]
+    BBOX_REG_PARAM_FIELD_NUMBER: _ClassVar[int]
+    BOX_ANNOTATOR_OHEM_PARAM_FIELD_NUMBER: _ClassVar[int]
+    BOX_GROUP_OUTPUT_PARAM_FIELD_NUMBER: _ClassVar[int]
+    CENTER_LOSS_PARAM_FIELD_NUMBER: _ClassVar[int]
+    CONTINUATION_INDICATOR_PARAM_FIELD_NUMBER: _ClassVar[int]
+    CORRELATION_PARAM_FIELD_NUMBER: _ClassVar[int]
+    COSIN_ADD_M_PARAM_FIELD_NUMBER: _ClassVar[int]
+    CTC_DECODER_PARAM_FIELD_NUMBER: _ClassVar[int]
+    CTC_LOSS_PARAM_FIELD_NUMBER: _ClassVar[int]
+    DECODE_BBOX_PARAM_FIELD_NUMBER: _ClassVar[int]
+    DEFORMABLE_CONVOLUTION_PARAM_FIELD_NUMBER: _ClassVar[int]
+    DENSEBLOCK_PARAM_FIELD_NUMBER: _ClassVar[int]
+    DETECTION_EVALUATE_PARAM_FIELD_NUMBER: _ClassVar[int]
+    DOWNSAMPLE_PARAM_FIELD_NUMBER: _ClassVar[int]
+    EXPMAX_PARAM_FIELD_NUMBER: _ClassVar[int]
+    FLIP_PARAM_FIELD_NUMBER: _ClassVar[int]
+    FLOW_WARP_PARAM_FIELD_NUMBER: _ClassVar[int]
+    FOCAL_LOSS_PARAM_FIELD_NUMBER: _ClassVar[int]
+    INSANITY_PARAM_FIELD_NUMBER: _ClassVar[int]
+    LABEL_SPECIFIC_ADD_PARAM_FIELD_NUMBER: _ClassVar[int]
+    LABELSEQUENCE_ACCURACY_PARAM_FIELD_NUMBER: _ClassVar[int]
+    LARGEMARGIN_INNER_PRODUCT_PARAM_FIELD_NUMBER: _ClassVar[int]
+    LSTM_PARAM_FIELD_NUMBER: _ClassVar[int]
+    MARGIN_INNER_PRODUCT_PARAM_FIELD_NUMBER: _ClassVar[int]
+    MASK_RESIZE_PARAM_FIELD_NUMBER: _ClassVar[int]
+    MISH_PARAM_FIELD_NUMBER: _ClassVar[int]
+    MULTI_STAGE_MEANFIELD_PARAM_FIELD_NUMBER: _ClassVar[int]
+    MULTIBOX_LOSS_PARAM_FIELD_NUMBER: _ClassVar[int]
+    NORMALIZE_PARAM_FIELD_NUMBER: _ClassVar[int]
+    POOLING_ND_PARAM_FIELD_NUMBER: _ClassVar[int]
+    REORG_PARAM_FIELD_NUMBER: _ClassVar[int]
+    RESAMPLE_PARAM_FIELD_NUMBER: _ClassVar[int]
+    REVERSE_PARAM_FIELD_NUMBER: _ClassVar[int]
+    ROI_WARPING_PARAM_FIELD_NUMBER: _ClassVar[int]
+    SCALE_ROUTE_PARAM_FIELD_NUMBER: _ClassVar[int]
+    TILING_PARAM_FIELD_NUMBER: _ClassVar[int]
+    TRANSPOSE_PARAM_FIELD_NUMBER: _ClassVar[int]
+    TRIPLET_LOSS_PARAM_FIELD_NUMBER: _ClassVar[int]
+    UNPOOLING_PARAM_FIELD_NUMBER: _ClassVar[int]
+    YOLO_DETECTION_OUTPUT_PARAM_FIELD_NUMBER: _ClassVar[int]
+    YOLOV3_DETECTION_OUTPUT_PARAM_FIELD_NUMBER: _ClassVar[int]
     FORWARD_TYPE_FIELD_NUMBER: _ClassVar[int]
     BACKWARD_TYPE_FIELD_NUMBER: _ClassVar[int]
     FORWARD_MATH_FIELD_NUMBER: _ClassVar[int]
@@ -444,18 +542,60 @@ class LayerParameter(_message.Message):
     window_data_param: WindowDataParameter
     bn_param: _forks_pb2.BNParameter
     crop_center_param: _forks_pb2.CropCenterParameter
-    detection_output_param: _forks_pb2.DetectionOutputParameter
-    interp_param: _forks_pb2.InterpParameter
-    norm_param: _forks_pb2.NormalizeParameter
+    detection_output_param: _detection_pb2.DetectionOutputParameter
+    interp_param: _segmentation_pb2.InterpParameter
+    norm_param: _losses_pb2.NormalizeParameter
     permute_param: _forks_pb2.PermuteParameter
-    prior_box_param: _forks_pb2.PriorBoxParameter
-    proposal_param: _forks_pb2.ProposalParameter
-    psroi_pooling_param: _forks_pb2.PSROIPoolingParameter
+    prior_box_param: _detection_pb2.PriorBoxParameter
+    proposal_param: _regions_pb2.ProposalParameter
+    psroi_pooling_param: _regions_pb2.PSROIPoolingParameter
     relu6_param: _forks_pb2.ReLU6Parameter
-    roi_pooling_param: _forks_pb2.ROIPoolingParameter
+    roi_pooling_param: _regions_pb2.ROIPoolingParameter
     shuffle_channel_param: _forks_pb2.ShuffleChannelParameter
-    smooth_l1_loss_param: _forks_pb2.SmoothL1LossParameter
-    upsample_param: _forks_pb2.UpsampleParameter
+    smooth_l1_loss_param: _losses_pb2.SmoothL1LossParameter
+    upsample_param: _segmentation_pb2.UpsampleParameter
+    annotated_data_param: _annotations_pb2.AnnotatedDataParameter
+    bbox_reg_param: _regions_pb2.BBoxRegParameter
+    box_annotator_ohem_param: _regions_pb2.BoxAnnotatorOHEMParameter
+    box_group_output_param: _regions_pb2.BoxGroupOutputParameter
+    center_loss_param: _losses_pb2.CenterLossParameter
+    continuation_indicator_param: _text_pb2.ContinuationIndicatorParameter
+    correlation_param: _motion_pb2.CorrelationParameter
+    cosin_add_m_param: _losses_pb2.CosinAddmParameter
+    ctc_decoder_param: _text_pb2.CTCDecoderParameter
+    ctc_loss_param: _text_pb2.CTCLossParameter
+    decode_bbox_param: _regions_pb2.DecodeBBoxParameter
+    deformable_convolution_param: _motion_pb2.DeformableConvolutionParameter
+    denseblock_param: _text_pb2.DenseBlockParameter
+    detection_evaluate_param: _detector_training_pb2.DetectionEvaluateParameter
+    downsample_param: _motion_pb2.DownsampleParameter
+    expmax_param: _motion_pb2.ExpMaxParameter
+    flip_param: _forks_pb2.FlipParameter
+    flow_warp_param: _motion_pb2.FlowWarpParameter
+    focal_loss_param: _losses_pb2.FocalLossParameter
+    insanity_param: _forks_pb2.InsanityParameter
+    label_specific_add_param: _losses_pb2.LabelSpecificAddParameter
+    labelsequence_accuracy_param: _text_pb2.LabelsequenceAccuracyParameter
+    largemargin_inner_product_param: _losses_pb2.MarginInnerProductParameter
+    lstm_param: _text_pb2.LstmParameter
+    margin_inner_product_param: _losses_pb2.MarginInnerProductParameter
+    mask_resize_param: _regions_pb2.MaskResizeParameter
+    mish_param: _forks_pb2.MishParameter
+    multi_stage_meanfield_param: _segmentation_pb2.MultiStageMeanfieldParameter
+    multibox_loss_param: _detector_training_pb2.MultiBoxLossParameter
+    normalize_param: _losses_pb2.UnitNormParameter
+    pooling_nd_param: _motion_pb2.PoolingNDParameter
+    reorg_param: _forks_pb2.ReorgParameter
+    resample_param: _motion_pb2.ResampleParameter
+    reverse_param: _forks_pb2.ReverseParameter
+    roi_warping_param: _regions_pb2.ROIWarpingParameter
+    scale_route_param: _regions_pb2.ScaleRouteParameter
+    tiling_param: _forks_pb2.TilingParameter
+    transpose_param: _forks_pb2.TransposeParameter
+    triplet_loss_param: _losses_pb2.TripletLossParameter
+    unpooling_param: _segmentation_pb2.UnpoolingParameter
+    yolo_detection_output_param: _detection_pb2.YoloDetectionOutputParameter
+    yolov3_detection_output_param: _detection_pb2.Yolov3DetectionOutputParameter
     forward_type: _forks_pb2.Fork.Type
     backward_type: _forks_pb2.Fork.Type
     forward_math: _forks_pb2.Fork.Type
@@ -465,10 +605,10 @@ class LayerParameter(_message.Message):
     engine: str
     quantization_param: _forks_pb2.QuantizationParameter
     split_param: _forks_pb2.SplitParameter
-    def __init__(self, name: _Optional[str] = ..., type: _Optional[str] = ..., bottom: _Optional[_Iterable[str]] = ..., top: _Optional[_Iterable[str]] = ..., phase: _Optional[_Union[Phase, str]] = ..., loss_weight: _Optional[_Iterable[float]] = ..., param: _Optional[_Iterable[_Union[ParamSpec, _Mapping]]] = ..., blobs: _Optional[_Iterable[_Union[_common_pb2.BlobProto, _Mapping]]] = ..., propagate_down: _Optional[_Iterable[bool]] = ..., include: _Optional[_Iterable[_Union[NetStateRule, _Mapping]]] = ..., exclude: _Optional[_Iterable[_Union[NetStateRule, _Mapping]]] = ..., transform_param: _Optional[_Union[TransformationParameter, _Mapping]] = ..., loss_param: _Optional[_Union[LossParameter, _Mapping]] = ..., accuracy_param: _Optional[_Union[AccuracyParameter, _Mapping]] = ..., argmax_param: _Optional[_Union[ArgMaxParameter, _Mapping]] = ..., batch_norm_param: _Optional[_Union[BatchNormParameter, _Mapping]] = ..., bias_param: _Optional[_Union[BiasParameter, _Mapping]] = ..., clip_param: _Optional[_Union[ClipParameter, _Mapping]] = ..., concat_param: _Optional[_Union[ConcatParameter, _Mapping]] = ..., contrastive_loss_param: _Optional[_Union[ContrastiveLossParameter, _Mapping]] = ..., convolution_param: _Optional[_Union[ConvolutionParameter, _Mapping]] = ..., crop_param: _Optional[_Union[CropParameter, _Mapping]] = ..., data_param: _Optional[_Union[DataParameter, _Mapping]] = ..., dropout_param: _Optional[_Union[DropoutParameter, _Mapping]] = ..., dummy_data_param: _Optional[_Union[DummyDataParameter, _Mapping]] = ..., eltwise_param: _Optional[_Union[EltwiseParameter, _Mapping]] = ..., elu_param: _Optional[_Union[ELUParameter, _Mapping]] = ..., embed_param: _Optional[_Union[EmbedParameter, _Mapping]] = ..., exp_param: _Optional[_Union[ExpParameter, _Mapping]] = ..., flatten_param: _Optional[_Union[FlattenParameter, _Mapping]] = ..., hdf5_data_param: _Optional[_Union[HDF5DataParameter, _Mapping]] = ..., hdf5_output_param: _Optional[_Union[HDF5OutputParameter, _Mapping]] = ..., hinge_loss_param: _Optional[_Union[HingeLossParameter, _Mapping]] = ..., image_data_param: _Optional[_Union[ImageDataParameter, _Mapping]] = ..., infogain_loss_param: _Optional[_Union[InfogainLossParameter, _Mapping]] = ..., inner_product_param: _Optional[_Union[InnerProductParameter, _Mapping]] = ..., input_param: _Optional[_Union[InputParameter, _Mapping]] = ..., log_param: _Optional[_Union[LogParameter, _Mapping]] = ..., lrn_param: _Optional[_Union[LRNParameter, _Mapping]] = ..., memory_data_param: _Optional[_Union[MemoryDataParameter, _Mapping]] = ..., mvn_param: _Optional[_Union[MVNParameter, _Mapping]] = ..., parameter_param: _Optional[_Union[ParameterParameter, _Mapping]] = ..., pooling_param: _Optional[_Union[PoolingParameter, _Mapping]] = ..., power_param: _Optional[_Union[PowerParameter, _Mapping]] = ..., prelu_param: _Optional[_Union[PReLUParameter, _Mapping]] = ..., python_param: _Optional[_Union[PythonParameter, _Mapping]] = ..., recurrent_param: _Optional[_Union[RecurrentParameter, _Mapping]] = ..., reduction_param: _Optional[_Union[ReductionParameter, _Mapping]] = ..., relu_param: _Optional[_Union[ReLUParameter, _Mapping]] = ..., reshape_param: _Optional[_Union[ReshapeParameter, _Mapping]] = ..., scale_param: _Optional[_Union[ScaleParameter, _Mapping]] = ..., sigmoid_param: _Optional[_Union[SigmoidParameter, _Mapping]] = ..., softmax_param: _Optional[_Union[SoftmaxParameter, _Mapping]] = ..., spp_param: _Optional[_Union[SPPParameter, _Mapping]] = ..., slice_param: _Optional[_Union[SliceParameter, _Mapping]] = ..., swish_param: _Optional[_Union[SwishParameter, _Mapping]] = ..., tanh_param: _Optional[_Union[TanHParameter, _Mapping]] = ..., threshold_param: _Optional[_Union[ThresholdParameter, _Mapping]] = ..., tile_param: _Optional[_Union[TileParameter, _Mapping]] = ..., window_data_param: _Optional[_Union[WindowDataParameter, _Mapping]] = ..., bn_param: _Optional[_Union[_forks_pb2.BNParameter, _Mapping]] = ..., crop_center_param: _Optional[_Union[_forks_pb2.CropCenterParameter, _Mapping]] = ..., detection_output_param: _Optional[_Union[_forks_pb2.DetectionOutputParameter, _Mapping]] = ..., interp_param: _Optional[_Union[_forks_pb2.InterpParameter, _Mapping]] = ..., norm_param: _Optional[_Union[_forks_pb2.NormalizeParameter, _Mapping]] = ..., permute_param: _Optional[_Union[_forks_pb2.PermuteParameter, _Mapping]] = ..., prior_box_param: _Optional[_Union[_forks_pb2.PriorBoxParameter, _Mapping]] = ..., proposal_param: _Optional[_Union[_forks_pb2.ProposalParameter, _Mapping]] = ..., psroi_pooling_param: _Optional[_Union[_forks_pb2.PSROIPoolingParameter, _Mapping]] = ..., relu6_param: _Optional[_Union[_forks_pb2.ReLU6Parameter, _Mapping]] = ..., roi_pooling_param: _Optional[_Union[_forks_pb2.ROIPoolingParameter, _Mapping]] = ..., shuffle_channel_param: _Optional[_Union[_forks_pb2.ShuffleChannelParameter, _Mapping]] = ..., smooth_l1_loss_param: _Optional[_Union[_forks_pb2.SmoothL1LossParameter, _Mapping]] = ..., upsample_param: _Optional[_Union[_forks_pb2.UpsampleParameter, _Mapping]] = ..., forward_type: _Optional[_Union[_forks_pb2.Fork.Type, str]] = ..., backward_type: _Optional[_Union[_forks_pb2.Fork.Type, str]] = ..., forward_math: _Optional[_Union[_forks_pb2.Fork.Type, str]] = ..., backward_math: _Optional[_Union[_forks_pb2.Fork.Type, str]] = ..., debug: bool = ..., cudnn_math_override: _Optional[int] = ..., engine: _Optional[str] = ..., quantization_param: _Optional[_Union[_forks_pb2.QuantizationParameter, _Mapping]] = ..., split_param: _Optional[_Union[_forks_pb2.SplitParameter, _Mapping]] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., type: _Optional[str] = ..., bottom: _Optional[_Iterable[str]] = ..., top: _Optional[_Iterable[str]] = ..., phase: _Optional[_Union[Phase, str]] = ..., loss_weight: _Optional[_Iterable[float]] = ..., param: _Optional[_Iterable[_Union[ParamSpec, _Mapping]]] = ..., blobs: _Optional[_Iterable[_Union[_common_pb2.BlobProto, _Mapping]]] = ..., propagate_down: _Optional[_Iterable[bool]] = ..., include: _Optional[_Iterable[_Union[NetStateRule, _Mapping]]] = ..., exclude: _Optional[_Iterable[_Union[NetStateRule, _Mapping]]] = ..., transform_param: _Optional[_Union[TransformationParameter, _Mapping]] = ..., loss_param: _Optional[_Union[LossParameter, _Mapping]] = ..., accuracy_param: _Optional[_Union[AccuracyParameter, _Mapping]] = ..., argmax_param: _Optional[_Union[ArgMaxParameter, _Mapping]] = ..., batch_norm_param: _Optional[_Union[BatchNormParameter, _Mapping]] = ..., bias_param: _Optional[_Union[BiasParameter, _Mapping]] = ..., clip_param: _Optional[_Union[ClipParameter, _Mapping]] = ..., concat_param: _Optional[_Union[ConcatParameter, _Mapping]] = ..., contrastive_loss_param: _Optional[_Union[ContrastiveLossParameter, _Mapping]] = ..., convolution_param: _Optional[_Union[ConvolutionParameter, _Mapping]] = ..., crop_param: _Optional[_Union[CropParameter, _Mapping]] = ..., data_param: _Optional[_Union[DataParameter, _Mapping]] = ..., dropout_param: _Optional[_Union[DropoutParameter, _Mapping]] = ..., dummy_data_param: _Optional[_Union[DummyDataParameter, _Mapping]] = ..., eltwise_param: _Optional[_Union[EltwiseParameter, _Mapping]] = ..., elu_param: _Optional[_Union[ELUParameter, _Mapping]] = ..., embed_param: _Optional[_Union[EmbedParameter, _Mapping]] = ..., exp_param: _Optional[_Union[ExpParameter, _Mapping]] = ..., flatten_param: _Optional[_Union[FlattenParameter, _Mapping]] = ..., hdf5_data_param: _Optional[_Union[HDF5DataParameter, _Mapping]] = ..., hdf5_output_param: _Optional[_Union[HDF5OutputParameter, _Mapping]] = ..., hinge_loss_param: _Optional[_Union[HingeLossParameter, _Mapping]] = ..., image_data_param: _Optional[_Union[ImageDataParameter, _Mapping]] = ..., infogain_loss_param: _Optional[_Union[InfogainLossParameter, _Mapping]] = ..., inner_product_param: _Optional[_Union[InnerProductParameter, _Mapping]] = ..., input_param: _Optional[_Union[InputParameter, _Mapping]] = ..., log_param: _Optional[_Union[LogParameter, _Mapping]] = ..., lrn_param: _Optional[_Union[LRNParameter, _Mapping]] = ..., memory_data_param: _Optional[_Union[MemoryDataParameter, _Mapping]] = ..., mvn_param: _Optional[_Union[MVNParameter, _Mapping]] = ..., parameter_param: _Optional[_Union[ParameterParameter, _Mapping]] = ..., pooling_param: _Optional[_Union[PoolingParameter, _Mapping]] = ..., power_param: _Optional[_Union[PowerParameter, _Mapping]] = ..., prelu_param: _Optional[_Union[PReLUParameter, _Mapping]] = ..., python_param: _Optional[_Union[PythonParameter, _Mapping]] = ..., recurrent_param: _Optional[_Union[RecurrentParameter, _Mapping]] = ..., reduction_param: _Optional[_Union[ReductionParameter, _Mapping]] = ..., relu_param: _Optional[_Union[ReLUParameter, _Mapping]] = ..., reshape_param: _Optional[_Union[ReshapeParameter, _Mapping]] = ..., scale_param: _Optional[_Union[ScaleParameter, _Mapping]] = ..., sigmoid_param: _Optional[_Union[SigmoidParameter, _Mapping]] = ..., softmax_param: _Optional[_Union[SoftmaxParameter, _Mapping]] = ..., spp_param: _Optional[_Union[SPPParameter, _Mapping]] = ..., slice_param: _Optional[_Union[SliceParameter, _Mapping]] = ..., swish_param: _Optional[_Union[SwishParameter, _Mapping]] = ..., tanh_param: _Optional[_Union[TanHParameter, _Mapping]] = ..., threshold_param: _Optional[_Union[ThresholdParameter, _Mapping]] = ..., tile_param: _Optional[_Union[TileParameter, _Mapping]] = ..., window_data_param: _Optional[_Union[WindowDataParameter, _Mapping]] = ..., bn_param: _Optional[_Union[_forks_pb2.BNParameter, _Mapping]] = ..., crop_center_param: _Optional[_Union[_forks_pb2.CropCenterParameter, _Mapping]] = ..., detection_output_param: _Optional[_Union[_detection_pb2.DetectionOutputParameter, _Mapping]] = ..., interp_param: _Optional[_Union[_segmentation_pb2.InterpParameter, _Mapping]] = ..., norm_param: _Optional[_Union[_losses_pb2.NormalizeParameter, _Mapping]] = ..., permute_param: _Optional[_Union[_forks_pb2.PermuteParameter, _Mapping]] = ..., prior_box_param: _Optional[_Union[_detection_pb2.PriorBoxParameter, _Mapping]] = ..., proposal_param: _Optional[_Union[_regions_pb2.ProposalParameter, _Mapping]] = ..., psroi_pooling_param: _Optional[_Union[_regions_pb2.PSROIPoolingParameter, _Mapping]] = ..., relu6_param: _Optional[_Union[_forks_pb2.ReLU6Parameter, _Mapping]] = ..., roi_pooling_param: _Optional[_Union[_regions_pb2.ROIPoolingParameter, _Mapping]] = ..., shuffle_channel_param: _Optional[_Union[_forks_pb2.ShuffleChannelParameter, _Mapping]] = ..., smooth_l1_loss_param: _Optional[_Union[_losses_pb2.SmoothL1LossParameter, _Mapping]] = ..., upsample_param: _Optional[_Union[_segmentation_pb2.UpsampleParameter, _Mapping]] = ..., annotated_data_param: _Optional[_Union[_annotations_pb2.AnnotatedDataParameter, _Mapping]] = ..., bbox_reg_param: _Optional[_Union[_regions_pb2.BBoxRegParameter, _Mapping]] = ..., box_annotator_ohem_param: _Optional[_Union[_regions_pb2.BoxAnnotatorOHEMParameter, _Mapping]] = ..., box_group_output_param: _Optional[_Union[_regions_pb2.BoxGroupOutputParameter, _Mapping]] = ..., center_loss_param: _Optional[_Union[_losses_pb2.CenterLossParameter, _Mapping]] = ..., continuation_indicator_param: _Optional[_Union[_text_pb2.ContinuationIndicatorParameter, _Mapping]] = ..., correlation_param: _Optional[_Union[_motion_pb2.CorrelationParameter, _Mapping]] = ..., cosin_add_m_param: _Optional[_Union[_losses_pb2.CosinAddmParameter, _Mapping]] = ..., ctc_decoder_param: _Optional[_Union[_text_pb2.CTCDecoderParameter, _Mapping]] = ..., ctc_loss_param: _Optional[_Union[_text_pb2.CTCLossParameter, _Mapping]] = ..., decode_bbox_param: _Optional[_Union[_regions_pb2.DecodeBBoxParameter, _Mapping]] = ..., deformable_convolution_param: _Optional[_Union[_motion_pb2.DeformableConvolutionParameter, _Mapping]] = ..., denseblock_param: _Optional[_Union[_text_pb2.DenseBlockParameter, _Mapping]] = ..., detection_evaluate_param: _Optional[_Union[_detector_training_pb2.DetectionEvaluateParameter, _Mapping]] = ..., downsample_param: _Optional[_Union[_motion_pb2.DownsampleParameter, _Mapping]] = ..., expmax_param: _Optional[_Union[_motion_pb2.ExpMaxParameter, _Mapping]] = ..., flip_param: _Optional[_Union[_forks_pb2.FlipParameter, _Mapping]] = ..., flow_warp_param: _Optional[_Union[_motion_pb2.FlowWarpParameter, _Mapping]] = ..., focal_loss_param: _Optional[_Union[_losses_pb2.FocalLossParameter, _Mapping]] = ..., insanity_param: _Optional[_Union[_forks_pb2.InsanityParameter, _Mapping]] = ..., label_specific_add_param: _Optional[_Union[_losses_pb2.LabelSpecificAddParameter, _Mapping]] = ..., labelsequence_accuracy_param: _Optional[_Union[_text_pb2.LabelsequenceAccuracyParameter, _Mapping]] = ..., largemargin_inner_product_param: _Optional[_Union[_losses_pb2.MarginInnerProductParameter, _Mapping]] = ..., lstm_param: _Optional[_Union[_text_pb2.LstmParameter, _Mapping]] = ..., margin_inner_product_param: _Optional[_Union[_losses_pb2.MarginInnerProductParameter, _Mapping]] = ..., mask_resize_param: _Optional[_Union[_regions_pb2.MaskResizeParameter, _Mapping]] = ..., mish_param: _Optional[_Union[_forks_pb2.MishParameter, _Mapping]] = ..., multi_stage_meanfield_param: _Optional[_Union[_segmentation_pb2.MultiStageMeanfieldParameter, _Mapping]] = ..., multibox_loss_param: _Optional[_Union[_detector_training_pb2.MultiBoxLossParameter, _Mapping]] = ..., normalize_param: _Optional[_Union[_losses_pb2.UnitNormParameter, _Mapping]] = ..., pooling_nd_param: _Optional[_Union[_motion_pb2.PoolingNDParameter, _Mapping]] = ..., reorg_param: _Optional[_Union[_forks_pb2.ReorgParameter, _Mapping]] = ..., resample_param: _Optional[_Union[_motion_pb2.ResampleParameter, _Mapping]] = ..., reverse_param: _Optional[_Union[_forks_pb2.ReverseParameter, _Mapping]] = ..., roi_warping_param: _Optional[_Union[_regions_pb2.ROIWarpingParameter, _Mapping]] = ..., scale_route_param: _Optional[_Union[_regions_pb2.ScaleRouteParameter, _Mapping]] = ..., tiling_param: _Optional[_Union[_forks_pb2.TilingParameter, _Mapping]] = ..., transpose_param: _Optional[_Union[_forks_pb2.TransposeParameter, _Mapping]] = ..., triplet_loss_param: _Optional[_Union[_losses_pb2.TripletLossParameter, _Mapping]] = ..., unpooling_param: _Optional[_Union[_segmentation_pb2.UnpoolingParameter, _Mapping]] = ..., yolo_detection_output_param: _Optional[_Union[_detection_pb2.YoloDetectionOutputParameter, _Mapping]] = ..., yolov3_detection_output_param: _Optional[_Union[_detection_pb2.Yolov3DetectionOutputParameter, _Mapping]] = ..., forward_type: _Optional[_Union[_forks_pb2.Fork.Type, str]] = ..., backward_type: _Optional[_Union[_forks_pb2.Fork.Type, str]] = ..., forward_math: _Optional[_Union[_forks_pb2.Fork.Type, str]] = ..., backward_math: _Optional[_Union[_forks_pb2.Fork.Type, str]] = ..., debug: bool = ..., cudnn_math_override: _Optional[int] = ..., engine: _Optional[str] = ..., quantization_param: _Optional[_Union[_forks_pb2.QuantizationParameter, _Mapping]] = ..., split_param: _Optional[_Union[_forks_pb2.SplitParameter, _Mapping]] = ...) -> None: ...
 
 class TransformationParameter(_message.Message):
-    __slots__ = ("scale", "mirror", "crop_size", "mean_file", "mean_value", "force_color", "force_gray")
+    __slots__ = ("scale", "mirror", "crop_size", "mean_file", "mean_value", "force_color", "force_gray", "crop_h", "crop_w", "distort_param", "expand_param", "resize_param", "emit_constraint")
     SCALE_FIELD_NUMBER: _ClassVar[int]
     MIRROR_FIELD_NUMBER: _ClassVar[int]
     CROP_SIZE_FIELD_NUMBER: _ClassVar[int]
@@ -476,6 +616,12 @@ class TransformationParameter(_message.Message):
     MEAN_VALUE_FIELD_NUMBER: _ClassVar[int]
     FORCE_COLOR_FIELD_NUMBER: _ClassVar[int]
     FORCE_GRAY_FIELD_NUMBER: _ClassVar[int]
+    CROP_H_FIELD_NUMBER: _ClassVar[int]
+    CROP_W_FIELD_NUMBER: _ClassVar[int]
+    DISTORT_PARAM_FIELD_NUMBER: _ClassVar[int]
+    EXPAND_PARAM_FIELD_NUMBER: _ClassVar[int]
+    RESIZE_PARAM_FIELD_NUMBER: _ClassVar[int]
+    EMIT_CONSTRAINT_FIELD_NUMBER: _ClassVar[int]
     scale: float
     mirror: bool
     crop_size: int
@@ -483,27 +629,41 @@ class TransformationParameter(_message.Message):
     mean_value: _containers.RepeatedScalarFieldContainer[float]
     force_color: bool
     force_gray: bool
-    def __init__(self, scale: _Optional[float] = ..., mirror: bool = ..., crop_size: _Optional[int] = ..., mean_file: _Optional[str] = ..., mean_value: _Optional[_Iterable[float]] = ..., force_color: bool = ..., force_gray: bool = ...) -> None: ...
+    crop_h: int
+    crop_w: int
+    distort_param: _annotations_pb2.DistortionParameter
+    expand_param: _annotations_pb2.ExpansionParameter
+    resize_param: _annotations_pb2.ResizeParameter
+    emit_constraint: _annotations_pb2.EmitConstraint
+    def __init__(self, scale: _Optional[float] = ..., mirror: bool = ..., crop_size: _Optional[int] = ..., mean_file: _Optional[str] = ..., mean_value: _Optional[_Iterable[float]] = ..., force_color: bool = ..., force_gray: bool = ..., crop_h: _Optional[int] = ..., crop_w: _Optional[int] = ..., distort_param: _Optional[_Union[_annotations_pb2.DistortionParameter, _Mapping]] = ..., expand_param: _Optional[_Union[_annotations_pb2.ExpansionParameter, _Mapping]] = ..., resize_param: _Optional[_Union[_annotations_pb2.ResizeParameter, _Mapping]] = ..., emit_constraint: _Optional[_Union[_annotations_pb2.EmitConstraint, _Mapping]] = ...) -> None: ...
 
 class LossParameter(_message.Message):
-    __slots__ = ("ignore_label", "normalization", "normalize")
+    __slots__ = ("ignore_label", "normalization", "normalize", "pre_fixed_normalizer", "weight_by_label_freqs", "class_weighting")
     class NormalizationMode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         FULL: _ClassVar[LossParameter.NormalizationMode]
         VALID: _ClassVar[LossParameter.NormalizationMode]
         BATCH_SIZE: _ClassVar[LossParameter.NormalizationMode]
         NONE: _ClassVar[LossParameter.NormalizationMode]
+        PRE_FIXED: _ClassVar[LossParameter.NormalizationMode]
     FULL: LossParameter.NormalizationMode
     VALID: LossParameter.NormalizationMode
     BATCH_SIZE: LossParameter.NormalizationMode
     NONE: LossParameter.NormalizationMode
+    PRE_FIXED: LossParameter.NormalizationMode
     IGNORE_LABEL_FIELD_NUMBER: _ClassVar[int]
     NORMALIZATION_FIELD_NUMBER: _ClassVar[int]
     NORMALIZE_FIELD_NUMBER: _ClassVar[int]
+    PRE_FIXED_NORMALIZER_FIELD_NUMBER: _ClassVar[int]
+    WEIGHT_BY_LABEL_FREQS_FIELD_NUMBER: _ClassVar[int]
+    CLASS_WEIGHTING_FIELD_NUMBER: _ClassVar[int]
     ignore_label: int
     normalization: LossParameter.NormalizationMode
     normalize: bool
-    def __init__(self, ignore_label: _Optional[int] = ..., normalization: _Optional[_Union[LossParameter.NormalizationMode, str]] = ..., normalize: bool = ...) -> None: ...
+    pre_fixed_normalizer: float
+    weight_by_label_freqs: bool
+    class_weighting: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, ignore_label: _Optional[int] = ..., normalization: _Optional[_Union[LossParameter.NormalizationMode, str]] = ..., normalize: bool = ..., pre_fixed_normalizer: _Optional[float] = ..., weight_by_label_freqs: bool = ..., class_weighting: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class AccuracyParameter(_message.Message):
     __slots__ = ("top_k", "axis", "ignore_label")
@@ -584,7 +744,7 @@ class ContrastiveLossParameter(_message.Message):
     def __init__(self, margin: _Optional[float] = ..., legacy_version: bool = ...) -> None: ...
 
 class ConvolutionParameter(_message.Message):
-    __slots__ = ("num_output", "bias_term", "pad", "kernel_size", "stride", "dilation", "pad_h", "pad_w", "kernel_h", "kernel_w", "stride_h", "stride_w", "group", "weight_filler", "bias_filler", "engine", "axis", "force_nd_im2col", "conv_algos_override", "conv_algorithm")
+    __slots__ = ("num_output", "bias_term", "pad", "kernel_size", "stride", "dilation", "pad_h", "pad_w", "kernel_h", "kernel_w", "stride_h", "stride_w", "group", "weight_filler", "bias_filler", "engine", "axis", "force_nd_im2col", "pad_shape", "kernel_shape", "stride_shape", "conv_algos_override", "conv_algorithm")
     class Engine(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         DEFAULT: _ClassVar[ConvolutionParameter.Engine]
@@ -615,6 +775,9 @@ class ConvolutionParameter(_message.Message):
     ENGINE_FIELD_NUMBER: _ClassVar[int]
     AXIS_FIELD_NUMBER: _ClassVar[int]
     FORCE_ND_IM2COL_FIELD_NUMBER: _ClassVar[int]
+    PAD_SHAPE_FIELD_NUMBER: _ClassVar[int]
+    KERNEL_SHAPE_FIELD_NUMBER: _ClassVar[int]
+    STRIDE_SHAPE_FIELD_NUMBER: _ClassVar[int]
     CONV_ALGOS_OVERRIDE_FIELD_NUMBER: _ClassVar[int]
     CONV_ALGORITHM_FIELD_NUMBER: _ClassVar[int]
     num_output: int
@@ -635,9 +798,12 @@ class ConvolutionParameter(_message.Message):
     engine: ConvolutionParameter.Engine
     axis: int
     force_nd_im2col: bool
+    pad_shape: _common_pb2.BlobShape
+    kernel_shape: _common_pb2.BlobShape
+    stride_shape: _common_pb2.BlobShape
     conv_algos_override: str
     conv_algorithm: str
-    def __init__(self, num_output: _Optional[int] = ..., bias_term: bool = ..., pad: _Optional[_Iterable[int]] = ..., kernel_size: _Optional[_Iterable[int]] = ..., stride: _Optional[_Iterable[int]] = ..., dilation: _Optional[_Iterable[int]] = ..., pad_h: _Optional[int] = ..., pad_w: _Optional[int] = ..., kernel_h: _Optional[int] = ..., kernel_w: _Optional[int] = ..., stride_h: _Optional[int] = ..., stride_w: _Optional[int] = ..., group: _Optional[int] = ..., weight_filler: _Optional[_Union[_common_pb2.FillerParameter, _Mapping]] = ..., bias_filler: _Optional[_Union[_common_pb2.FillerParameter, _Mapping]] = ..., engine: _Optional[_Union[ConvolutionParameter.Engine, str]] = ..., axis: _Optional[int] = ..., force_nd_im2col: bool = ..., conv_algos_override: _Optional[str] = ..., conv_algorithm: _Optional[str] = ...) -> None: ...
+    def __init__(self, num_output: _Optional[int] = ..., bias_term: bool = ..., pad: _Optional[_Iterable[int]] = ..., kernel_size: _Optional[_Iterable[int]] = ..., stride: _Optional[_Iterable[int]] = ..., dilation: _Optional[_Iterable[int]] = ..., pad_h: _Optional[int] = ..., pad_w: _Optional[int] = ..., kernel_h: _Optional[int] = ..., kernel_w: _Optional[int] = ..., stride_h: _Optional[int] = ..., stride_w: _Optional[int] = ..., group: _Optional[int] = ..., weight_filler: _Optional[_Union[_common_pb2.FillerParameter, _Mapping]] = ..., bias_filler: _Optional[_Union[_common_pb2.FillerParameter, _Mapping]] = ..., engine: _Optional[_Union[ConvolutionParameter.Engine, str]] = ..., axis: _Optional[int] = ..., force_nd_im2col: bool = ..., pad_shape: _Optional[_Union[_common_pb2.BlobShape, _Mapping]] = ..., kernel_shape: _Optional[_Union[_common_pb2.BlobShape, _Mapping]] = ..., stride_shape: _Optional[_Union[_common_pb2.BlobShape, _Mapping]] = ..., conv_algos_override: _Optional[str] = ..., conv_algorithm: _Optional[str] = ...) -> None: ...
 
 class CropParameter(_message.Message):
     __slots__ = ("axis", "offset")
@@ -828,13 +994,14 @@ class InfogainLossParameter(_message.Message):
     def __init__(self, source: _Optional[str] = ..., axis: _Optional[int] = ...) -> None: ...
 
 class InnerProductParameter(_message.Message):
-    __slots__ = ("num_output", "bias_term", "weight_filler", "bias_filler", "axis", "transpose", "engine")
+    __slots__ = ("num_output", "bias_term", "weight_filler", "bias_filler", "axis", "transpose", "normalize", "engine")
     NUM_OUTPUT_FIELD_NUMBER: _ClassVar[int]
     BIAS_TERM_FIELD_NUMBER: _ClassVar[int]
     WEIGHT_FILLER_FIELD_NUMBER: _ClassVar[int]
     BIAS_FILLER_FIELD_NUMBER: _ClassVar[int]
     AXIS_FIELD_NUMBER: _ClassVar[int]
     TRANSPOSE_FIELD_NUMBER: _ClassVar[int]
+    NORMALIZE_FIELD_NUMBER: _ClassVar[int]
     ENGINE_FIELD_NUMBER: _ClassVar[int]
     num_output: int
     bias_term: bool
@@ -842,8 +1009,9 @@ class InnerProductParameter(_message.Message):
     bias_filler: _common_pb2.FillerParameter
     axis: int
     transpose: bool
+    normalize: bool
     engine: _forks_pb2.Fork.Engine
-    def __init__(self, num_output: _Optional[int] = ..., bias_term: bool = ..., weight_filler: _Optional[_Union[_common_pb2.FillerParameter, _Mapping]] = ..., bias_filler: _Optional[_Union[_common_pb2.FillerParameter, _Mapping]] = ..., axis: _Optional[int] = ..., transpose: bool = ..., engine: _Optional[_Union[_forks_pb2.Fork.Engine, str]] = ...) -> None: ...
+    def __init__(self, num_output: _Optional[int] = ..., bias_term: bool = ..., weight_filler: _Optional[_Union[_common_pb2.FillerParameter, _Mapping]] = ..., bias_filler: _Optional[_Union[_common_pb2.FillerParameter, _Mapping]] = ..., axis: _Optional[int] = ..., transpose: bool = ..., normalize: bool = ..., engine: _Optional[_Union[_forks_pb2.Fork.Engine, str]] = ...) -> None: ...
 
 class InputParameter(_message.Message):
     __slots__ = ("shape",)
@@ -924,7 +1092,7 @@ class ParameterParameter(_message.Message):
     def __init__(self, shape: _Optional[_Union[_common_pb2.BlobShape, _Mapping]] = ...) -> None: ...
 
 class PoolingParameter(_message.Message):
-    __slots__ = ("pool", "pad", "pad_h", "pad_w", "kernel_size", "kernel_h", "kernel_w", "stride", "stride_h", "stride_w", "engine", "global_pooling", "round_mode", "ceil_mode")
+    __slots__ = ("pool", "pad", "pad_h", "pad_w", "kernel_size", "kernel_h", "kernel_w", "stride", "stride_h", "stride_w", "engine", "global_pooling", "round_mode", "ceil_mode", "axis", "pad_shape", "kernel_shape", "stride_shape")
     class PoolMethod(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         MAX: _ClassVar[PoolingParameter.PoolMethod]
@@ -965,6 +1133,10 @@ class PoolingParameter(_message.Message):
     GLOBAL_POOLING_FIELD_NUMBER: _ClassVar[int]
     ROUND_MODE_FIELD_NUMBER: _ClassVar[int]
     CEIL_MODE_FIELD_NUMBER: _ClassVar[int]
+    AXIS_FIELD_NUMBER: _ClassVar[int]
+    PAD_SHAPE_FIELD_NUMBER: _ClassVar[int]
+    KERNEL_SHAPE_FIELD_NUMBER: _ClassVar[int]
+    STRIDE_SHAPE_FIELD_NUMBER: _ClassVar[int]
     pool: PoolingParameter.PoolMethod
     pad: int
     pad_h: int
@@ -979,7 +1151,11 @@ class PoolingParameter(_message.Message):
     global_pooling: bool
     round_mode: PoolingParameter.RoundMode
     ceil_mode: bool
-    def __init__(self, pool: _Optional[_Union[PoolingParameter.PoolMethod, str]] = ..., pad: _Optional[int] = ..., pad_h: _Optional[int] = ..., pad_w: _Optional[int] = ..., kernel_size: _Optional[int] = ..., kernel_h: _Optional[int] = ..., kernel_w: _Optional[int] = ..., stride: _Optional[int] = ..., stride_h: _Optional[int] = ..., stride_w: _Optional[int] = ..., engine: _Optional[_Union[PoolingParameter.Engine, str]] = ..., global_pooling: bool = ..., round_mode: _Optional[_Union[PoolingParameter.RoundMode, str]] = ..., ceil_mode: bool = ...) -> None: ...
+    axis: int
+    pad_shape: _common_pb2.BlobShape
+    kernel_shape: _common_pb2.BlobShape
+    stride_shape: _common_pb2.BlobShape
+    def __init__(self, pool: _Optional[_Union[PoolingParameter.PoolMethod, str]] = ..., pad: _Optional[int] = ..., pad_h: _Optional[int] = ..., pad_w: _Optional[int] = ..., kernel_size: _Optional[int] = ..., kernel_h: _Optional[int] = ..., kernel_w: _Optional[int] = ..., stride: _Optional[int] = ..., stride_h: _Optional[int] = ..., stride_w: _Optional[int] = ..., engine: _Optional[_Union[PoolingParameter.Engine, str]] = ..., global_pooling: bool = ..., round_mode: _Optional[_Union[PoolingParameter.RoundMode, str]] = ..., ceil_mode: bool = ..., axis: _Optional[int] = ..., pad_shape: _Optional[_Union[_common_pb2.BlobShape, _Mapping]] = ..., kernel_shape: _Optional[_Union[_common_pb2.BlobShape, _Mapping]] = ..., stride_shape: _Optional[_Union[_common_pb2.BlobShape, _Mapping]] = ...) -> None: ...
 
 class PowerParameter(_message.Message):
     __slots__ = ("power", "scale", "shift")
@@ -1228,7 +1404,7 @@ class SPPParameter(_message.Message):
     def __init__(self, pyramid_height: _Optional[int] = ..., pool: _Optional[_Union[SPPParameter.PoolMethod, str]] = ..., engine: _Optional[_Union[SPPParameter.Engine, str]] = ...) -> None: ...
 
 class V1LayerParameter(_message.Message):
-    __slots__ = ("bottom", "top", "name", "include", "exclude", "type", "blobs", "param", "blob_share_mode", "blobs_lr", "weight_decay", "loss_weight", "accuracy_param", "argmax_param", "concat_param", "contrastive_loss_param", "convolution_param", "data_param", "dropout_param", "dummy_data_param", "eltwise_param", "exp_param", "hdf5_data_param", "hdf5_output_param", "hinge_loss_param", "image_data_param", "infogain_loss_param", "inner_product_param", "lrn_param", "memory_data_param", "mvn_param", "pooling_param", "power_param", "relu_param", "sigmoid_param", "softmax_param", "slice_param", "tanh_param", "threshold_param", "window_data_param", "transform_param", "loss_param", "layer")
+    __slots__ = ("bottom", "top", "name", "include", "exclude", "type", "blobs", "param", "blob_share_mode", "blobs_lr", "weight_decay", "loss_weight", "accuracy_param", "argmax_param", "concat_param", "contrastive_loss_param", "convolution_param", "data_param", "dropout_param", "dummy_data_param", "eltwise_param", "exp_param", "hdf5_data_param", "hdf5_output_param", "hinge_loss_param", "image_data_param", "infogain_loss_param", "inner_product_param", "lrn_param", "memory_data_param", "mvn_param", "pooling_param", "power_param", "relu_param", "sigmoid_param", "softmax_param", "slice_param", "tanh_param", "threshold_param", "window_data_param", "transform_param", "loss_param", "layer", "unpooling_param", "bn_param", "multi_stage_meanfield_param")
     class LayerType(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         NONE: _ClassVar[V1LayerParameter.LayerType]
@@ -1272,6 +1448,9 @@ class V1LayerParameter(_message.Message):
         WINDOW_DATA: _ClassVar[V1LayerParameter.LayerType]
         THRESHOLD: _ClassVar[V1LayerParameter.LayerType]
         CROP: _ClassVar[V1LayerParameter.LayerType]
+        UNPOOLING: _ClassVar[V1LayerParameter.LayerType]
+        BN: _ClassVar[V1LayerParameter.LayerType]
+        MULTI_STAGE_MEANFIELD: _ClassVar[V1LayerParameter.LayerType]
     NONE: V1LayerParameter.LayerType
     ABSVAL: V1LayerParameter.LayerType
     ACCURACY: V1LayerParameter.LayerType
@@ -1313,6 +1492,9 @@ class V1LayerParameter(_message.Message):
     WINDOW_DATA: V1LayerParameter.LayerType
     THRESHOLD: V1LayerParameter.LayerType
     CROP: V1LayerParameter.LayerType
+    UNPOOLING: V1LayerParameter.LayerType
+    BN: V1LayerParameter.LayerType
+    MULTI_STAGE_MEANFIELD: V1LayerParameter.LayerType
     class DimCheckMode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         STRICT: _ClassVar[V1LayerParameter.DimCheckMode]
@@ -1362,6 +1544,9 @@ class V1LayerParameter(_message.Message):
     TRANSFORM_PARAM_FIELD_NUMBER: _ClassVar[int]
     LOSS_PARAM_FIELD_NUMBER: _ClassVar[int]
     LAYER_FIELD_NUMBER: _ClassVar[int]
+    UNPOOLING_PARAM_FIELD_NUMBER: _ClassVar[int]
+    BN_PARAM_FIELD_NUMBER: _ClassVar[int]
+    MULTI_STAGE_MEANFIELD_PARAM_FIELD_NUMBER: _ClassVar[int]
     bottom: _containers.RepeatedScalarFieldContainer[str]
     top: _containers.RepeatedScalarFieldContainer[str]
     name: str
@@ -1405,7 +1590,10 @@ class V1LayerParameter(_message.Message):
     transform_param: TransformationParameter
     loss_param: LossParameter
     layer: V0LayerParameter
-    def __init__(self, bottom: _Optional[_Iterable[str]] = ..., top: _Optional[_Iterable[str]] = ..., name: _Optional[str] = ..., include: _Optional[_Iterable[_Union[NetStateRule, _Mapping]]] = ..., exclude: _Optional[_Iterable[_Union[NetStateRule, _Mapping]]] = ..., type: _Optional[_Union[V1LayerParameter.LayerType, str]] = ..., blobs: _Optional[_Iterable[_Union[_common_pb2.BlobProto, _Mapping]]] = ..., param: _Optional[_Iterable[str]] = ..., blob_share_mode: _Optional[_Iterable[_Union[V1LayerParameter.DimCheckMode, str]]] = ..., blobs_lr: _Optional[_Iterable[float]] = ..., weight_decay: _Optional[_Iterable[float]] = ..., loss_weight: _Optional[_Iterable[float]] = ..., accuracy_param: _Optional[_Union[AccuracyParameter, _Mapping]] = ..., argmax_param: _Optional[_Union[ArgMaxParameter, _Mapping]] = ..., concat_param: _Optional[_Union[ConcatParameter, _Mapping]] = ..., contrastive_loss_param: _Optional[_Union[ContrastiveLossParameter, _Mapping]] = ..., convolution_param: _Optional[_Union[ConvolutionParameter, _Mapping]] = ..., data_param: _Optional[_Union[DataParameter, _Mapping]] = ..., dropout_param: _Optional[_Union[DropoutParameter, _Mapping]] = ..., dummy_data_param: _Optional[_Union[DummyDataParameter, _Mapping]] = ..., eltwise_param: _Optional[_Union[EltwiseParameter, _Mapping]] = ..., exp_param: _Optional[_Union[ExpParameter, _Mapping]] = ..., hdf5_data_param: _Optional[_Union[HDF5DataParameter, _Mapping]] = ..., hdf5_output_param: _Optional[_Union[HDF5OutputParameter, _Mapping]] = ..., hinge_loss_param: _Optional[_Union[HingeLossParameter, _Mapping]] = ..., image_data_param: _Optional[_Union[ImageDataParameter, _Mapping]] = ..., infogain_loss_param: _Optional[_Union[InfogainLossParameter, _Mapping]] = ..., inner_product_param: _Optional[_Union[InnerProductParameter, _Mapping]] = ..., lrn_param: _Optional[_Union[LRNParameter, _Mapping]] = ..., memory_data_param: _Optional[_Union[MemoryDataParameter, _Mapping]] = ..., mvn_param: _Optional[_Union[MVNParameter, _Mapping]] = ..., pooling_param: _Optional[_Union[PoolingParameter, _Mapping]] = ..., power_param: _Optional[_Union[PowerParameter, _Mapping]] = ..., relu_param: _Optional[_Union[ReLUParameter, _Mapping]] = ..., sigmoid_param: _Optional[_Union[SigmoidParameter, _Mapping]] = ..., softmax_param: _Optional[_Union[SoftmaxParameter, _Mapping]] = ..., slice_param: _Optional[_Union[SliceParameter, _Mapping]] = ..., tanh_param: _Optional[_Union[TanHParameter, _Mapping]] = ..., threshold_param: _Optional[_Union[ThresholdParameter, _Mapping]] = ..., window_data_param: _Optional[_Union[WindowDataParameter, _Mapping]] = ..., transform_param: _Optional[_Union[TransformationParameter, _Mapping]] = ..., loss_param: _Optional[_Union[LossParameter, _Mapping]] = ..., layer: _Optional[_Union[V0LayerParameter, _Mapping]] = ...) -> None: ...
+    unpooling_param: _segmentation_pb2.UnpoolingParameter
+    bn_param: _forks_pb2.BNParameter
+    multi_stage_meanfield_param: _segmentation_pb2.MultiStageMeanfieldParameter
+    def __init__(self, bottom: _Optional[_Iterable[str]] = ..., top: _Optional[_Iterable[str]] = ..., name: _Optional[str] = ..., include: _Optional[_Iterable[_Union[NetStateRule, _Mapping]]] = ..., exclude: _Optional[_Iterable[_Union[NetStateRule, _Mapping]]] = ..., type: _Optional[_Union[V1LayerParameter.LayerType, str]] = ..., blobs: _Optional[_Iterable[_Union[_common_pb2.BlobProto, _Mapping]]] = ..., param: _Optional[_Iterable[str]] = ..., blob_share_mode: _Optional[_Iterable[_Union[V1LayerParameter.DimCheckMode, str]]] = ..., blobs_lr: _Optional[_Iterable[float]] = ..., weight_decay: _Optional[_Iterable[float]] = ..., loss_weight: _Optional[_Iterable[float]] = ..., accuracy_param: _Optional[_Union[AccuracyParameter, _Mapping]] = ..., argmax_param: _Optional[_Union[ArgMaxParameter, _Mapping]] = ..., concat_param: _Optional[_Union[ConcatParameter, _Mapping]] = ..., contrastive_loss_param: _Optional[_Union[ContrastiveLossParameter, _Mapping]] = ..., convolution_param: _Optional[_Union[ConvolutionParameter, _Mapping]] = ..., data_param: _Optional[_Union[DataParameter, _Mapping]] = ..., dropout_param: _Optional[_Union[DropoutParameter, _Mapping]] = ..., dummy_data_param: _Optional[_Union[DummyDataParameter, _Mapping]] = ..., eltwise_param: _Optional[_Union[EltwiseParameter, _Mapping]] = ..., exp_param: _Optional[_Union[ExpParameter, _Mapping]] = ..., hdf5_data_param: _Optional[_Union[HDF5DataParameter, _Mapping]] = ..., hdf5_output_param: _Optional[_Union[HDF5OutputParameter, _Mapping]] = ..., hinge_loss_param: _Optional[_Union[HingeLossParameter, _Mapping]] = ..., image_data_param: _Optional[_Union[ImageDataParameter, _Mapping]] = ..., infogain_loss_param: _Optional[_Union[InfogainLossParameter, _Mapping]] = ..., inner_product_param: _Optional[_Union[InnerProductParameter, _Mapping]] = ..., lrn_param: _Optional[_Union[LRNParameter, _Mapping]] = ..., memory_data_param: _Optional[_Union[MemoryDataParameter, _Mapping]] = ..., mvn_param: _Optional[_Union[MVNParameter, _Mapping]] = ..., pooling_param: _Optional[_Union[PoolingParameter, _Mapping]] = ..., power_param: _Optional[_Union[PowerParameter, _Mapping]] = ..., relu_param: _Optional[_Union[ReLUParameter, _Mapping]] = ..., sigmoid_param: _Optional[_Union[SigmoidParameter, _Mapping]] = ..., softmax_param: _Optional[_Union[SoftmaxParameter, _Mapping]] = ..., slice_param: _Optional[_Union[SliceParameter, _Mapping]] = ..., tanh_param: _Optional[_Union[TanHParameter, _Mapping]] = ..., threshold_param: _Optional[_Union[ThresholdParameter, _Mapping]] = ..., window_data_param: _Optional[_Union[WindowDataParameter, _Mapping]] = ..., transform_param: _Optional[_Union[TransformationParameter, _Mapping]] = ..., loss_param: _Optional[_Union[LossParameter, _Mapping]] = ..., layer: _Optional[_Union[V0LayerParameter, _Mapping]] = ..., unpooling_param: _Optional[_Union[_segmentation_pb2.UnpoolingParameter, _Mapping]] = ..., bn_param: _Optional[_Union[_forks_pb2.BNParameter, _Mapping]] = ..., multi_stage_meanfield_param: _Optional[_Union[_segmentation_pb2.MultiStageMeanfieldParameter, _Mapping]] = ...) -> None: ...
 
 class V0LayerParameter(_message.Message):
     __slots__ = ("name", "type", "num_output", "biasterm", "weight_filler", "bias_filler", "pad", "kernelsize", "group", "stride", "pool", "dropout_ratio", "local_size", "alpha", "beta", "k", "source", "scale", "meanfile", "batchsize", "cropsize", "mirror", "blobs", "blobs_lr", "weight_decay", "rand_skip", "det_fg_threshold", "det_bg_threshold", "det_fg_fraction", "det_context_pad", "det_crop_mode", "new_num", "new_channels", "new_height", "new_width", "shuffle_images", "concat_dim", "hdf5_output_param")

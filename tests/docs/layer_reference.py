@@ -4,7 +4,7 @@ import inspect
 import textwrap
 from pathlib import Path
 
-from minicaffe.export.walk import can_export
+from minicaffe.convert.onnx.walk import can_export
 from minicaffe.layers import registry
 from minicaffe.proto.caffe_pb2 import LayerParameter
 

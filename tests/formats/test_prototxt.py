@@ -86,7 +86,7 @@ def test_files_as_people_save_them_give_the_clean_result(write, saved):
         ("num_output: 2", "It belongs inside convolution_param or"),
         ("type: RELU", "old syntax"),
         ("blobs_lr: 1", "lr_mult"),
-        ("multibox_loss_param { }", "a fork of Caffe, SSD"),
+        ("video_data_param { }", "a fork of Caffe, SSD"),
         (r'data_param { source: "C:\train\new" }', 'Write a Windows path with "/"'),
         (r'data_param { source: "C:\Users\me" }', 'Write a Windows path with "/"'),
         (r'data_param { source: "sets\2017" }', 'Write a Windows path with "/"'),

@@ -69,7 +69,7 @@ def test_every_v1_type_has_its_name():
         " DummyData EuclideanLoss Eltwise Exp Flatten HDF5Data HDF5Output HingeLoss Im2col"
         " ImageData InfogainLoss InnerProduct LRN MemoryData MultinomialLogisticLoss MVN Pooling"
         " Power ReLU Sigmoid SigmoidCrossEntropyLoss Silence Softmax SoftmaxWithLoss Split Slice"
-        " TanH WindowData Threshold AutoCrop"
+        " TanH WindowData Threshold AutoCrop Unpooling BN MultiStageMeanfield"
     )
 
 

@@ -10,7 +10,8 @@ from minicaffe.ops.conv.winograd_gpu import Winograd
 from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.suppress import suppress
 from tests.ops.test_conv import geometry
-from tests.support.layer_cases import CASES, FORKS, POSITIVE, Case
+from tests.support.forks import FORKS
+from tests.support.layer_cases import CASES, POSITIVE, Case
 from tests.support.nets import convolution, input_layer, layer, make_net
 
 RANDOM = [

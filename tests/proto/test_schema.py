@@ -4,15 +4,18 @@ import pickle
 import pytest
 from google.protobuf import descriptor_pb2, text_format
 
-from minicaffe.proto import caffe_pb2, common_pb2, forks_pb2
+from minicaffe.proto import caffe_pb2, common_pb2
 
 FIRST_OWN_NUMBER = 7001
-VALUES_FROM_FORKS = ("MKL2017", "MKLDNN", "CROP")
+VALUES_FROM_FORKS = ("MKL2017", "MKLDNN", "CROP", "UNPOOLING", "BN")
+FIELDS_FROM_FORKS = ("minimum_loss", "iter_last_event")
+PARTS = list(caffe_pb2.DESCRIPTOR.public_dependencies)
 
 
 def caffes_part_of_the_schema():
     """One line for each field and enum value that BVLC Caffe has."""
-    from_forks = forks_pb2.DESCRIPTOR.message_types_by_name
+    forks = [part for part in PARTS if part is not common_pb2.DESCRIPTOR]
+    from_forks = {name for part in forks for name in part.message_types_by_name}
     lines = []
     for module in (caffe_pb2, common_pb2):
         file = descriptor_pb2.FileDescriptorProto.FromString(module.DESCRIPTOR.serialized_pb)
@@ -21,13 +24,15 @@ def caffes_part_of_the_schema():
                 f"{message.name} {f.name} {f.number} {f.label} {f.type} {f.type_name} "
                 f"{f.default_value} {f.options.packed}"
                 for f in message.field
-                if f.number < FIRST_OWN_NUMBER and f.type_name.split(".")[-1] not in from_forks
+                if f.number < FIRST_OWN_NUMBER
+                and f.type_name.split(".")[-1] not in from_forks
+                and f.name not in FIELDS_FROM_FORKS
             ]
             lines += [
                 f"{message.name} {enum.name} {value.name} {value.number}"
                 for enum in message.enum_type
                 for value in enum.value
-                if value.name not in VALUES_FROM_FORKS
+                if value.number < FIRST_OWN_NUMBER and value.name not in VALUES_FROM_FORKS
             ]
     return sorted(lines)
 
@@ -44,10 +49,10 @@ def test_bytes_are_caffes():
     assert net.SerializeToString() == b"\xa2\x06\x0a\x0a\x01p\xca\x07\x04\x08\x01\x68\x01"
 
 
-@pytest.mark.parametrize("module", [common_pb2, forks_pb2])
-def test_one_module_has_every_message(module):
-    for name in module.DESCRIPTOR.message_types_by_name:
-        assert getattr(caffe_pb2, name) is getattr(module, name)
+@pytest.mark.parametrize("part", PARTS, ids=lambda part: part.name)
+def test_one_module_has_every_message(part):
+    for name, message in part.message_types_by_name.items():
+        assert getattr(caffe_pb2, name).DESCRIPTOR is message
 
 
 def test_the_dialects_of_forks_share_their_blocks():

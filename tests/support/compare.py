@@ -30,6 +30,8 @@ def assert_matches_reference(net):
     for blob, values in zip([*tops, *layer.blobs], expected + params, strict=True):
         assert_close(blob.data, values)
 
+    if backward is None:
+        return
     top_gradients = [normal(*top.shape, seed=7 + index) for index, top in enumerate(tops)]
     gradients = backward(*(gradient.astype(float) for gradient in top_gradients))
     net.clear_param_diffs()

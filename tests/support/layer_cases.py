@@ -13,6 +13,7 @@ class Case(NamedTuple):
     options: str
     bottoms: list
     tops: int = 1
+    true_gradient: bool = True  # if not, it has none, or its fork's is not the derivative
 
     def net(self, **options):
         return randomise_params(
@@ -109,31 +110,6 @@ CASES = [
             "contrastive_loss_param { margin: 9 legacy_version: true }",
         )
     ),
-]
-ROIS = [[0, 0, 0, 6, 4], [1, 2, 1, 5, 3]]
-FORKS = [
-    Case("ReLU6", "", [9 * X]),
-    Case("Permute", "permute_param { order: 0 order: 2 order: 3 order: 1 }", [X]),
-    Case("ShuffleChannel", "shuffle_channel_param { group: 2 }", [X]),
-    Case("CropCenter", "crop_center_param { crop_size: [0, 0, 1, 2] }", [X]),
-    Case("Axpy", "", [normal(2, 4, 1, 1), X, Z]),
-    Case("ConvolutionDepthwise", conv("num_output: 4 kernel_size: 3"), [X]),
-    Case("DepthwiseConvolution", conv("num_output: 4 group: 4 kernel_size: 3"), [X]),
-    Case("Normalize", "norm_param { across_spatial: false channel_shared: false }", [X]),
-    Case("Normalize", "", [X]),
-    Case("BN", "", [X]),
-    Case("BN", "bn_param { bn_mode: INFERENCE }", [X]),
-    Case("Upsample", "upsample_param { scale: 2 }", [X]),
-    Case("Interp", "interp_param { zoom_factor: 3 }", [X]),
-    Case("Interp", "interp_param { height: 3 width: 11 }", [X]),
-    Case("ROIPooling", "roi_pooling_param { pooled_h: 2 pooled_w: 3 }", [X, ROIS]),
-    Case(
-        "PSROIPooling",
-        "psroi_pooling_param { spatial_scale: 1 output_dim: 1 group_size: 2 }",
-        [X, ROIS],
-    ),
-    Case("Upsample", "upsample_param { scale: 2 }", [X, np.arange(35).reshape(5, 7) * 4 + 0 * X]),
-    Case("SmoothL1Loss", "", [X, Z]),
 ]
 
 

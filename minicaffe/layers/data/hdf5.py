@@ -3,11 +3,14 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from minicaffe import ranks
 from minicaffe.data.hdf5 import Hdf5Source, write_rows
 from minicaffe.data.source import Source
-from minicaffe.layers.base import BaseLayer, Blobs
+from minicaffe.layers.base import Blobs
 from minicaffe.layers.data.feed import Feed
+from minicaffe.layers.host import Arrays, HostLayer
 from minicaffe.layers.registry import register
 from minicaffe.plan.traits import Traits
 from minicaffe.proto.caffe_pb2 import HDF5DataParameter
@@ -29,12 +32,13 @@ class HDF5Data(Feed):
 
 
 @register("HDF5Output")
-class HDF5Output(BaseLayer):
+class HDF5Output(HostLayer):
     """Writes its bottoms to the datasets "data" and "label" of a file. Each pass adds rows."""
 
     bottoms, tops = (2, 2), (0, 0)
     option_blocks = ("hdf5_output_param",)
     traits = Traits(backward_reads=(), on_host=True)
+    is_discrete = True
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         self.path = self.param.hdf5_output_param.file_name
@@ -45,15 +49,12 @@ class HDF5Output(BaseLayer):
         fits = bottom[0].num == bottom[1].num and all(blob.count for blob in bottom)
         self.require_shape(fits, "data and labels with the same first axis", *bottom)
 
-    def forward(self, bottom: Blobs, top: Blobs) -> None:
-        if ranks.solver_rank():  # ranks would overwrite each other's file
-            return
-        arrays = {
-            name: blob.values.read().reshape(*blob.shape, *[1] * (4 - len(blob.shape)))
-            for name, blob in zip(("data", "label"), bottom)
-        }
-        write_rows(self.path, arrays, self.rows)
-        self.rows += bottom[0].num
+    def compute(self, *bottoms: np.ndarray) -> Arrays:
+        if not ranks.solver_rank():  # ranks would overwrite each other's file
+            arrays = [array.reshape(array.shape + (1,) * (4 - array.ndim)) for array in bottoms]
+            write_rows(self.path, dict(zip(("data", "label"), arrays)), self.rows)
+            self.rows += len(arrays[0])
+        return []
 
     def state(self) -> Any:
         return self.rows

@@ -1,17 +1,5 @@
-"""Layers that come from forks of Caffe."""
+"""Layers that come from forks of Caffe, in a package for each thing that they are used for."""
 
-from minicaffe.layers.forks import (  # noqa: F401
-    auto_crop,
-    axpy,
-    bn,
-    depthwise,
-    detection_output,
-    normalize,
-    prior_box,
-    proposal,
-    rearrange,
-    relu6,
-    resize,
-    roi_pooling,
-    smooth_l1_loss,
-)
+from minicaffe.resources import import_all
+
+import_all(__name__)

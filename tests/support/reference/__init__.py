@@ -2,8 +2,8 @@
 
 `REFERENCES[type](layer, bottoms, params)` takes a LayerParameter and two lists of arrays, and
 returns `(tops, backward)`. `backward(*top_gradients)` returns one gradient for each bottom and then
-one for each parameter, with None where there is none. A layer that keeps statistics changes the
-arrays in `params`.
+one for each parameter, with None where there is none. `backward` is None for a layer without that
+pass. A layer that keeps statistics changes the arrays in `params`.
 """
 
 from tests.support.reference import elementwise, losses, normalisers, shapes, weighted

@@ -1,0 +1,117 @@
+"""Converters of the layers that move, pick or supply values."""
+
+import math
+
+import numpy as np
+
+from minicaffe.convert.onnx.graph import FLOAT, INT64, Operand, Site, converts
+from minicaffe.layers.window import Window
+
+
+@converts("Split")
+def split(site: Site) -> list[Operand]:
+    return [site.x] * len(site.top)
+
+
+@converts("Reshape", "Flatten")
+def reshape(site: Site) -> list[Operand]:
+    return [site.as_top(site.x)]
+
+
+@converts("Concat")
+def concat(site: Site) -> list[Operand]:
+    return [site.op("Concat", *site.bottom, axis=site.layer.axis)]
+
+
+@converts("Slice")
+def slice_(site: Site) -> list[Operand]:
+    axis = site.layer.axis
+    has_points = bool(site.layer.param.slice_param.slice_point)
+    sizes = [[top.size(axis) for top in site.top]] if has_points else []
+    return [*site.ops(len(site.top), "Split", site.x, *sizes, axis=axis)]
+
+
+@converts("Crop", "AutoCrop", "CropCenter")
+def crop(site: Site) -> list[Operand]:
+    y: Operand = site.x
+    top = site.top[0]
+    for axis, part in enumerate(site.layer.window):
+        if top.shape[axis] != site.x.shape[axis] or (axis in top.varying) != (
+            axis in site.x.varying
+        ):
+            y = site.slice(y, axis, part.start, part.start + top.size(axis))
+    return [y]
+
+
+@converts("Tile")
+def tile(site: Site) -> list[Operand]:
+    options = site.layer.param.tile_param
+    repeats = [1] * len(site.x.shape)
+    repeats[options.axis] = options.tiles
+    return [site.op("Tile", site.x, repeats)]
+
+
+@converts("Permute")
+def permute(site: Site) -> list[Operand]:
+    order = [*site.layer.param.permute_param.order, *range(len(site.x.shape))]
+    return [site.op("Transpose", site.x, perm=list(dict.fromkeys(order)))]
+
+
+@converts("ShuffleChannel")
+def shuffle_channel(site: Site) -> list[Operand]:
+    groups = site.layer.param.shuffle_channel_param.group
+    grouped = site.reshape(site.x, 0, groups, site.x.size(1) // groups, -1)
+    return [site.as_top(site.op("Transpose", grouped, perm=[0, 2, 1, 3]))]
+
+
+@converts("Im2col")
+def im2col(site: Site) -> list[Operand]:
+    """A convolution with a filter for each channel and tap, which is 1 at that tap."""
+    options = site.layer.param.convolution_param
+    channels, *sizes = site.x.sizes(options.axis % len(site.x.shape))
+    kernel, stride, pad, dilation = Window.read(options, len(sizes))
+    filters = np.tile(np.eye(math.prod(kernel)), (channels, 1)).reshape(-1, 1, *kernel)
+    window = {"kernel_shape": kernel, "strides": stride, "pads": pad * 2, "dilations": dilation}
+    images = site.reshape(site.x, -1, channels, *sizes)
+    return [site.as_top(site.op("Conv", images, filters, group=channels, **window))]
+
+
+@converts("BatchReindex")
+def batch_reindex(site: Site) -> list[Operand]:
+    return [site.op("Gather", site.x, site.op("Cast", site.bottom[1], to=INT64))]
+
+
+@converts("Filter")
+def filter_(site: Site) -> list[Operand]:
+    *blobs, selector = site.bottom
+    chosen = site.reshape(site.op("NonZero", site.reshape(selector, -1)), -1)
+    return [site.op("Gather", blob, chosen) for blob in blobs]
+
+
+@converts("ArgMax")
+def argmax(site: Site) -> list[Operand]:
+    options = site.layer.param.argmax_param
+    has_axis = options.HasField("axis")
+    axis = options.axis % len(site.x.shape) if has_axis else 1
+    x = site.x if has_axis else site.op("Flatten", site.x)
+    last = (site.x.size(axis) if has_axis else math.prod(site.x.sizes(1))) - 1
+    # Of equal values Caffe ranks the later first, and ONNX the earlier.
+    backwards = site.op("Gather", x, np.arange(last, -1, -1), axis=axis)
+    values, from_end = site.ops(2, "TopK", backwards, [options.top_k], axis=axis)
+    places = site.op("Cast", site.op("Sub", last, from_end), to=FLOAT)
+    if has_axis:
+        return [values if options.out_max_val else places]
+    return [site.as_top(site.op("Concat", places, *[values] * options.out_max_val, axis=1))]
+
+
+@converts("Parameter")
+def parameter(site: Site) -> list[Operand]:
+    return [site.weights[0]]
+
+
+@converts("DummyData")
+def dummy_data(site: Site) -> list[Operand]:
+    fillers = site.layer.param.dummy_data_param.data_filler
+    site.require(all(filler.type == "constant" for filler in fillers), "with a random filler")
+    values = [filler.value for filler in fillers] or [0.0]
+    return [np.full(top.shape, values[index % len(values)]) for index, top in enumerate(site.top)]

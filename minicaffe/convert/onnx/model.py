@@ -1,0 +1,91 @@
+"""Writes a net as an ONNX file, and holds that against ONNX Runtime."""
+
+import os
+from typing import Any
+
+import numpy as np
+
+from minicaffe import optional
+from minicaffe.convert.onnx.graph import FLOAT, OPSET, Graph, Tensor
+from minicaffe.convert.onnx.walk import build_graph
+from minicaffe.device import public_call
+from minicaffe.errors import FileError
+from minicaffe.formats import files
+from minicaffe.formats.files import StrPath
+from minicaffe.net.net import Net
+
+_IR_VERSION = 7  # the oldest that has our opset, so that old runtimes load the file too
+
+
+def export_onnx(
+    net: Net, path: StrPath, *, dynamic_batch: bool = False, verify: bool = False
+) -> float | None:
+    """Write a net, at its present input shapes and with its weights, as ONNX.
+
+    With `verify`, both minicaffe and ONNX Runtime run on the inputs that the net holds, and the
+    largest difference is returned, relative to the largest value of its output where that is
+    above 1.
+    """
+    onnx = optional.require("onnx", "onnx", "Exporting to ONNX")
+    runtime = optional.require("onnxruntime", "onnx", "Verifying an export") if verify else None
+    with public_call():
+        net._loader.require_filled()
+        net.reshape()
+        graph = build_graph(net.engine.wiring, dynamic_batch)
+        if (size := sum(a.nbytes for a in graph.constants.values())) > files.MAX_FILE_BYTES - 2**24:
+            raise FileError(f"cannot write {path}: {size:,} bytes of weights are too many for ONNX")
+        contents = _model(onnx, graph, net.name or "net").SerializeToString()
+    with files.atomic_path(path) as temporary:
+        temporary.write_bytes(contents)
+    return _largest_difference(runtime, net, path) if runtime else None
+
+
+def _model(onnx: Any, graph: Graph, name: str) -> Any:
+    helper = onnx.helper
+
+    def declared(tensor: Tensor) -> Any:
+        shape = [
+            size if axis not in tensor.varying else "batch" if tensor in graph.inputs else None
+            for axis, size in enumerate(tensor.shape)
+        ]
+        return helper.make_tensor_value_info(tensor.name, FLOAT, shape)
+
+    nodes = [
+        helper.make_node(op.type, op.inputs, op.outputs, op.outputs[0], **op.attributes)
+        for op in graph.operators
+    ]
+    constants = [onnx.numpy_helper.from_array(a, key) for key, a in graph.constants.items()]
+    inputs, outputs = ([declared(t) for t in side] for side in (graph.inputs, graph.outputs))
+    return helper.make_model(
+        helper.make_graph(nodes, name, inputs, outputs, constants),
+        opset_imports=[helper.make_opsetid("", OPSET)],
+        ir_version=_IR_VERSION,
+        producer_name="minicaffe",
+    )
+
+
+def _largest_difference(runtime: Any, net: Net, path: StrPath) -> float:
+    options = runtime.SessionOptions()
+    options.log_severity_level = 3
+    session = runtime.InferenceSession(os.fspath(path), options, ["CPUExecutionProvider"])
+    theirs = session.run(None, {name: net.blobs[name].data.copy() for name in net.inputs})
+    ours = net.forward()
+    detectors = [node for node in net.engine.nodes if node.layer.type == "DetectionOutput"]
+    detections = [node.top[0] for node in detectors]
+    differences = [
+        _difference(ours[name], found, any_order=net.blobs[name] in detections)
+        for name, found in zip(net.outputs, theirs)
+    ]
+    return float(np.max(differences, initial=0))
+
+
+def _difference(ours: np.ndarray, theirs: np.ndarray, any_order: bool) -> float:
+    if any_order:  # rounding may swap two rows whose scores are all but equal
+        a, b = ours.reshape(-1, 7), theirs.reshape(-1, 7)
+        nearest = [np.abs(two - row).max(1).min() for one, two in ((a, b), (b, a)) for row in one]
+        return float(np.max(nearest))
+    if ours.shape != theirs.shape:
+        return np.inf
+    same = (ours == theirs) | (np.isnan(ours) & np.isnan(theirs))
+    scale = np.abs(ours[np.isfinite(ours)]).max(initial=1)
+    return float(np.abs(ours[~same] - theirs[~same]).max(initial=0) / scale)

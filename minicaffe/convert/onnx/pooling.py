@@ -1,0 +1,109 @@
+"""Converters of the layers that make planes smaller or larger."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from minicaffe.convert.onnx.graph import FLOAT, INT64, LOWEST, Operand, Site, converts
+from minicaffe.proto.caffe_pb2 import PoolingParameter
+
+Pair = Sequence[int]
+
+
+@converts("Pooling")
+def pooling(site: Site) -> list[Operand]:
+    layer = site.layer
+    is_global = layer.param.pooling_param.global_pooling
+    if is_global and len(site.top) == 1 and layer.method != PoolingParameter.STOCHASTIC:
+        is_max = layer.method == PoolingParameter.MAX
+        return [site.op("GlobalMaxPool" if is_max else "GlobalAveragePool", site.x)]
+    kernel = site.x.sizes(2) if is_global else layer.kernel
+    return _pooled(site, layer.method, site.top[0].sizes(2), kernel, layer.stride, layer.pad)
+
+
+@converts("SPP")
+def spp(site: Site) -> list[Operand]:
+    options, sizes = site.layer.param.spp_param, site.x.sizes(2)
+    levels = []
+    for bins in (2**level for level in range(options.pyramid_height)):
+        kernel = [-(-size // bins) for size in sizes]
+        pad = [(side * bins - size + 1) // 2 for side, size in zip(kernel, sizes)]
+        counts = [-(-(size + edge) // side) for size, edge, side in zip(sizes, pad, kernel)]
+        pooled = _pooled(site, options.pool, counts, kernel, kernel, pad)[0]
+        levels.append(site.op("Flatten", pooled))
+    return [site.as_top(site.op("Concat", *levels, axis=1))]
+
+
+def _pooled(
+    site: Site, method: int, counts: Pair, kernel: Pair, stride: Pair, pad: Pair
+) -> list[Operand]:
+    """Runtimes disagree about `ceil_mode`, so the far sides get the padding that `counts` need."""
+    sizes = site.x.sizes(2)
+    far = [
+        max((count - 1) * step + side - size - edge, 0)
+        for count, step, side, size, edge in zip(counts, stride, kernel, sizes, pad)
+    ]
+    has_empty_window = any(edge >= side for edge, side in zip(far, kernel))
+    site.require(len(site.top) == 1 or not has_empty_window, "with a window outside the image")
+
+    def pool(operator: str, x: Operand, **options: int) -> list[Operand]:
+        pads = [*pad, *far]
+        if has_empty_window:  # which ONNX's own padding may not make
+            x = site.op("Pad", x, [0, 0, *pad, 0, 0, *far], LOWEST * (operator == "MaxPool"))
+            pads = [0] * 4
+        window = {"kernel_shape": kernel, "strides": stride, "pads": pads}
+        return [*site.ops(len(site.top), operator, x, **window, **options)]
+
+    if method == PoolingParameter.MAX:
+        y, *places = pool("MaxPool", site.x)
+        # ONNX counts places through the whole batch, and Caffe within a plane.
+        return [
+            y,
+            *(site.op("Cast", site.op("Mod", p, math.prod(sizes)), to=FLOAT) for p in places),
+        ]
+    if method == PoolingParameter.STOCHASTIC:
+        site.require(not site.layer.training, "while it picks values at random, as in TRAIN")
+        squares, values = (
+            pool("AveragePool", x, count_include_pad=1)[0]
+            for x in (site.op("Mul", site.x, site.x), site.x)
+        )
+        return [site.op("Div", squares, site.op("Add", values, float(np.finfo(np.float32).tiny)))]
+    if not any(pad) and not has_empty_window:
+        return pool("AveragePool", site.x)
+    # Caffe's divisor counts the pad, but not the part of a window that hangs beyond it.
+    rows, columns = (
+        side / np.clip(size + 2 * edge - step * np.arange(count), 1, side)
+        for count, step, side, size, edge in zip(counts, stride, kernel, sizes, pad)
+    )
+    factors = np.outer(rows, columns)
+    y = pool("AveragePool", site.x, count_include_pad=1)[0]
+    return [y if (factors == 1).all() else site.op("Mul", y, factors)]
+
+
+@converts("Upsample")
+def upsample(site: Site) -> list[Operand]:
+    if len(site.bottom) == 1:
+        scales = [1.0, 1.0, *(new / old for new, old in zip(site.top[0].sizes(2), site.x.sizes(2)))]
+        nearest = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
+        return [site.op("Resize", site.x, "", scales, mode="nearest", **nearest)]
+    values, places = (site.reshape(blob, 0, 0, -1) for blob in site.bottom)
+    plane = np.zeros(math.prod(site.top[0].sizes(2)))
+    zeros = site.op("Add", site.zeros_like(site.slice(values, 2, 0, 1)), plane)
+    filled = site.op("ScatterElements", zeros, site.op("Cast", places, to=INT64), values, axis=2)
+    return [site.as_top(filled)]
+
+
+@converts("Interp")
+def interp(site: Site) -> list[Operand]:
+    options = site.layer.param.interp_param
+    x: Operand = site.x
+    if options.pad_beg or options.pad_end:
+        stops = [size + options.pad_end for size in site.x.sizes(2)]
+        x = site.op("Slice", x, [-options.pad_beg] * 2, stops, [2, 3])
+    sizes: Operand = site.top[0].shape
+    if site.top[0].varying:
+        kept = site.slice(site.op("Shape", x), 0, 0, 2)
+        sizes = site.op("Concat", kept, site.top[0].sizes(2), axis=0)
+    aligned = {"mode": "linear", "coordinate_transformation_mode": "align_corners"}
+    return [site.op("Resize", x, "", "", sizes, **aligned)]

@@ -1,0 +1,81 @@
+"""Takes a net's layers through their converters, in order."""
+
+from minicaffe.blob import Blob
+from minicaffe.convert.onnx.graph import CONVERTERS, Graph, Site, Tensor
+from minicaffe.errors import MinicaffeError, UsageError
+from minicaffe.net.node import Node
+from minicaffe.net.wiring import Wiring
+
+_NO_OPERATORS = ("Input", "Silence")
+_AXIS_SET_BY_DATA = {"DetectionOutput": 2, "Filter": 0}
+_MOST_NAMED = 10
+
+
+def build_graph(wiring: Wiring, dynamic_batch: bool) -> Graph:
+    _require_converters(wiring)
+    graph = Graph()
+    graph.names.update(wiring.inputs)
+    # An output that overwrites an input cannot have its name too.
+    out_names = {name: graph.new_name(name) for name in wiring.outputs}
+    tensors: dict[Blob, Tensor] = {}
+    for node, shapes in zip(wiring.nodes, _other_shapes(wiring, dynamic_batch)):
+        tops = [_tensor(blob.shape, other) for blob, other in zip(node.top, shapes)]
+        site = Site(graph, node.layer, [tensors[blob] for blob in node.bottom], tops)
+        names = wiring.names_of(node.top) if node.layer.type in _NO_OPERATORS else _convert(site)
+        for blob, top, name in zip(node.top, tops, names):
+            tensors[blob] = Tensor(name, top.shape, top.varying)
+        if node.layer.type == "Input":
+            graph.inputs += [tensors[blob] for blob in node.top]
+    for name, out_name in out_names.items():
+        graph.add_output(tensors[wiring.by_name[name]], out_name)
+    graph.prune()
+    return graph
+
+
+def can_export(type_name: str) -> bool:
+    return type_name in CONVERTERS or type_name in _NO_OPERATORS
+
+
+def _require_converters(wiring: Wiring) -> None:
+    layers = [node.layer for node in wiring.nodes]
+    missing = [layer for layer in layers if not can_export(layer.type)]
+    if missing:
+        lines = [f"{layer.definition.describe()} cannot be exported" for layer in missing]
+        lines[_MOST_NAMED:] = ["..."] * (len(lines) > _MOST_NAMED)
+        if any(not layer.param.bottom or layer.param.loss_weight for layer in missing):
+            lines.append('"minicaffe deploy" takes the data and loss layers out of a net.')
+        raise UsageError("\n".join(lines))
+
+
+def _convert(site: Site) -> list[str]:
+    try:
+        return [site.name_of(value) for value in CONVERTERS[site.layer.type](site)]
+    except MinicaffeError as error:
+        raise site.layer.locate(error)  # noqa: B904 (it is the same error)
+
+
+def _tensor(shape: tuple[int, ...], other: tuple[int, ...]) -> Tensor:
+    return Tensor("", shape, frozenset(i for i, size in enumerate(shape) if size != other[i]))
+
+
+def _other_shapes(wiring: Wiring, dynamic_batch: bool) -> list[list[tuple[int, ...]]]:
+    """Wire the net again with each free size larger. The sizes that follow suit are not fixed."""
+    batch = wiring.by_name[wiring.inputs[0]].shape[:1] if wiring.inputs else ()
+    probe, shapes = Wiring(), []
+
+    def free_axis(node: Node, blob: Blob) -> int | None:
+        is_batch = node.layer.type == "Input" and batch and blob.shape[:1] == batch
+        return 0 if dynamic_batch and is_batch else _AXIS_SET_BY_DATA.get(node.layer.type)
+
+    for node in wiring.nodes:
+        try:
+            twin = probe.add(node.layer.definition)
+        except MinicaffeError as error:
+            raise UsageError(f"cannot export the net with sizes that vary: {error}") from error
+        for blob, other in zip(node.top, twin.top):
+            if (axis := free_axis(node, blob)) is not None:
+                other.reshape([size + (i == axis) for i, size in enumerate(blob.shape)])
+            elif node.layer.type == "Input":
+                other.reshape(blob.shape)
+        shapes.append([blob.shape for blob in twin.top])
+    return shapes

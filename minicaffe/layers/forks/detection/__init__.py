@@ -1,0 +1,1 @@
+"""Single-shot detectors: SSD, its relatives, and YOLO."""

@@ -1,0 +1,82 @@
+"""Each converter, held against ONNX Runtime."""
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+
+import minicaffe
+from minicaffe.convert.onnx.graph import CONVERTERS
+from minicaffe.errors import UsageError
+from tests.support.forks import FORKS
+from tests.support.layer_cases import CASES, Case, X, Z, case_id
+from tests.support.nets import assert_close, net_on, normal, one_layer
+from tests.support.ssd import detector
+
+CONSTANT = Case("DummyData", "dummy_data_param { shape { dim: 2 } data_filler { value: 3 } }", [])
+EXPORTED = [case for case in [*CASES, *FORKS, CONSTANT] if case.kind in CONVERTERS]
+
+
+def run(path, **inputs):
+    onnx.checker.check_model(path, full_check=True)
+    session = onnxruntime.InferenceSession(path)
+    names = [output.name for output in session.get_outputs()]
+    return dict(zip(names, session.run(None, inputs)))
+
+
+def test_every_converter_is_tried():
+    tried_elsewhere = {"AutoCrop", "DetectionOutput", "PriorBox"}
+    assert {case.kind for case in EXPORTED} | tried_elsewhere == set(CONVERTERS)
+
+
+@pytest.mark.parametrize("case", EXPORTED, ids=case_id)
+def test_a_layer(case, tmp_path):
+    net = case.net(phase=minicaffe.TEST)
+    minicaffe.export_onnx(net, path := tmp_path / "net.onnx")
+    found = run(path, **{name: net.blobs[name].data for name in net.inputs})
+    for name, values in net.forward().items():
+        assert_close(found[name], values)
+
+
+@pytest.mark.parametrize("pool", ["MAX", "AVE"])
+@pytest.mark.parametrize(
+    "window", [(3, 2, 0), (3, 2, 1), (2, 3, 0), (2, 2, 1), (4, 3, 2), (5, 4, 0)]
+)
+def test_poolings_rounding_and_padding(pool, window, tmp_path):
+    options = "pooling_param {{ pool: {} kernel_size: {} stride: {} pad: {} }}".format(
+        pool, *window
+    )
+    net = one_layer("Pooling", options, normal(1, 2, 8, 11))
+    assert minicaffe.export_onnx(net, tmp_path / "net.onnx", verify=True) < 1e-5
+
+
+@pytest.mark.parametrize(
+    "case",
+    [case for case in EXPORTED if len(case.bottoms) == 1 and case.kind != "Embed"],
+    ids=case_id,
+)
+def test_the_batch_may_be_dynamic(case, tmp_path):
+    net = case.net(phase=minicaffe.TEST)
+    minicaffe.export_onnx(net, path := tmp_path / "net.onnx", dynamic_batch=True)
+    x = np.concatenate([case.bottoms[0], case.bottoms[0][:1]])
+    net.blobs["x0"].reshape(x.shape)
+    for name, values in net.forward(x0=x).items():
+        assert_close(run(path, x0=x)[name], values)
+
+
+@pytest.mark.parametrize("dynamic_batch", [False, True])
+def test_an_ssd_exports_whole(dynamic_batch, tmp_path):
+    net = detector()
+    minicaffe.export_onnx(net, path := tmp_path / "net.onnx", dynamic_batch=dynamic_batch)
+    x = normal(2 + dynamic_batch, 3, 16, 16)
+    net.blobs["data"].reshape(x.shape)
+    expected = net.forward(data=x)["detections"]
+    assert expected.shape[2] > 10
+    assert_close(run(path, data=x)["detections"], expected)
+
+
+def test_a_layer_without_a_converter_is_named_and_no_file_is_left(tmp_path):
+    net = net_on('layer { name: "cost" type: "EuclideanLoss" bottom: "a" bottom: "b" }', a=X, b=Z)
+    with pytest.raises(UsageError, match=r'"cost".*cannot be exported'):
+        minicaffe.export_onnx(net, tmp_path / "net.onnx")
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,5 @@
+from tests.support.layer_cases import Case, X, Z
+
+CASES = [
+    Case("SmoothL1Loss", "", [X, Z]),
+]
