@@ -13,31 +13,36 @@ _sym_db = _symbol_database.Default()
 
 
 from minicaffe.proto import common_pb2 as minicaffe_dot_proto_dot_common__pb2
+from minicaffe.proto import forks_pb2 as minicaffe_dot_proto_dot_forks__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cminicaffe/proto/losses.proto\x12\tminicaffe\x1a\x1cminicaffe/proto/common.proto\"\x15\n\x13\x43\x65nterLossParameter\"\x14\n\x12\x43osinAddmParameter\"\x14\n\x12\x46ocalLossParameter\"\x1b\n\x19LabelSpecificAddParameter\"\x1d\n\x1bMarginInnerProductParameter\"\x96\x01\n\x12NormalizeParameter\x12\x1c\n\x0e\x61\x63ross_spatial\x18\x01 \x01(\x08:\x04true\x12\x30\n\x0cscale_filler\x18\x02 \x01(\x0b\x32\x1a.minicaffe.FillerParameter\x12\x1c\n\x0e\x63hannel_shared\x18\x03 \x01(\x08:\x04true\x12\x12\n\x03\x65ps\x18\x04 \x01(\x02:\x05\x31\x65-10\")\n\x15SmoothL1LossParameter\x12\x10\n\x05sigma\x18\x01 \x01(\x02:\x01\x31\"\x16\n\x14TripletLossParameter\"\x13\n\x11UnitNormParameter')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cminicaffe/proto/losses.proto\x12\tminicaffe\x1a\x1cminicaffe/proto/common.proto\x1a\x1bminicaffe/proto/forks.proto\"m\n\x13\x43\x65nterLossParameter\x12\x12\n\nnum_output\x18\x01 \x01(\r\x12\x31\n\rcenter_filler\x18\x02 \x01(\x0b\x32\x1a.minicaffe.FillerParameter\x12\x0f\n\x04\x61xis\x18\x03 \x01(\x05:\x01\x31\"C\n\x12\x43osinAddmParameter\x12\x0e\n\x01m\x18\x01 \x01(\x02:\x03\x30.5\x12\x1d\n\x0etransform_test\x18\x02 \x01(\x08:\x05\x66\x61lse\"\xdf\x01\n\x12\x46ocalLossParameter\x12\x13\n\x05\x61lpha\x18\x01 \x01(\x02:\x04\x30.25\x12\x10\n\x05gamma\x18\x02 \x01(\x02:\x01\x32\x12\x0f\n\x04\x61xis\x18\x03 \x01(\x05:\x01\x31\x12&\n\x06\x65ngine\x18\x04 \x01(\x0e\x32\x16.minicaffe.Fork.Engine\x12\x38\n\x04type\x18\x05 \x01(\x0e\x32\".minicaffe.FocalLossParameter.Type:\x06ORIGIN\x12\x0f\n\x04\x62\x65ta\x18\x06 \x01(\x02:\x01\x31\"\x1e\n\x04Type\x12\n\n\x06ORIGIN\x10\x00\x12\n\n\x06LINEAR\x10\x01\"\xcf\x01\n\x19LabelSpecificAddParameter\x12\x0f\n\x04\x62ias\x18\x01 \x01(\x02:\x01\x30\x12\x1d\n\x0etransform_test\x18\x02 \x01(\x08:\x05\x66\x61lse\x12\x14\n\tbias_base\x18\x03 \x01(\x02:\x01\x30\x12\x15\n\nbias_gamma\x18\x04 \x01(\x02:\x01\x30\x12\x15\n\nbias_power\x18\x05 \x01(\x02:\x01\x31\x12\x13\n\x08\x62ias_min\x18\x06 \x01(\x02:\x01\x30\x12\x13\n\x08\x62ias_max\x18\x07 \x01(\x02:\x01\x30\x12\x14\n\titeration\x18\x08 \x01(\r:\x01\x30\"\xe1\x02\n\x1bMarginInnerProductParameter\x12\x12\n\nnum_output\x18\x01 \x01(\r\x12G\n\x04type\x18\x02 \x01(\x0e\x32\x31.minicaffe.MarginInnerProductParameter.MarginType:\x06SINGLE\x12\x31\n\rweight_filler\x18\x03 \x01(\x0b\x32\x1a.minicaffe.FillerParameter\x12\x0f\n\x04\x61xis\x18\x04 \x01(\x05:\x01\x31\x12\x0f\n\x04\x62\x61se\x18\x05 \x01(\x02:\x01\x31\x12\x10\n\x05gamma\x18\x06 \x01(\x02:\x01\x30\x12\x10\n\x05power\x18\x07 \x01(\x02:\x01\x31\x12\x14\n\titeration\x18\x08 \x01(\x05:\x01\x30\x12\x15\n\nlambda_min\x18\t \x01(\x02:\x01\x30\"?\n\nMarginType\x12\n\n\x06SINGLE\x10\x00\x12\n\n\x06\x44OUBLE\x10\x01\x12\n\n\x06TRIPLE\x10\x02\x12\r\n\tQUADRUPLE\x10\x03\"\x96\x01\n\x12NormalizeParameter\x12\x1c\n\x0e\x61\x63ross_spatial\x18\x01 \x01(\x08:\x04true\x12\x30\n\x0cscale_filler\x18\x02 \x01(\x0b\x32\x1a.minicaffe.FillerParameter\x12\x1c\n\x0e\x63hannel_shared\x18\x03 \x01(\x08:\x04true\x12\x12\n\x03\x65ps\x18\x04 \x01(\x02:\x05\x31\x65-10\")\n\x15SmoothL1LossParameter\x12\x10\n\x05sigma\x18\x01 \x01(\x02:\x01\x31\")\n\x14TripletLossParameter\x12\x11\n\x06margin\x18\x01 \x01(\x02:\x01\x31\"d\n\x11UnitNormParameter\x12\x1a\n\x0enormalize_type\x18\x01 \x01(\t:\x02L2\x12\x1b\n\x0c\x66ix_gradient\x18\x02 \x01(\x08:\x05\x66\x61lse\x12\x16\n\x07\x62p_norm\x18\x03 \x01(\x08:\x05\x66\x61lse')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'minicaffe.proto.losses_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
-  _globals['_CENTERLOSSPARAMETER']._serialized_start=73
-  _globals['_CENTERLOSSPARAMETER']._serialized_end=94
-  _globals['_COSINADDMPARAMETER']._serialized_start=96
-  _globals['_COSINADDMPARAMETER']._serialized_end=116
-  _globals['_FOCALLOSSPARAMETER']._serialized_start=118
-  _globals['_FOCALLOSSPARAMETER']._serialized_end=138
-  _globals['_LABELSPECIFICADDPARAMETER']._serialized_start=140
-  _globals['_LABELSPECIFICADDPARAMETER']._serialized_end=167
-  _globals['_MARGININNERPRODUCTPARAMETER']._serialized_start=169
-  _globals['_MARGININNERPRODUCTPARAMETER']._serialized_end=198
-  _globals['_NORMALIZEPARAMETER']._serialized_start=201
-  _globals['_NORMALIZEPARAMETER']._serialized_end=351
-  _globals['_SMOOTHL1LOSSPARAMETER']._serialized_start=353
-  _globals['_SMOOTHL1LOSSPARAMETER']._serialized_end=394
-  _globals['_TRIPLETLOSSPARAMETER']._serialized_start=396
-  _globals['_TRIPLETLOSSPARAMETER']._serialized_end=418
-  _globals['_UNITNORMPARAMETER']._serialized_start=420
-  _globals['_UNITNORMPARAMETER']._serialized_end=439
+  _globals['_CENTERLOSSPARAMETER']._serialized_start=102
+  _globals['_CENTERLOSSPARAMETER']._serialized_end=211
+  _globals['_COSINADDMPARAMETER']._serialized_start=213
+  _globals['_COSINADDMPARAMETER']._serialized_end=280
+  _globals['_FOCALLOSSPARAMETER']._serialized_start=283
+  _globals['_FOCALLOSSPARAMETER']._serialized_end=506
+  _globals['_FOCALLOSSPARAMETER_TYPE']._serialized_start=476
+  _globals['_FOCALLOSSPARAMETER_TYPE']._serialized_end=506
+  _globals['_LABELSPECIFICADDPARAMETER']._serialized_start=509
+  _globals['_LABELSPECIFICADDPARAMETER']._serialized_end=716
+  _globals['_MARGININNERPRODUCTPARAMETER']._serialized_start=719
+  _globals['_MARGININNERPRODUCTPARAMETER']._serialized_end=1072
+  _globals['_MARGININNERPRODUCTPARAMETER_MARGINTYPE']._serialized_start=1009
+  _globals['_MARGININNERPRODUCTPARAMETER_MARGINTYPE']._serialized_end=1072
+  _globals['_NORMALIZEPARAMETER']._serialized_start=1075
+  _globals['_NORMALIZEPARAMETER']._serialized_end=1225
+  _globals['_SMOOTHL1LOSSPARAMETER']._serialized_start=1227
+  _globals['_SMOOTHL1LOSSPARAMETER']._serialized_end=1268
+  _globals['_TRIPLETLOSSPARAMETER']._serialized_start=1270
+  _globals['_TRIPLETLOSSPARAMETER']._serialized_end=1311
+  _globals['_UNITNORMPARAMETER']._serialized_start=1313
+  _globals['_UNITNORMPARAMETER']._serialized_end=1413
 # @@protoc_insertion_point(module_scope)
