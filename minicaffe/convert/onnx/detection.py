@@ -1,7 +1,5 @@
 """Converters of the layers that detectors end with."""
 
-import math
-
 import numpy as np
 
 from minicaffe.convert.onnx.graph import FLOAT, INT64, LOWEST, Operand, Site, converts
@@ -11,13 +9,6 @@ from minicaffe.proto.caffe_pb2 import PriorBoxParameter
 @converts("PriorBox")
 def prior_box(site: Site) -> list[Operand]:
     return [site.layer.priors().read()]
-
-
-@converts("ROIPooling")
-def roi_pooling(site: Site) -> list[Operand]:
-    site.require(math.prod(site.bottom[1].shape[1:]) == 5, "unless regions have 5 values each")
-    options = {"pooled_shape": site.layer.grid, "spatial_scale": float(site.layer.scale)}
-    return [site.op("MaxRoiPool", site.x, site.reshape(site.bottom[1], -1, 5), **options)]
 
 
 @converts("DetectionOutput")

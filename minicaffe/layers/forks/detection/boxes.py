@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from minicaffe.proto.detection_pb2 import PriorBoxParameter
+
 
 def round_away(values: np.ndarray) -> np.ndarray:
     """Round as C does: halves go away from zero."""
@@ -13,6 +15,39 @@ def moved(centres: np.ndarray, sizes: np.ndarray, offsets: np.ndarray) -> np.nda
     centres = centres + offsets[..., :2] * sizes
     halves = np.exp(offsets[..., 2:]) * sizes / 2
     return np.concatenate([centres - halves, centres + halves], axis=-1)
+
+
+def decode(offsets: np.ndarray, priors: np.ndarray, code_type: int) -> np.ndarray:
+    """Return the boxes that SSD's offsets, already times their variances, make of priors."""
+    low, high = priors[..., :2], priors[..., 2:]
+    sizes = high - low
+    if code_type == PriorBoxParameter.CENTER_SIZE:
+        return moved((low + high) / 2, sizes, offsets)
+    if code_type == PriorBoxParameter.CORNER_SIZE:
+        return priors + offsets * np.tile(sizes, 2)
+    return priors + offsets
+
+
+def areas(boxes: np.ndarray) -> np.ndarray:
+    """Return each box's area, which is 0 if it is inside out."""
+    x1, y1, x2, y2 = np.moveaxis(boxes, -1, 0)
+    return np.maximum(x2 - x1, 0) * np.maximum(y2 - y1, 0)
+
+
+def intersections(some: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Return the area that each pair shares, as some x others. Give the longer list last."""
+    x1, y1, x2, y2 = some.T[..., None]
+    left, top, right, bottom = np.ascontiguousarray(others.T)
+    widths = np.minimum(x2, right) - np.maximum(x1, left)
+    heights = np.minimum(y2, bottom) - np.maximum(y1, top)
+    return np.maximum(widths, 0) * np.maximum(heights, 0)
+
+
+def overlaps(some: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Return each pair's intersection over union, as some x others. NaN counts as none."""
+    shared = intersections(some, others)
+    unions = areas(some)[:, None] + areas(others) - shared
+    return np.divide(shared, unions, out=np.zeros_like(shared), where=unions > 0)
 
 
 def best(scores: np.ndarray, count: int) -> np.ndarray:

@@ -114,12 +114,7 @@ class DetectionOutput(HostLayer):
         return labels.repeat(counts), np.concatenate([np.empty(0, np.intp), *chosen])
 
     def _decode(self, offsets: np.ndarray, priors: np.ndarray) -> np.ndarray:
-        corners = priors[0]
         offsets = offsets * priors[1] if self.uses_variances else offsets
-        low, high = np.hsplit(corners + self.far_edges, 2)
-        sizes = high - low
-        if self.code_type == PriorBoxParameter.CENTER_SIZE:
-            return boxes.moved((low + high) / 2, sizes, offsets)
-        if self.code_type == PriorBoxParameter.CORNER_SIZE:
-            return corners + offsets * np.tile(sizes, 2)
-        return corners + offsets
+        corners = boxes.decode(offsets, priors[0] + self.far_edges, self.code_type)
+        is_centred = self.code_type == PriorBoxParameter.CENTER_SIZE
+        return corners if is_centred else corners - self.far_edges
