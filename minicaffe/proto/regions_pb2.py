@@ -14,7 +14,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dminicaffe/proto/regions.proto\x12\tminicaffe\"\x12\n\x10\x42\x42oxRegParameter\"\x1b\n\x19\x42oxAnnotatorOHEMParameter\"\x19\n\x17\x42oxGroupOutputParameter\"\x15\n\x13\x44\x65\x63odeBBoxParameter\"\x15\n\x13MaskResizeParameter\"\xc8\x01\n\x11ProposalParameter\x12\x17\n\x0b\x66\x65\x61t_stride\x18\x01 \x01(\r:\x02\x31\x36\x12\x15\n\tbase_size\x18\x02 \x01(\r:\x02\x31\x36\x12\x14\n\x08min_size\x18\x03 \x01(\r:\x02\x31\x36\x12\r\n\x05ratio\x18\x04 \x03(\x02\x12\r\n\x05scale\x18\x05 \x03(\x02\x12\x1a\n\x0cpre_nms_topn\x18\x06 \x01(\r:\x04\x36\x30\x30\x30\x12\x1a\n\rpost_nms_topn\x18\x07 \x01(\r:\x03\x33\x30\x30\x12\x17\n\nnms_thresh\x18\x08 \x01(\x02:\x03\x30.7\"V\n\x15PSROIPoolingParameter\x12\x15\n\rspatial_scale\x18\x01 \x01(\x02\x12\x12\n\noutput_dim\x18\x02 \x01(\x05\x12\x12\n\ngroup_size\x18\x03 \x01(\x05\"Y\n\x13ROIPoolingParameter\x12\x13\n\x08pooled_h\x18\x01 \x01(\r:\x01\x30\x12\x13\n\x08pooled_w\x18\x02 \x01(\r:\x01\x30\x12\x18\n\rspatial_scale\x18\x03 \x01(\x02:\x01\x31\"\x15\n\x13ROIWarpingParameter\"\x15\n\x13ScaleRouteParameter')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dminicaffe/proto/regions.proto\x12\tminicaffe\"P\n\x10\x42\x42oxRegParameter\x12\x11\n\tbbox_mean\x18\x01 \x03(\x02\x12\x10\n\x08\x62\x62ox_std\x18\x02 \x03(\x02\x12\x17\n\tcls_aware\x18\x03 \x01(\x08:\x04true\"J\n\x19\x42oxAnnotatorOHEMParameter\x12\x13\n\x0broi_per_img\x18\x01 \x01(\r\x12\x18\n\x0cignore_label\x18\x02 \x01(\x05:\x02-1\"\xce\x02\n\x17\x42oxGroupOutputParameter\x12\x11\n\x06\x66g_thr\x18\x01 \x01(\x02:\x01\x30\x12\x14\n\x07iou_thr\x18\x02 \x01(\x02:\x03\x30.5\x12\x15\n\x08nms_type\x18\x03 \x01(\t:\x03IOU\x12\x41\n\x0f\x62ox_group_param\x18\x04 \x03(\x0b\x32(.minicaffe.BoxGroupOutputParameter.Group\x12\x14\n\tfield_whr\x18\x05 \x01(\x02:\x01\x32\x12\x14\n\tfield_xyr\x18\x06 \x01(\x02:\x01\x32\x12\x16\n\x0bmax_nms_num\x18\x07 \x01(\r:\x01\x30\x12\x1b\n\x10max_post_nms_num\x18\x08 \x01(\r:\x01\x30\x12\x14\n\x08min_size\x18\t \x01(\x02:\x02\x31\x35\x1a\x39\n\x05Group\x12\x0f\n\x07\x66ield_h\x18\x01 \x03(\r\x12\x0f\n\x07\x66ield_w\x18\x02 \x03(\r\x12\x0e\n\x06stride\x18\x03 \x01(\r\"/\n\x13\x44\x65\x63odeBBoxParameter\x12\x18\n\ngt_iou_thr\x18\x01 \x01(\x02:\x04\x30.95\"B\n\x13MaskResizeParameter\x12\x15\n\routput_height\x18\x01 \x01(\r\x12\x14\n\x0coutput_width\x18\x02 \x01(\r\"\xc8\x01\n\x11ProposalParameter\x12\x17\n\x0b\x66\x65\x61t_stride\x18\x01 \x01(\r:\x02\x31\x36\x12\x15\n\tbase_size\x18\x02 \x01(\r:\x02\x31\x36\x12\x14\n\x08min_size\x18\x03 \x01(\r:\x02\x31\x36\x12\r\n\x05ratio\x18\x04 \x03(\x02\x12\r\n\x05scale\x18\x05 \x03(\x02\x12\x1a\n\x0cpre_nms_topn\x18\x06 \x01(\r:\x04\x36\x30\x30\x30\x12\x1a\n\rpost_nms_topn\x18\x07 \x01(\r:\x03\x33\x30\x30\x12\x17\n\nnms_thresh\x18\x08 \x01(\x02:\x03\x30.7\"V\n\x15PSROIPoolingParameter\x12\x15\n\rspatial_scale\x18\x01 \x01(\x02\x12\x12\n\noutput_dim\x18\x02 \x01(\x05\x12\x12\n\ngroup_size\x18\x03 \x01(\x05\"o\n\x13ROIPoolingParameter\x12\x13\n\x08pooled_h\x18\x01 \x01(\r:\x01\x30\x12\x13\n\x08pooled_w\x18\x02 \x01(\r:\x01\x30\x12\x18\n\rspatial_scale\x18\x03 \x01(\x02:\x01\x31\x12\x14\n\tpad_ratio\x18\x04 \x01(\x02:\x01\x30\"Y\n\x13ROIWarpingParameter\x12\x13\n\x08pooled_h\x18\x01 \x01(\r:\x01\x30\x12\x13\n\x08pooled_w\x18\x02 \x01(\r:\x01\x30\x12\x18\n\rspatial_scale\x18\x03 \x01(\x02:\x01\x31\"<\n\x13ScaleRouteParameter\x12\x11\n\tlow_scale\x18\x01 \x01(\x02\x12\x12\n\nhigh_scale\x18\x02 \x01(\x02')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -22,23 +22,25 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'minicaffe.proto.regions_pb2
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
   _globals['_BBOXREGPARAMETER']._serialized_start=44
-  _globals['_BBOXREGPARAMETER']._serialized_end=62
-  _globals['_BOXANNOTATOROHEMPARAMETER']._serialized_start=64
-  _globals['_BOXANNOTATOROHEMPARAMETER']._serialized_end=91
-  _globals['_BOXGROUPOUTPUTPARAMETER']._serialized_start=93
-  _globals['_BOXGROUPOUTPUTPARAMETER']._serialized_end=118
-  _globals['_DECODEBBOXPARAMETER']._serialized_start=120
-  _globals['_DECODEBBOXPARAMETER']._serialized_end=141
-  _globals['_MASKRESIZEPARAMETER']._serialized_start=143
-  _globals['_MASKRESIZEPARAMETER']._serialized_end=164
-  _globals['_PROPOSALPARAMETER']._serialized_start=167
-  _globals['_PROPOSALPARAMETER']._serialized_end=367
-  _globals['_PSROIPOOLINGPARAMETER']._serialized_start=369
-  _globals['_PSROIPOOLINGPARAMETER']._serialized_end=455
-  _globals['_ROIPOOLINGPARAMETER']._serialized_start=457
-  _globals['_ROIPOOLINGPARAMETER']._serialized_end=546
-  _globals['_ROIWARPINGPARAMETER']._serialized_start=548
-  _globals['_ROIWARPINGPARAMETER']._serialized_end=569
-  _globals['_SCALEROUTEPARAMETER']._serialized_start=571
-  _globals['_SCALEROUTEPARAMETER']._serialized_end=592
+  _globals['_BBOXREGPARAMETER']._serialized_end=124
+  _globals['_BOXANNOTATOROHEMPARAMETER']._serialized_start=126
+  _globals['_BOXANNOTATOROHEMPARAMETER']._serialized_end=200
+  _globals['_BOXGROUPOUTPUTPARAMETER']._serialized_start=203
+  _globals['_BOXGROUPOUTPUTPARAMETER']._serialized_end=537
+  _globals['_BOXGROUPOUTPUTPARAMETER_GROUP']._serialized_start=480
+  _globals['_BOXGROUPOUTPUTPARAMETER_GROUP']._serialized_end=537
+  _globals['_DECODEBBOXPARAMETER']._serialized_start=539
+  _globals['_DECODEBBOXPARAMETER']._serialized_end=586
+  _globals['_MASKRESIZEPARAMETER']._serialized_start=588
+  _globals['_MASKRESIZEPARAMETER']._serialized_end=654
+  _globals['_PROPOSALPARAMETER']._serialized_start=657
+  _globals['_PROPOSALPARAMETER']._serialized_end=857
+  _globals['_PSROIPOOLINGPARAMETER']._serialized_start=859
+  _globals['_PSROIPOOLINGPARAMETER']._serialized_end=945
+  _globals['_ROIPOOLINGPARAMETER']._serialized_start=947
+  _globals['_ROIPOOLINGPARAMETER']._serialized_end=1058
+  _globals['_ROIWARPINGPARAMETER']._serialized_start=1060
+  _globals['_ROIWARPINGPARAMETER']._serialized_end=1149
+  _globals['_SCALEROUTEPARAMETER']._serialized_start=1151
+  _globals['_SCALEROUTEPARAMETER']._serialized_end=1211
 # @@protoc_insertion_point(module_scope)

@@ -14,7 +14,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"minicaffe/proto/segmentation.proto\x12\tminicaffe\"\xae\x01\n\x0fInterpParameter\x12\x11\n\x06height\x18\x01 \x01(\x05:\x01\x30\x12\x10\n\x05width\x18\x02 \x01(\x05:\x01\x30\x12\x16\n\x0bzoom_factor\x18\x03 \x01(\x05:\x01\x31\x12\x18\n\rshrink_factor\x18\x04 \x01(\x05:\x01\x31\x12\x12\n\x07pad_beg\x18\x05 \x01(\x05:\x01\x30\x12\x12\n\x07pad_end\x18\x06 \x01(\x05:\x01\x30\x12\x1c\n\ruse_blob_size\x18\x07 \x01(\x08:\x05\x66\x61lse\"\x1e\n\x1cMultiStageMeanfieldParameter\"\x14\n\x12UnpoolingParameter\"\xa0\x01\n\x11UpsampleParameter\x12\r\n\x05scale\x18\x01 \x01(\x05\x12\x0f\n\x07scale_h\x18\x02 \x01(\r\x12\x0f\n\x07scale_w\x18\x03 \x01(\r\x12\x18\n\tpad_out_h\x18\x04 \x01(\x08:\x05\x66\x61lse\x12\x18\n\tpad_out_w\x18\x05 \x01(\x08:\x05\x66\x61lse\x12\x12\n\nupsample_h\x18\x06 \x01(\r\x12\x12\n\nupsample_w\x18\x07 \x01(\r')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"minicaffe/proto/segmentation.proto\x12\tminicaffe\"\xae\x01\n\x0fInterpParameter\x12\x11\n\x06height\x18\x01 \x01(\x05:\x01\x30\x12\x10\n\x05width\x18\x02 \x01(\x05:\x01\x30\x12\x16\n\x0bzoom_factor\x18\x03 \x01(\x05:\x01\x31\x12\x18\n\rshrink_factor\x18\x04 \x01(\x05:\x01\x31\x12\x12\n\x07pad_beg\x18\x05 \x01(\x05:\x01\x30\x12\x12\n\x07pad_end\x18\x06 \x01(\x05:\x01\x30\x12\x1c\n\ruse_blob_size\x18\x07 \x01(\x08:\x05\x66\x61lse\"\x8e\x03\n\x1cMultiStageMeanfieldParameter\x12O\n\x12\x63ompatibility_mode\x18\x01 \x01(\x0e\x32,.minicaffe.MultiStageMeanfieldParameter.Mode:\x05POTTS\x12\x11\n\tthreshold\x18\x02 \x01(\x02\x12\x17\n\x0btheta_alpha\x18\x03 \x01(\x02:\x02\x31\x30\x12\x16\n\ntheta_beta\x18\x04 \x01(\x02:\x02\x31\x30\x12\x17\n\x0btheta_gamma\x18\x05 \x01(\x02:\x02\x31\x30\x12\x19\n\x0enum_iterations\x18\x06 \x01(\r:\x01\x31\x12 \n\x15spatial_filter_weight\x18\x07 \x01(\x02:\x01\x31\x12\"\n\x17\x62ilateral_filter_weight\x18\x08 \x01(\x02:\x01\x31\x12$\n\x1c\x66orced_spatial_filter_weight\x18\t \x01(\x02\x12&\n\x1e\x66orced_bilateral_filter_weight\x18\n \x01(\x02\"\x11\n\x04Mode\x12\t\n\x05POTTS\x10\x00\"\xb5\x03\n\x12UnpoolingParameter\x12\x39\n\x06unpool\x18\x01 \x01(\x0e\x32$.minicaffe.UnpoolingParameter.Method:\x03MAX\x12\x13\n\x0bkernel_size\x18\x02 \x01(\r\x12\x11\n\x06stride\x18\x03 \x01(\r:\x01\x31\x12\x0e\n\x03pad\x18\x04 \x01(\r:\x01\x30\x12\x10\n\x08kernel_h\x18\x05 \x01(\r\x12\x10\n\x08kernel_w\x18\x06 \x01(\r\x12\x10\n\x08stride_h\x18\x07 \x01(\r\x12\x10\n\x08stride_w\x18\x08 \x01(\r\x12\x10\n\x05pad_h\x18\t \x01(\r:\x01\x30\x12\x10\n\x05pad_w\x18\n \x01(\r:\x01\x30\x12\x34\n\x06\x65ngine\x18\x0b \x01(\x0e\x32$.minicaffe.UnpoolingParameter.Engine\x12\x13\n\x0bunpool_size\x18\x0c \x01(\r\x12\x10\n\x08unpool_h\x18\r \x01(\r\x12\x10\n\x08unpool_w\x18\x0e \x01(\r\"$\n\x06Method\x12\x07\n\x03MAX\x10\x00\x12\x07\n\x03\x41VE\x10\x01\x12\x08\n\x04TILE\x10\x02\"+\n\x06\x45ngine\x12\x0b\n\x07\x44\x45\x46\x41ULT\x10\x00\x12\t\n\x05\x43\x41\x46\x46\x45\x10\x01\x12\t\n\x05\x43UDNN\x10\x02\"\xa0\x01\n\x11UpsampleParameter\x12\r\n\x05scale\x18\x01 \x01(\x05\x12\x0f\n\x07scale_h\x18\x02 \x01(\r\x12\x0f\n\x07scale_w\x18\x03 \x01(\r\x12\x18\n\tpad_out_h\x18\x04 \x01(\x08:\x05\x66\x61lse\x12\x18\n\tpad_out_w\x18\x05 \x01(\x08:\x05\x66\x61lse\x12\x12\n\nupsample_h\x18\x06 \x01(\r\x12\x12\n\nupsample_w\x18\x07 \x01(\r')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -23,10 +23,16 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
   _globals['_INTERPPARAMETER']._serialized_start=50
   _globals['_INTERPPARAMETER']._serialized_end=224
-  _globals['_MULTISTAGEMEANFIELDPARAMETER']._serialized_start=226
-  _globals['_MULTISTAGEMEANFIELDPARAMETER']._serialized_end=256
-  _globals['_UNPOOLINGPARAMETER']._serialized_start=258
-  _globals['_UNPOOLINGPARAMETER']._serialized_end=278
-  _globals['_UPSAMPLEPARAMETER']._serialized_start=281
-  _globals['_UPSAMPLEPARAMETER']._serialized_end=441
+  _globals['_MULTISTAGEMEANFIELDPARAMETER']._serialized_start=227
+  _globals['_MULTISTAGEMEANFIELDPARAMETER']._serialized_end=625
+  _globals['_MULTISTAGEMEANFIELDPARAMETER_MODE']._serialized_start=608
+  _globals['_MULTISTAGEMEANFIELDPARAMETER_MODE']._serialized_end=625
+  _globals['_UNPOOLINGPARAMETER']._serialized_start=628
+  _globals['_UNPOOLINGPARAMETER']._serialized_end=1065
+  _globals['_UNPOOLINGPARAMETER_METHOD']._serialized_start=984
+  _globals['_UNPOOLINGPARAMETER_METHOD']._serialized_end=1020
+  _globals['_UNPOOLINGPARAMETER_ENGINE']._serialized_start=1022
+  _globals['_UNPOOLINGPARAMETER_ENGINE']._serialized_end=1065
+  _globals['_UPSAMPLEPARAMETER']._serialized_start=1068
+  _globals['_UPSAMPLEPARAMETER']._serialized_end=1228
 # @@protoc_insertion_point(module_scope)
