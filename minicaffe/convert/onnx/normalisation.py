@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from minicaffe.convert.onnx.graph import Operand, Site, converts
+from minicaffe.layers.forks.faces.unit_norm import UnitNorm
 
 
 @converts("Softmax")
@@ -86,8 +87,20 @@ def lrn(site: Site) -> list[Operand]:
 
 @converts("Normalize")
 def normalize(site: Site) -> list[Operand]:
+    if isinstance(site.layer, UnitNorm):
+        return _unit_norm(site)
     options, rank = site.layer.param.norm_param, len(site.x.shape)
     axes = list(range(1, rank if options.across_spatial else 2))
     squares = site.op("ReduceSum", site.op("Mul", site.x, site.x), axes)
     unit = site.op("Div", site.x, site.op("Sqrt", site.op("Add", squares, options.eps)))
     return [site.op("Mul", unit, site.weights[0].reshape(-1, *[1] * (rank - 2)))]
+
+
+def _unit_norm(site: Site) -> list[Operand]:
+    layer, added = site.layer, list(range(len(site.x.shape), 4))
+    x = site.op("Unsqueeze", site.x, added) if added else site.x
+    sums = site.op("ReduceL1" if layer.is_l1 else "ReduceSumSquare", x, axes=[1])
+    norm = site.op("Add", sums, layer.epsilon)
+    norm = norm if layer.is_l1 else site.op("Sqrt", norm)
+    unit = site.op("Div", x, norm)
+    return [unit if len(site.top[0].shape) == 4 else site.op("Squeeze", unit, added), norm]

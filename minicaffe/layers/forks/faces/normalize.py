@@ -1,13 +1,17 @@
 """Normalize: SSD's L2 normalisation."""
 
+from typing import Any
+
 from minicaffe.blob import Blob
 from minicaffe.device import View, scratch
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
+from minicaffe.layers.forks.faces.unit_norm import UnitNorm
 from minicaffe.layers.registry import register
 from minicaffe.ops.map import Map
 from minicaffe.ops.reduce import Reduce, dot
 from minicaffe.plan.traits import Layout, Traits
 from minicaffe.proto.caffe_pb2 import FillerParameter
+from minicaffe.proto.definition import LayerDefinition
 
 _INVERSE_ROOT = Map("x = 1.0f / vsqrt(x + epsilon)")
 _NORMALISE = Map("y = x * inverse * scale")
@@ -21,10 +25,22 @@ class Normalize(BaseLayer):
 
     The scale is learned: one for each channel, or one if `channel_shared`. Without `norm_param` and
     `param`, as in the forks whose layer has no scale, it is not learned and needs no weights.
+
+    The face recognition forks have another layer of this name. It is meant by `normalize_param`, by
+    a second top, or by no `norm_param` in a net whose InnerProduct has `normalize`. It has no
+    weights, and divides by the "L2" or "L1" norm over channels. Its top has four axes, unless it
+    runs in place. A second top gets the norms, and passes a gradient back only with `bp_norm`.
+    `fix_gradient` leaves the division out of the gradient.
     """
 
     option_blocks = ("norm_param",)
     traits = Traits(in_place=True)
+
+    def __new__(cls, definition: LayerDefinition) -> Any:
+        param = definition.param
+        if param.HasField("normalize_param") or len(param.top) > 1:
+            return UnitNorm(definition)
+        return super().__new__(cls)
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.norm_param
