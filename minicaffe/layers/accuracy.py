@@ -23,7 +23,7 @@ class Accuracy(BaseLayer):
 
     bottoms, tops = (2, 2), (1, 2)
     option_blocks = ("accuracy_param",)
-    traits = Traits(backward_reads=())
+    traits = Traits(backward_reads=(), is_metric=True)
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.accuracy_param

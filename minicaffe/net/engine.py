@@ -40,6 +40,7 @@ class Engine:
         self.before_backward: list[Hook] = []
         self.after_backward: list[Hook] = []
         self.kept = _always_seen(wiring) + _named(wiring, keep or ())
+        self._unplanned = _unplanned(self.nodes)
         self._composers: Composers = {}
         self._forward_plans: Recent[list[Work]] = Recent(_MOST_FORWARD_PLANS)
         self._backward_plans: Recent[Work] = Recent(_MOST_BACKWARD_PLANS)
@@ -112,9 +113,7 @@ class Engine:
 
     def _sections(self, numbers: range, lean: bool) -> Iterator[Work]:
         """Cut the layers at those whose shapes only a pass can tell."""
-        for varies, group in itertools.groupby(
-            numbers, lambda n: self.nodes[n].layer.traits.varies
-        ):
+        for varies, group in itertools.groupby(numbers, lambda n: self.nodes[n] in self._unplanned):
             run = list(group)
             if varies or len(numbers) == 1:
                 yield from (_Single(self.nodes[number], Node.forward) for number in run)
@@ -165,6 +164,23 @@ class _Single:
 def _backward(node: Node) -> None:
     if node.runs_backward:
         node.backward()
+
+
+def _unplanned(nodes: list[Node]) -> set[Node]:
+    """Return the layers whose shapes vary, and the inputs and their Splits that serve only those.
+
+    A detector's labels have a new shape in each batch, which must not cost the rest a new plan.
+    """
+    found = {node for node in nodes if node.layer.traits.varies}
+    given = {blob for node in nodes if not node.bottom for blob in node.top}
+    served = {blob for node in found for blob in node.bottom}
+    for node in reversed(nodes):
+        is_split = node.layer.type == "Split" and node.bottom[0] in given
+        is_input = node.layer.type == "Input"
+        if (is_split and served.issuperset(node.top)) or (is_input and served & set(node.top)):
+            found.add(node)
+            served.update(node.bottom)
+    return found
 
 
 def _always_seen(wiring: Wiring) -> list[Blob]:

@@ -25,11 +25,12 @@ class Section:
 
     def __init__(self, nodes: Sequence[Node], numbers: range) -> None:
         self._nodes, self._numbers = nodes, numbers
-        self._own = own = nodes[numbers.start : numbers.stop]
+        self._own = nodes[numbers.start : numbers.stop]
+        watched = list(filter(self._is_in_plan, self._own))
         self._blobs = list(
-            dict.fromkeys(blob for node in own for blob in (*node.bottom, *node.top))
+            dict.fromkeys(blob for node in watched for blob in (*node.bottom, *node.top))
         )
-        self._watch = Watch([self._blobs, *(node.layer.blobs for node in own)])
+        self._watch = Watch([self._blobs, *(node.layer.blobs for node in watched)])
         self._device: Device | None = None  # that the work is for
         self._work: list[Work] = []
 
@@ -41,6 +42,10 @@ class Section:
             self._device = current()
         for work in self._work:
             work()
+
+    def _is_in_plan(self, node: Node) -> bool:
+        """Say whether the work holds on to a layer's views."""
+        return True
 
     def _plan(self) -> list[Work]:
         raise NotImplementedError
@@ -83,6 +88,9 @@ class Forward(Section):
 
 
 class Backward(Section):
+    def _is_in_plan(self, node: Node) -> bool:
+        return node.runs_backward and node.layer.traits.repeats
+
     def _plan(self) -> list[Work]:
         return taped(
             (functools.partial(run_backward, chain), chain[0].layer.traits.repeats)

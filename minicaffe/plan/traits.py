@@ -56,6 +56,7 @@ class Traits(NamedTuple):
     varies: bool = False  # its tops' shapes depend on the data, so it reshapes on every pass
     remembers: bool = False  # a pass changes its state, and so cannot be run a second time
     is_loss: bool = False  # it may leave its top out, which has a weight of 1 unless it is given
+    is_metric: bool = False  # it judges its first bottom against labels, so `deploy` drops it
 
     @property
     def repeats(self) -> bool:
