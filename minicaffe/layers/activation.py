@@ -59,8 +59,12 @@ class ReLU(Stage):
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
         if propagate_down[0]:
-            side = (top if self.slope >= 0 else bottom)[0].values
+            side = self.signs(top, bottom)
             _RECTIFIER_GRADIENT(dx=bottom[0].grads, dy=top[0].grads, side=side, slope=self.slope)
+
+    def signs(self, top: Blobs, bottom: Blobs) -> View:
+        """Return values that are above 0 where the input was."""
+        return (top if "top" in self.traits.backward_reads else bottom)[0].values
 
 
 _SLOPE_GRADIENT = Reduce("dy * vmin(x, 0.0f)")

@@ -59,7 +59,8 @@ def _xavier(filler: FillerParameter, shape: Shape, random: Generator) -> np.ndar
 
 
 def _msra(filler: FillerParameter, shape: Shape, random: Generator) -> np.ndarray:
-    return _normal(0, math.sqrt(2 / _fan(filler, shape)), shape, random)
+    variance = 2 / _fan(filler, shape) / (1 + filler.alpha**2)  # alpha is the rectifier's slope
+    return _normal(0, math.sqrt(variance), shape, random)
 
 
 def _bilinear(filler: FillerParameter, shape: Shape, random: Generator) -> np.ndarray:
@@ -91,6 +92,8 @@ def check(filler: FillerParameter, shape: Shape) -> None:
         raise DefinitionError(f"a filler's std cannot be {filler.std:g}")
     if kind == "uniform" and not filler.min <= filler.max:
         raise DefinitionError(f"a filler's min ({filler.min:g}) is above its max ({filler.max:g})")
+    if kind == "msra" and not math.isfinite(filler.alpha):
+        raise DefinitionError(f"a filler's alpha cannot be {filler.alpha:g}")
     if kind == "bilinear" and (len(shape) != 4 or shape[2] != shape[3]):
         raise DefinitionError(f"a bilinear filler needs square kernels, not {shape_text(shape)}")
 

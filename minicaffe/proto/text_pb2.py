@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from minicaffe.proto import common_pb2 as minicaffe_dot_proto_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aminicaffe/proto/text.proto\x12\tminicaffe\x1a\x1cminicaffe/proto/common.proto\" \n\x1e\x43ontinuationIndicatorParameter\"\x15\n\x13\x43TCDecoderParameter\"\x12\n\x10\x43TCLossParameter\"\x15\n\x13\x44\x65nseBlockParameter\" \n\x1eLabelsequenceAccuracyParameter\"\x0f\n\rLstmParameter')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aminicaffe/proto/text.proto\x12\tminicaffe\x1a\x1cminicaffe/proto/common.proto\"G\n\x1e\x43ontinuationIndicatorParameter\x12\x11\n\ttime_step\x18\x01 \x01(\r\x12\x12\n\nbatch_size\x18\x02 \x01(\r\"O\n\x13\x43TCDecoderParameter\x12\x16\n\x0b\x62lank_index\x18\x01 \x01(\x05:\x01\x30\x12 \n\x12\x63tc_merge_repeated\x18\x02 \x01(\x08:\x04true\"\xe6\x01\n\x10\x43TCLossParameter\x12\x15\n\ralphabet_size\x18\x01 \x01(\r\x12\x11\n\ttime_step\x18\x02 \x01(\r\x12\x16\n\x0b\x62lank_label\x18\x03 \x01(\x05:\x01\x30\x12\x16\n\x0b\x62lank_index\x18\x04 \x01(\x05:\x01\x30\x12\x14\n\x0coutput_delay\x18\x05 \x01(\x05\x12\x1a\n\x12loss_calculation_t\x18\x06 \x01(\x05\x12$\n\x1cpreprocess_collapse_repeated\x18\x07 \x01(\x08\x12 \n\x12\x63tc_merge_repeated\x18\x08 \x01(\x08:\x04true\"\xb4\x04\n\x13\x44\x65nseBlockParameter\x12\x19\n\rnumTransition\x18\x01 \x01(\x05:\x02\x34\x30\x12\x16\n\ngrowthRate\x18\x03 \x01(\x05:\x02\x31\x32\x12\x31\n\rFilter_Filler\x18\n \x01(\x0b\x32\x1a.minicaffe.FillerParameter\x12\x34\n\x10\x42N_Scaler_Filler\x18\x0b \x01(\x0b\x32\x1a.minicaffe.FillerParameter\x12\x32\n\x0e\x42N_Bias_Filler\x18\x0c \x01(\x0b\x32\x1a.minicaffe.FillerParameter\x12\x1a\n\x0buse_dropout\x18\x10 \x01(\x08:\x05\x66\x61lse\x12\x19\n\x0e\x64ropout_amount\x18\x11 \x01(\x02:\x01\x30\x12\x15\n\x06use_BC\x18\x12 \x01(\x08:\x05\x66\x61lse\x12$\n\x17moving_average_fraction\x18\x15 \x01(\x02:\x03\x30.1\x12\x13\n\x0binitChannel\x18\x02 \x01(\x05\x12\r\n\x05pad_h\x18\x04 \x01(\x05\x12\r\n\x05pad_w\x18\x05 \x01(\x05\x12\x1b\n\x13\x63onv_verticalStride\x18\x06 \x01(\x05\x12\x1d\n\x15\x63onv_horizentalStride\x18\x07 \x01(\x05\x12\x10\n\x08\x66ilter_H\x18\x08 \x01(\x05\x12\x10\n\x08\x66ilter_W\x18\t \x01(\x05\x12\x0e\n\x06gpuIdx\x18\x0f \x01(\x05\x12 \n\x18\x42\x43_ultra_space_efficient\x18\x13 \x01(\x08\x12\x14\n\x0cworkspace_MB\x18\x14 \x01(\x05\"8\n\x1eLabelsequenceAccuracyParameter\x12\x16\n\x0b\x62lank_label\x18\x01 \x01(\x05:\x01\x30\"\xbd\x01\n\rLstmParameter\x12\x12\n\nnum_output\x18\x01 \x01(\r\x12\x1d\n\x12\x63lipping_threshold\x18\x02 \x01(\x02:\x01\x30\x12\x31\n\rweight_filler\x18\x03 \x01(\x0b\x32\x1a.minicaffe.FillerParameter\x12/\n\x0b\x62ias_filler\x18\x04 \x01(\x0b\x32\x1a.minicaffe.FillerParameter\x12\x15\n\nbatch_size\x18\x05 \x01(\r:\x01\x31')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -23,15 +23,15 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'minicaffe.proto.text_pb2', 
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
   _globals['_CONTINUATIONINDICATORPARAMETER']._serialized_start=71
-  _globals['_CONTINUATIONINDICATORPARAMETER']._serialized_end=103
-  _globals['_CTCDECODERPARAMETER']._serialized_start=105
-  _globals['_CTCDECODERPARAMETER']._serialized_end=126
-  _globals['_CTCLOSSPARAMETER']._serialized_start=128
-  _globals['_CTCLOSSPARAMETER']._serialized_end=146
-  _globals['_DENSEBLOCKPARAMETER']._serialized_start=148
-  _globals['_DENSEBLOCKPARAMETER']._serialized_end=169
-  _globals['_LABELSEQUENCEACCURACYPARAMETER']._serialized_start=171
-  _globals['_LABELSEQUENCEACCURACYPARAMETER']._serialized_end=203
-  _globals['_LSTMPARAMETER']._serialized_start=205
-  _globals['_LSTMPARAMETER']._serialized_end=220
+  _globals['_CONTINUATIONINDICATORPARAMETER']._serialized_end=142
+  _globals['_CTCDECODERPARAMETER']._serialized_start=144
+  _globals['_CTCDECODERPARAMETER']._serialized_end=223
+  _globals['_CTCLOSSPARAMETER']._serialized_start=226
+  _globals['_CTCLOSSPARAMETER']._serialized_end=456
+  _globals['_DENSEBLOCKPARAMETER']._serialized_start=459
+  _globals['_DENSEBLOCKPARAMETER']._serialized_end=1023
+  _globals['_LABELSEQUENCEACCURACYPARAMETER']._serialized_start=1025
+  _globals['_LABELSEQUENCEACCURACYPARAMETER']._serialized_end=1081
+  _globals['_LSTMPARAMETER']._serialized_start=1084
+  _globals['_LSTMPARAMETER']._serialized_end=1273
 # @@protoc_insertion_point(module_scope)

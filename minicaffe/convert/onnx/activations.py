@@ -21,6 +21,17 @@ def relu(site: Site) -> list[Operand]:
     return [_rectified(site, site.layer.slope)]
 
 
+@converts("Insanity")
+def insanity(site: Site) -> list[Operand]:
+    site.require(not site.layer.training, "while its slopes are random, as they are in TRAIN")
+    return [_rectified(site, site.layer.slope)]
+
+
+@converts("Mish")
+def mish(site: Site) -> list[Operand]:
+    return [site.op("Mul", site.x, site.op("Tanh", site.op("Softplus", site.x)))]
+
+
 @converts("ReLU6")
 def relu6(site: Site) -> list[Operand]:
     if slope := site.layer.param.relu6_param.negative_slope:

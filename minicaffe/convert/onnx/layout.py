@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from minicaffe.convert.onnx.graph import FLOAT, INT64, Operand, Site, converts
+from minicaffe.convert.onnx.graph import END, FLOAT, INT64, Operand, Site, converts
 from minicaffe.layers.window import Window
 
 
@@ -51,10 +51,28 @@ def tile(site: Site) -> list[Operand]:
     return [site.op("Tile", site.x, repeats)]
 
 
-@converts("Permute")
+@converts("Permute", "Transpose")
 def permute(site: Site) -> list[Operand]:
-    order = [*site.layer.param.permute_param.order, *range(len(site.x.shape))]
-    return [site.op("Transpose", site.x, perm=list(dict.fromkeys(order)))]
+    return [site.op("Transpose", site.x, perm=site.layer.order)]
+
+
+@converts("Reverse", "Flip")
+def reverse(site: Site) -> list[Operand]:
+    axes = site.layer.axes
+    back, to_start = [-1] * len(axes), [-END - 1] * len(axes)
+    return [site.op("Slice", site.x, back, to_start, axes, back) if axes else site.x]
+
+
+@converts("Reorg", "Tiling")
+def reorg(site: Site) -> list[Operand]:
+    layer = site.layer
+    if layer.spreads:
+        mode = "DCR" if layer.type == "Reorg" else "CRD"
+        return [site.op("DepthToSpace", site.x, blocksize=layer.side, mode=mode)]
+    channels, height, width = site.x.sizes(1)
+    wide = (channels // layer.side**2, height * layer.side, width * layer.side)
+    deep = site.op("SpaceToDepth", site.reshape(site.x, 0, *wide), blocksize=layer.side)
+    return [site.reshape(deep, 0, *site.top[0].sizes(1))]
 
 
 @converts("ShuffleChannel")

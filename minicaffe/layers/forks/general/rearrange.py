@@ -1,5 +1,6 @@
-"""Layers that only move values: Permute, ShuffleChannel and CropCenter."""
+"""Layers that only move values: they reorder or reverse axes, deal out channels, or crop."""
 
+from minicaffe.blob import Blob
 from minicaffe.device import View, current
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
@@ -35,8 +36,11 @@ class Permute(Rearrangement):
     option_blocks = ("permute_param",)
     traits = Traits(Role.PICKS, backward_reads=())
 
+    def listed_axes(self, bottom: Blob) -> list[int]:
+        return list(self.param.permute_param.order)
+
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
-        listed, shape = list(self.param.permute_param.order), bottom[0].shape
+        listed, shape = self.listed_axes(bottom[0]), bottom[0].shape
         self.require(len(set(listed)) == len(listed), f"the order {listed} names an axis twice")
         last = max(listed, default=-1)
         self.require_shape(last < len(shape), f"an axis {last}", bottom[0])
@@ -52,6 +56,53 @@ class Permute(Rearrangement):
         if current().cpu_kernels and of_top.shape[-1:] < of_bottom.shape[-1:]:
             return of_top.transpose(self._inverse), of_bottom
         return of_top, of_bottom.transpose(self.order)
+
+
+@register("Transpose")
+class Transpose(Permute):
+    """Output axis i is input axis `dim[i]`. Every axis must be listed."""
+
+    option_blocks = ("transpose_param",)
+
+    def listed_axes(self, bottom: Blob) -> list[int]:
+        listed = list(self.param.transpose_param.dim)
+        self.require(min(listed, default=0) >= 0, f"cannot take the negative dim in {listed}")
+        wanted = f"{len(listed)} axes, one for each dim"
+        self.require_shape(len(listed) == len(bottom.shape), wanted, bottom)
+        return listed
+
+
+@register("Reverse")
+class Reverse(Rearrangement):
+    """Reverses `axis`, as the second half of a bidirectional Lstm needs."""
+
+    option_blocks = ("reverse_param",)
+    traits = Traits(layout=Layout.ANY, backward_reads=())
+
+    def setup(self, bottom: Blobs, top: Blobs) -> None:
+        self.axes = [self.param.reverse_param.axis]
+        self.require(self.axes[0] >= 0, f"axis cannot be negative, but is {self.axes[0]}")
+
+    def reshape(self, bottom: Blobs, top: Blobs) -> None:
+        shape, last = bottom[0].shape, max(self.axes, default=-1)
+        self.require_shape(last < len(shape), f"an axis {last}", bottom[0])
+        steps = [-1 if axis in self.axes else 1 for axis in range(len(shape))]
+        self._backwards = tuple(slice(None, None, step) for step in steps)
+        top[0].reshape(shape)
+
+    def pair(self, of_top: View, of_bottom: View) -> tuple[View, View]:
+        return of_top, of_bottom[self._backwards]
+
+
+@register("Flip")
+class Flip(Reverse):
+    """Mirrors images: axis 3 unless `flip_width` is false, and with `flip_height` axis 2."""
+
+    option_blocks = ("flip_param",)
+
+    def setup(self, bottom: Blobs, top: Blobs) -> None:
+        options = self.param.flip_param
+        self.axes = [2] * options.flip_height + [3] * options.flip_width
 
 
 @register("ShuffleChannel")
