@@ -1,6 +1,6 @@
 """Caffe's nets on any OpenCL device. `import minicaffe as caffe` runs pycaffe scripts."""
 
-from minicaffe import errors, layers, proto
+from minicaffe import dnn, errors, layers, proto
 from minicaffe.alias import install_as_caffe, name_submodules
 from minicaffe.blob import Blob
 from minicaffe.compat import classifier, coord_map, detector, draw, internals, io, net_spec
@@ -83,6 +83,7 @@ __all__ = [
     "Timer",
     "check_gradients",
     "coord_map",
+    "dnn",
     "draw",
     "errors",
     "export_onnx",

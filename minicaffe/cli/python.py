@@ -1,4 +1,7 @@
-"""`minicaffe python`: runs a script in which `import caffe` means minicaffe."""
+"""`minicaffe python`: runs a script in which `import caffe` means minicaffe.
+
+OpenCV 5 gets a reader for Caffe's files there, too.
+"""
 
 import os
 import runpy

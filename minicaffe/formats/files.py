@@ -31,6 +31,17 @@ _IMPOSTORS = {
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
+class InMemory(str):
+    """A name for messages, and contents that are read in place of a file's."""
+
+    contents: bytes
+
+    def __new__(cls, name: str, contents: bytes = b"") -> "InMemory":
+        made = super().__new__(cls, name)
+        made.contents = contents
+        return made
+
+
 def as_path(path: StrPath, what: str) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise UsageError(f"the {what} must be given as a path, got {type(path).__name__}")
@@ -44,14 +55,13 @@ def is_text(head: bytes) -> bool:
 
 def read_head(path: StrPath, what: str) -> bytes:
     """Return a file's first bytes, having refused one that is missing, empty or an impostor."""
-    with _reading(path, what) as file, file.open("rb") as stream:
+    with _opened(path, what) as (stream, _):
         return _checked_head(stream.read(HEAD_BYTES), path, what)
 
 
 def read_bytes(path: StrPath, what: str, limit: int = MAX_FILE_BYTES, text: bool = False) -> bytes:
     """Return a file's contents. `what` names it in errors, as in "mean file"."""
-    with _reading(path, what) as file, file.open("rb") as stream:
-        size = os.fstat(stream.fileno()).st_size
+    with _opened(path, what) as (stream, size):
         head = _checked_head(stream.peek(HEAD_BYTES)[:HEAD_BYTES], path, what)
         if text:
             _require_text(head, path, what)
@@ -111,6 +121,16 @@ def atomic_path(path: StrPath) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+@contextmanager
+def _opened(path: StrPath, what: str) -> Iterator[tuple[io.BufferedReader, int]]:
+    """Yield a file and its size."""
+    if isinstance(path, InMemory):
+        yield io.BufferedReader(io.BytesIO(path.contents)), len(path.contents)
+    else:
+        with _reading(path, what) as file, file.open("rb") as stream:
+            yield stream, os.fstat(stream.fileno()).st_size
 
 
 @contextmanager

@@ -15,9 +15,9 @@ def select_layers(net: NetDefinition, state: NetState) -> list[LayerDefinition]:
     for layer in net.layers:
         if is_included(layer, state):
             param = deepcopy(layer.param)
-            if not param.HasField("phase"):
+            if inherits := not param.HasField("phase"):
                 param.phase = state.phase
-            selected.append(replace(layer, param=param))
+            selected.append(replace(layer, param=param, inherits_phase=inherits))
     return selected
 
 

@@ -65,7 +65,7 @@ def declared_blocks() -> dict[str, type[Message]]:
 
 
 def create(definition: LayerDefinition) -> BaseLayer:
-    return layer_class(definition.param.type)(definition)
+    return (definition.make or layer_class(definition.param.type))(definition)
 
 
 def create_inner(outer: BaseLayer, param: LayerParameter) -> BaseLayer:

@@ -1,0 +1,43 @@
+"""`minicaffe.dnn` beside the OpenCV 4 that it stands in for."""
+
+import cv2
+import numpy as np
+import pytest
+
+from minicaffe import dnn
+from tests.support import ssd
+from tests.support.nets import assert_close
+
+TEXT = ssd.TEXT.replace("aspect_ratio: 2", "aspect_ratio: 2 clip: false").replace(
+    "num_classes: 3", "num_classes: 3 share_location: true background_label_id: 0"
+)
+IMAGE = np.random.default_rng(0).integers(256, size=(50, 70, 3), dtype=np.uint8)
+
+
+@pytest.fixture
+def files(here):
+    (here / "net.prototxt").write_text(TEXT)
+    ssd.detector().save("net.caffemodel")
+    return "net.prototxt", "net.caffemodel"
+
+
+def test_every_layers_name_and_result(files):
+    ours, theirs = dnn.readNetFromCaffe(*files), cv2.dnn.readNetFromCaffe(*files)
+    assert ours.getLayerNames() == theirs.getLayerNames()
+    assert ours.getUnconnectedOutLayersNames() == theirs.getUnconnectedOutLayersNames()
+    for net in (ours, theirs):
+        net.setInput(dnn.blobFromImages([IMAGE, IMAGE[::-1]], size=(16, 16)), "", 0.01, (99, 90))
+    for name in ours.getLayerNames():
+        assert_close(ours.forward(name), theirs.forward(name))
+
+
+def test_detection_model(files):
+    found = []
+    for module in (dnn, cv2.dnn):
+        model = module.DetectionModel(module.readNet(*files))
+        model.setInputParams(0.01, (16, 16), (99, 90, 80), True, True)
+        found.append(model.detect(IMAGE, 0.35))
+    assert len(found[0][0]) > 5
+    for ours, theirs in zip(*found):
+        assert ours.dtype == theirs.dtype
+        assert_close(ours, theirs)
