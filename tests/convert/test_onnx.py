@@ -25,7 +25,7 @@ def run(path, **inputs):
 
 
 def test_every_converter_is_tried():
-    tried_elsewhere = {"AutoCrop", "DetectionOutput", "PriorBox"}
+    tried_elsewhere = {"AutoCrop"}
     assert {case.kind for case in EXPORTED} | tried_elsewhere == set(CONVERTERS)
 
 

@@ -5,12 +5,12 @@ import numpy as np
 from tests.support.nets import normal
 
 
-def ssd_inputs(images=2, priors=300, classes=4, shared=True):
+def ssd_inputs(images=2, priors=300, classes=4, shared=True, offsets=4):
     random = np.random.default_rng(priors)
     starts = random.uniform(-0.1, 0.7, (priors, 2))
     boxes = np.hstack([starts, starts + random.uniform(0.2, 0.5, (priors, 2))])
     variances = np.tile([0.1, 0.1, 0.2, 0.2], priors)
-    offsets = normal(images, priors * (4 if shared else 4 * classes))
+    offsets = normal(images, priors * offsets * (1 if shared else classes))
     scores = random.random((images, priors * classes), np.float32)
     return offsets, scores, np.array([[boxes.ravel(), variances]], np.float32)
 

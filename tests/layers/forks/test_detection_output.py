@@ -1,40 +1,14 @@
 import numpy as np
 import pytest
 
-from minicaffe.errors import ShapeError
-from tests.support.boxes import ssd_inputs, suppressed
-from tests.support.nets import assert_close, one_layer
+from minicaffe.errors import DefinitionError, ShapeError
+from tests.support.boxes import ssd_inputs
+from tests.support.forks.detection import OBJECTNESS, detection_output, few
+from tests.support.nets import assert_close, normal, one_layer
 
 
 def detector(fields, *arrays):
     return one_layer("DetectionOutput", f"detection_output_param {{ {fields} }}", *arrays)
-
-
-def decoded(options, d, prior, variance):
-    d = d if options.variance_encoded_in_target else d * variance
-    size = prior[2:] - prior[:2]
-    centre, half = prior[:2] + size / 2 + d[:2] * size, size * np.exp(d[2:]) / 2
-    box = [prior + d, np.r_[centre - half, centre + half], prior + d * np.r_[size, size]]
-    return box[options.code_type - 1].clip(*(0, 1) if options.clip else (-99, 99)).tolist()
-
-
-def reference(options, offsets, scores, priors):
-    nms, rows = options.nms_param, []
-    priors = priors.reshape(2, -1, 4)
-    for image, table in enumerate(scores.reshape(len(scores), -1, options.num_classes)):
-        d, found = offsets[image].reshape(len(table), -1, 4), []
-        for label in set(range(options.num_classes)) - {options.background_label_id}:
-            candidates = [
-                (score, decoded(options, d[i, label % d.shape[1]], *priors[:, i]))
-                for i, score in sorted(enumerate(table[:, label]), key=lambda pair: -pair[1])
-                if score > options.confidence_threshold
-            ][: nms.top_k or None]
-            kept = suppressed(candidates, nms.nms_threshold, eta=nms.eta)
-            found += [(image, label, score, *box) for score, box in kept]
-        found.sort(key=lambda row: -row[2])
-        limit = options.keep_top_k if options.keep_top_k > 0 else None
-        rows += sorted(found[:limit], key=lambda row: row[1])
-    return [[rows]]
 
 
 @pytest.mark.parametrize(
@@ -51,7 +25,7 @@ def test_against_a_plain_loop(fields):
     arrays = ssd_inputs(shared="share_location" not in fields)
     net = detector(f"num_classes: 4 {fields}", *arrays)
     assert net.blobs["y0"].shape == (1, 1, 1, 7)
-    expected = reference(net.layers[-1].param.detection_output_param, *arrays)
+    (expected,), _ = detection_output(net.layers[-1].param, arrays, [])
     assert_close(net.forward()["y0"], expected, 1e-6)
 
 
@@ -63,3 +37,43 @@ def test_nothing_found():
 def test_a_wrong_num_classes_is_named():
     with pytest.raises(ShapeError, match=r"5 scores \(num_classes\) for each of 300 priors"):
         detector("num_classes: 5", *ssd_inputs())
+
+
+def test_the_fourth_bottom_is_an_image_unless_its_axes_or_a_field_say_otherwise():
+    def rows(fields, *more):
+        return detector(f"num_classes: 4 {fields}", *few(), *more).forward()["y0"].tolist()
+
+    low = OBJECTNESS / 40
+    image = low.reshape(2, 1, 8, 10)  # as many values as RefineDet's scores
+    assert rows("", image) == rows("") != rows("", low)
+    assert rows("objectness_score: 0.01", image) == rows("", low[..., None, None]) == rows("", low)
+
+
+def test_an_objectness_at_the_threshold_passes():
+    fields = "num_classes: 4 objectness_score: 0.3 confidence_threshold: 0"
+    found = detector(fields, *few(), np.full((2, 80), 0.3)).forward()["y0"]
+    assert_close(found, detector(fields, *few()).forward()["y0"], 0)
+
+
+@pytest.mark.parametrize(
+    ("fields", "bottoms", "message"),
+    [
+        ("", [*few(), normal(2, 40)], "2 of RefineDet's scores"),
+        ("", [*few(), OBJECTNESS, normal(2, 80)], "4 of RefineDet's offsets"),
+        ("normalized_bbox: false", [*few(), OBJECTNESS, normal(2, 160)], "do not go with"),
+        ("use_polygon: true", few(offsets=12), "needs code_type: CENTER_SIZE"),
+        ("use_polygon: true code_type: CENTER_SIZE", few(offsets=9), "12 offsets for each"),
+        ("", few(offsets=12), "4 offsets for each"),
+        ("nms_threshold: 0.5", few(), "SSD's layer.*gklz1982.*inside nms_param"),
+        ("keep_top_k: 5 biases: [1, 1]", few()[:1], "gklz1982.*keep_top_k belongs to SSD"),
+        ("", few()[:1], "three bottoms.*or biases"),
+    ],
+)
+def test_refusals(fields, bottoms, message):
+    with pytest.raises((DefinitionError, ShapeError), match=message):
+        detector(f"num_classes: 4 {fields}", *bottoms)
+
+
+def test_an_empty_batch():
+    net = detector("num_classes: 4", *few(images=0))
+    assert net.forward()["y0"].shape == (1, 1, 0, 7)

@@ -1,5 +1,7 @@
 """NumPy work on boxes, which are rows of (x1, y1, x2, y2)."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from minicaffe.proto.detection_pb2 import PriorBoxParameter
@@ -56,3 +58,14 @@ def best(scores: np.ndarray, count: int) -> np.ndarray:
     if 0 < count < len(scores):  # sorting them all would take far longer
         places = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
     return places[np.argsort(-scores[places], kind="stable")[:count]]
+
+
+def detection_rows(found: Sequence[np.ndarray], width: int) -> np.ndarray:
+    """Join the images' rows, each after its image's number, as 1 x 1 x K x `width`.
+
+    If there is none at all, each image gets a row of -1s.
+    """
+    if not any(map(len, found)):
+        found = [np.full((1, width - 1), -1)] * len(found)
+    images = np.arange(len(found)).repeat([len(rows) for rows in found])
+    return np.column_stack([images, np.concatenate([np.empty((0, width - 1)), *found])])[None, None]

@@ -9,8 +9,15 @@ from minicaffe.layers.base import BaseLayer, Blobs
 from minicaffe.layers.registry import register
 from minicaffe.ops.map import assign
 from minicaffe.plan.traits import Layout, Traits
+from minicaffe.proto.detection_pb2 import PriorBoxParameter
 
-Pair = tuple[float, float]  # a width and a height
+Pair = tuple[float, float]  # a width and a height, or an x and a y
+Box = tuple[Pair, Pair]  # a size, and a shift from its place in the cell, in pixels
+
+SSD, TEXTBOXES, FACEBOXES = map(PriorBoxParameter.Dialect.Value, ("SSD", "TEXTBOXES", "FACEBOXES"))
+# In FaceBoxes, where the squares of a min_size lie along each axis.
+_FACE_SHIFTS: dict[float, tuple[int, ...]] = {32: (-16, -8, 0, 8), 64: (-16, 0)}
+_TELL_THE_FORK = ("dialect", "denser_prior_boxes", "reduce_boxes")
 
 
 @register("PriorBox")
@@ -19,6 +26,13 @@ class PriorBox(BaseLayer):
 
     The bottoms are the map and the image, and only their shapes are used. With OpenCV's `offset_h`
     or `width`, it does as OpenCV does: sizes keep their fractions, and `clip` defaults to true.
+
+    Two forks lay out more boxes from the same fields. TextBoxes repeats each at its cell's lower
+    edge, keeps fractions and clips by default. FaceBoxes has 16 squares of size 32 and 4 of size
+    64, and each `min_size` square is a pixel smaller. The count of offsets that DetectionOutput or
+    MultiBoxLoss gets tells which is meant. In a net with neither, give each PriorBox
+    `dialect: TEXTBOXES` or `dialect: FACEBOXES`. TextBoxes++ has `denser_prior_boxes`, which
+    repeats SSD's boxes as TextBoxes does.
     """
 
     bottoms = (1, 2)
@@ -31,37 +45,56 @@ class PriorBox(BaseLayer):
             values = getattr(options, name)
             self.require(all(0 < x < math.inf for x in values), f"each {name} must be above 0")
         self.is_opencvs = bool(options.offset_h or options.width)
-        self.clips = options.clip if options.HasField("clip") else self.is_opencvs
-        self.offsets = self._offsets()
-        self.sizes = self._listed_sizes() if options.width or options.height else self._box_sizes()
+        self.require(
+            not self.is_opencvs or (options.dialect == SSD and not options.denser_prior_boxes),
+            "takes OpenCV's offset_h and width, or a dialect or denser_prior_boxes",
+        )
+        self.follow(options.dialect)
         self.variances = list(options.variance) or [0.1]
         found = len(self.variances)
         self.require(found in (1, 4), f"needs 1 or 4 variances, but has {found}")
         self._image = self._pair("img_size", "img_w", "img_h")
         self._step = self._pair("step", "step_w", "step_h")
         self.require(self._image or len(bottom) == 2, "needs the image as a bottom, or img_size")
+
+    def dialects(self) -> list[int]:
+        """Return those that the fields allow."""
+        options = self.param.prior_box_param
+        if self.is_opencvs or any(map(options.HasField, _TELL_THE_FORK)):
+            return [options.dialect]
+        return [SSD, TEXTBOXES, FACEBOXES] if len(options.min_size) == 1 else [SSD, FACEBOXES]
+
+    def follow(self, dialect: int) -> None:
+        """Lay the boxes out in this dialect from the next `reshape` on."""
+        options = self.param.prior_box_param
+        self.dialect = dialect
+        self.keeps_fractions = self.is_opencvs or dialect == TEXTBOXES  # SSD drops them
+        self.clips = options.clip if options.HasField("clip") else self.keeps_fractions
+        self.offsets = self._offsets()
+        self.boxes = self._listed_boxes() if options.width or options.height else self._boxes()
         self._laid_out: dict[object, View] = {}
 
     def _offsets(self) -> list[Pair]:
         options = self.param.prior_box_param
         if not (options.offset_w or options.offset_h):
-            return [(options.offset, options.offset)]
+            is_doubled = options.denser_prior_boxes or self.dialect == TEXTBOXES
+            return [(options.offset, options.offset), (options.offset, 1)][: 1 + is_doubled]
         self.require(not options.HasField("offset"), "takes offset, or offset_h and offset_w")
         self.require(
             len(options.offset_h) == len(options.offset_w), "needs an offset_w for each offset_h"
         )
         return list(zip(options.offset_w, options.offset_h))
 
-    def _listed_sizes(self) -> list[Pair]:
+    def _listed_boxes(self) -> list[Box]:
         options = self.param.prior_box_param
         self.require(
             not (options.min_size or options.max_size or options.aspect_ratio),
             "takes width and height, or min_size, max_size and aspect_ratio",
         )
         self.require(len(options.width) == len(options.height), "needs a width for each height")
-        return list(zip(options.width, options.height))
+        return [(size, (0, 0)) for size in zip(options.width, options.height)]
 
-    def _box_sizes(self) -> list[Pair]:
+    def _boxes(self) -> list[Box]:
         options = self.param.prior_box_param
         self.require(options.min_size, "needs a min_size")
         self.require(
@@ -72,19 +105,26 @@ class PriorBox(BaseLayer):
         for ratio in options.aspect_ratio:
             if all(abs(ratio - known) >= 1e-6 for known in (1, *ratios)):
                 ratios += (ratio, 1 / ratio) if options.flip else (ratio,)
-        sizes: list[Pair] = []
-        as_used = float if self.is_opencvs else int  # SSD drops the fractions
+        boxes: list[Box] = []
+        as_used = float if self.keeps_fractions else int
         for index, side in enumerate(map(as_used, options.min_size)):
-            squares = [side / 2 if options.reduce_boxes else side]
+            boxes += self._first_squares(side / 2 if options.reduce_boxes else side)
+            sizes = [(side * math.sqrt(ratio), side / math.sqrt(ratio)) for ratio in ratios]
             if options.max_size:
                 largest = options.max_size[index]
                 self.require(
                     largest > side, f"max_size {largest:g} must be above min_size {side:g}"
                 )
-                squares.append(math.sqrt(side * as_used(largest)))
-            sizes += [(square, square) for square in squares]
-            sizes += [(side * math.sqrt(ratio), side / math.sqrt(ratio)) for ratio in ratios]
-        return sizes
+                square = math.sqrt(side * as_used(largest))
+                sizes.insert(0, (square, square))
+            boxes += [(size, (0, 0)) for size in sizes]
+        return boxes
+
+    def _first_squares(self, side: float) -> list[Box]:
+        if self.dialect != FACEBOXES:
+            return [((side, side), (0, 0))]
+        shifts = _FACE_SHIFTS.get(side, (0,))
+        return [((side - 1, side - 1), (x, y)) for y in shifts for x in shifts]
 
     def _pair(self, both: str, width: str, height: str) -> Pair | None:
         options = self.param.prior_box_param
@@ -103,7 +143,7 @@ class PriorBox(BaseLayer):
             is_image = len(blob.shape) <= 4 and blob.height and blob.width
             self.require_shape(is_image, "N x C x H x W, with rows and columns", blob)
         cells = bottom[0].width, bottom[0].height
-        top[0].reshape(1, 2, 4 * len(self.sizes) * len(self.offsets) * math.prod(cells))
+        top[0].reshape(1, 2, 4 * len(self.boxes) * len(self.offsets) * math.prod(cells))
         self._geometry = cells, self._image or (bottom[1].width, bottom[1].height)
 
     def priors(self) -> View:
@@ -117,7 +157,8 @@ class PriorBox(BaseLayer):
         centres = (grid.reshape(-1, 1, 1, 2) + self.offsets) * (
             self._step or np.divide(image, cells)
         )
-        halves = np.divide(self.sizes, 2)[:, None]  # each size comes at each offset in turn
+        sizes, shifts = np.swapaxes(self.boxes, 0, 1)[:, :, None]  # each at each offset in turn
+        centres, halves = centres + shifts, sizes / 2
         corners = np.concatenate([centres - halves, centres + halves], axis=-1) / (*image, *image)
         priors = np.empty((2, *corners.shape), np.float32)
         priors[0] = corners.clip(0, 1) if self.clips else corners
