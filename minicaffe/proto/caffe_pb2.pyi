@@ -22,6 +22,7 @@ from minicaffe.proto.annotations_pb2 import LabelMapItem as LabelMapItem
 from minicaffe.proto.annotations_pb2 import ResizeParameter as ResizeParameter
 from minicaffe.proto.common_pb2 import BlobShape as BlobShape
 from minicaffe.proto.common_pb2 import BlobProto as BlobProto
+from minicaffe.proto.common_pb2 import Datum as Datum
 from minicaffe.proto.common_pb2 import FillerParameter as FillerParameter
 from minicaffe.proto.detection_pb2 import DetectionOutputParameter as DetectionOutputParameter
 from minicaffe.proto.detection_pb2 import NonMaximumSuppressionParameter as NonMaximumSuppressionParameter
@@ -98,24 +99,6 @@ class BlobProtoVector(_message.Message):
     BLOBS_FIELD_NUMBER: _ClassVar[int]
     blobs: _containers.RepeatedCompositeFieldContainer[_common_pb2.BlobProto]
     def __init__(self, blobs: _Optional[_Iterable[_Union[_common_pb2.BlobProto, _Mapping]]] = ...) -> None: ...
-
-class Datum(_message.Message):
-    __slots__ = ("channels", "height", "width", "data", "label", "float_data", "encoded")
-    CHANNELS_FIELD_NUMBER: _ClassVar[int]
-    HEIGHT_FIELD_NUMBER: _ClassVar[int]
-    WIDTH_FIELD_NUMBER: _ClassVar[int]
-    DATA_FIELD_NUMBER: _ClassVar[int]
-    LABEL_FIELD_NUMBER: _ClassVar[int]
-    FLOAT_DATA_FIELD_NUMBER: _ClassVar[int]
-    ENCODED_FIELD_NUMBER: _ClassVar[int]
-    channels: int
-    height: int
-    width: int
-    data: bytes
-    label: int
-    float_data: _containers.RepeatedScalarFieldContainer[float]
-    encoded: bool
-    def __init__(self, channels: _Optional[int] = ..., height: _Optional[int] = ..., width: _Optional[int] = ..., data: _Optional[bytes] = ..., label: _Optional[int] = ..., float_data: _Optional[_Iterable[float]] = ..., encoded: bool = ...) -> None: ...
 
 class NetParameter(_message.Message):
     __slots__ = ("name", "input", "input_shape", "input_dim", "force_backward", "state", "debug_info", "layer", "layers", "richness", "auto_insert_gathers", "mem_param", "default_forward_type", "default_backward_type", "default_forward_math", "default_backward_math", "global_grad_scale", "global_grad_scale_adaptive", "default_conv_algos_override", "reduce_buckets", "default_cudnn_math_override", "eltwise_mem_sharing", "quantize", "engine")
