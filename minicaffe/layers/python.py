@@ -11,7 +11,7 @@ from minicaffe import alias
 from minicaffe.blob import BlobVec
 from minicaffe.device import user_code
 from minicaffe.errors import DefinitionError, did_you_mean
-from minicaffe.layers import registry
+from minicaffe.layers import python_2, registry
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.plan.traits import Traits
 from minicaffe.proto.caffe_pb2 import LayerParameter
@@ -64,13 +64,13 @@ class PythonLayer(BaseLayer):
 
     def __new__(cls, definition: LayerDefinition) -> Any:
         built_in = stand_in(definition)
-        if built_in and _import(definition.param.python_param.module) is None:
-            return registry.create(built_in)
-        return super().__new__(cls)
+        with python_2.explained():
+            is_absent = built_in and _import(definition.param.python_param.module) is None
+        return registry.create(built_in) if built_in and is_absent else super().__new__(cls)
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.python_param
-        with user_code():
+        with user_code(), python_2.explained():
             self._user = user = _find_class(options.module, options.layer)(self.param)
             self.blobs = vars(user).setdefault("blobs", self.blobs)
             user.param_str = user.param_str_ = options.param_str
@@ -78,15 +78,15 @@ class PythonLayer(BaseLayer):
             user.setup(list(bottom), list(top))
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
-        with user_code():
+        with user_code(), python_2.explained():
             self._user.reshape(list(bottom), list(top))
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
-        with user_code():
+        with user_code(), python_2.explained():
             self._user.forward(list(bottom), list(top))
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
-        with user_code():
+        with user_code(), python_2.explained():
             self._user.backward(list(top), list(propagate_down), list(bottom))
 
     def has_gradient(self, bottom_index: int) -> bool:

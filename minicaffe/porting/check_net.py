@@ -14,7 +14,7 @@ from minicaffe.formats.weights import StoredLayers
 from minicaffe.graph.crops import align_crops
 from minicaffe.graph.rules import is_fed_by_script, is_included, select_layers
 from minicaffe.graph.splits import insert_splits, wiring_problems
-from minicaffe.layers import python
+from minicaffe.layers import python, python_2
 from minicaffe.layers.data import stand_ins
 from minicaffe.layers.input import shapeless_tops
 from minicaffe.net import unfilled
@@ -149,7 +149,7 @@ class _Walk:
         except Exception as error:
             if layer.param.type != "Python":
                 raise
-            self.findings.error(f"{layer.describe()}: {type(error).__name__}: {error}")
+            self.findings.error(f"{layer.describe()}: {python_2.described(error)}")
         else:
             return True
         return False

@@ -25,9 +25,10 @@ def test_every_layers_name_and_result(files):
     ours, theirs = dnn.readNetFromCaffe(*files), cv2.dnn.readNetFromCaffe(*files)
     assert ours.getLayerNames() == theirs.getLayerNames()
     assert ours.getUnconnectedOutLayersNames() == theirs.getUnconnectedOutLayersNames()
-    for net in (ours, theirs):
-        net.setInput(dnn.blobFromImages([IMAGE, IMAGE[::-1]], size=(16, 16)), "", 0.01, (99, 90))
+    blob = dnn.blobFromImages([IMAGE, IMAGE[::-1]], size=(16, 16))
     for name in ours.getLayerNames():
+        for net in (ours, theirs):  # OpenCV would take the mean off again, in place
+            net.setInput(blob, "", 0.01, (99, 90))
         assert_close(ours.forward(name), theirs.forward(name))
 
 
