@@ -9,6 +9,7 @@ from minicaffe.cli import common
 from minicaffe.cli.parser import Parser
 from minicaffe.errors import UsageError
 from minicaffe.glog import logger
+from minicaffe.layers.forks.detection import result_files
 from minicaffe.net.engine import Engine
 from minicaffe.net.node import Node
 
@@ -37,7 +38,7 @@ def time(parser: Parser) -> None:
         definition.param.force_backward |= not any(node.runs_backward for node in nodes)
     net = common.load_model(flags, definition)
     common.feed_random_inputs(net)
-    with device.public_call():
+    with device.public_call(), result_files.paused():
         _benchmark(net.engine, flags.iterations)
 
 

@@ -16,6 +16,7 @@ from minicaffe.layers.base import BaseLayer
 from minicaffe.layers.input import shapeless_tops
 from minicaffe.net.node import Node
 from minicaffe.net.overwrites import guard_overwritten_values
+from minicaffe.net.prior_dialects import choose_dialect
 from minicaffe.proto.caffe_pb2 import NetState, ParamSpec, Phase
 from minicaffe.proto.definition import LayerDefinition, NetDefinition
 
@@ -83,6 +84,7 @@ class Wiring:
             self.inputs += param.top
         node = Node(layer, bottom, top)
         try:
+            choose_dialect(self.nodes, node)
             node.set_up()
             _check_options(layer)
             self._add_params(layer)

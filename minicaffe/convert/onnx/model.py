@@ -7,11 +7,12 @@ import numpy as np
 
 from minicaffe import optional
 from minicaffe.convert.onnx.graph import FLOAT, OPSET, Graph, Tensor
-from minicaffe.convert.onnx.walk import build_graph
+from minicaffe.convert.onnx.walk import DETECTORS, build_graph
 from minicaffe.device import public_call
 from minicaffe.errors import FileError
 from minicaffe.formats import files
 from minicaffe.formats.files import StrPath
+from minicaffe.layers.forks.detection import result_files
 from minicaffe.net.net import Net
 
 _IR_VERSION = 7  # the oldest that has our opset, so that old runtimes load the file too
@@ -69,8 +70,9 @@ def _largest_difference(runtime: Any, net: Net, path: StrPath) -> float:
     options.log_severity_level = 3
     session = runtime.InferenceSession(os.fspath(path), options, ["CPUExecutionProvider"])
     theirs = session.run(None, {name: net.blobs[name].data.copy() for name in net.inputs})
-    ours = net.forward()
-    detectors = [node for node in net.engine.nodes if node.layer.type == "DetectionOutput"]
+    with result_files.paused():
+        ours = net.forward()
+    detectors = [node for node in net.engine.nodes if node.layer.type in DETECTORS]
     detections = [node.top[0] for node in detectors]
     differences = [
         _difference(ours[name], found, any_order=net.blobs[name] in detections)
@@ -81,7 +83,7 @@ def _largest_difference(runtime: Any, net: Net, path: StrPath) -> float:
 
 def _difference(ours: np.ndarray, theirs: np.ndarray, any_order: bool) -> float:
     if any_order:  # rounding may swap two rows whose scores are all but equal
-        a, b = ours.reshape(-1, 7), theirs.reshape(-1, 7)
+        a, b = ours[0, 0], theirs[0, 0]
         nearest = [np.abs(two - row).max(1).min() for one, two in ((a, b), (b, a)) for row in one]
         return float(np.max(nearest))
     if ours.shape != theirs.shape:

@@ -7,7 +7,8 @@ from minicaffe.net.node import Node
 from minicaffe.net.wiring import Wiring
 
 _NO_OPERATORS = ("Input", "Silence")
-_AXIS_SET_BY_DATA = {"DetectionOutput": 2, "Filter": 0}
+DETECTORS = ("DetectionOutput", "YoloDetectionOutput", "Yolov3DetectionOutput")
+_AXIS_SET_BY_DATA = {**dict.fromkeys(DETECTORS, 2), "Filter": 0}
 _MOST_NAMED = 10
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import minicaffe
 from minicaffe.errors import MinicaffeError
 from tests.support.nets import one_layer
 
@@ -105,3 +106,9 @@ def test_runs_and_saves_nothing_without_its_authors_files(old, new, caplog):
 def test_refusals(fields, contents, message):
     with pytest.raises(MinicaffeError, match=message):
         saver(f'output_format: "VOC" {fields}', **contents)
+
+
+def test_an_export_saves_nothing():
+    net = saver('output_format: "VOC" num_test_image: 1')
+    assert minicaffe.export_onnx(net, "net.onnx", verify=True) < 1e-5
+    assert not Path("out").exists()
