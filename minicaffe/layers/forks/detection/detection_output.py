@@ -196,7 +196,9 @@ class DetectionOutput(HostLayer):
 
     def _decode(self, offsets: np.ndarray, priors: np.ndarray) -> np.ndarray:
         offsets = offsets * priors[1] if self.uses_variances else offsets
-        corners = boxes.decode(offsets, priors[0] + self.far_edges, self.code_type)
+        # Column by column, NumPy's inner loops are long.
+        offsets, corners = np.asfortranarray(offsets), np.asfortranarray(priors[0])
+        corners = boxes.decode(offsets, corners + self.far_edges, self.code_type)
         is_centred = self.code_type == PriorBoxParameter.CENTER_SIZE
         return corners if is_centred else corners - self.far_edges
 
