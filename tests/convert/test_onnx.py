@@ -80,3 +80,16 @@ def test_a_layer_without_a_converter_is_named_and_no_file_is_left(tmp_path):
     with pytest.raises(UsageError, match=r'"cost".*cannot be exported'):
         minicaffe.export_onnx(net, tmp_path / "net.onnx")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "case", [case for case in EXPORTED if case.kind.endswith("DetectionOutput")], ids=case_id
+)
+def test_a_detector_takes_another_batch_size(case, tmp_path):
+    net, path = case.net(phase=minicaffe.TEST), tmp_path / "net.onnx"
+    assert minicaffe.export_onnx(net, path, dynamic_batch=True, verify=True) < 1e-5
+    inputs = {name: net.blobs[name].data for name in net.inputs}
+    inputs = {name: x[[1, 0, 1]] if len(x) == 2 else x for name, x in inputs.items()}
+    for name, x in inputs.items():
+        net.blobs[name].reshape(x.shape)
+    assert_close(run(path, **inputs)["y0"], net.forward(**inputs)["y0"])

@@ -23,7 +23,9 @@ def opencvs_ssd(options, *arrays):
     options = options.replace("{", "{ share_location: true background_label_id: 0", 1)
     inputs = dict(zip("dsp", arrays))
     text = "".join(f'input: "{name}" ' for name in inputs)
-    net = cv2.dnn.readNetFromCaffe(as_buffer(text + layer("DetectionOutput", "d s p", "y", options)))
+    net = cv2.dnn.readNetFromCaffe(
+        as_buffer(text + layer("DetectionOutput", "d s p", "y", options))
+    )
     for name, array in inputs.items():
         net.setInput(np.ascontiguousarray(array, np.float32), name)
     return net.forward()[0, 0]
@@ -44,7 +46,9 @@ def test_overlaps():
 def test_the_boxes_of_ssd_and_textboxes(offsets):
     d, scores, priors = ssd_inputs(offsets=offsets)
     found = one_layer("DetectionOutput", CENTRED, d, scores, priors).forward()["y0"][0, 0]
-    expected = opencvs_ssd(CENTRED, d.reshape(2, -1, offsets)[..., :4].reshape(2, -1), scores, priors)
+    expected = opencvs_ssd(
+        CENTRED, d.reshape(2, -1, offsets)[..., :4].reshape(2, -1), scores, priors
+    )
     assert_close(by_score(found)[:, :7], by_score(expected), 1e-5)
 
 
