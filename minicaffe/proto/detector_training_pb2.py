@@ -16,15 +16,23 @@ from minicaffe.proto import annotations_pb2 as minicaffe_dot_proto_dot_annotatio
 from minicaffe.proto import detection_pb2 as minicaffe_dot_proto_dot_detection__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'minicaffe/proto/detector_training.proto\x12\tminicaffe\x1a!minicaffe/proto/annotations.proto\x1a\x1fminicaffe/proto/detection.proto\"\x1c\n\x1a\x44\x65tectionEvaluateParameter\"\x17\n\x15MultiBoxLossParameter')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'minicaffe/proto/detector_training.proto\x12\tminicaffe\x1a!minicaffe/proto/annotations.proto\x1a\x1fminicaffe/proto/detection.proto\"\xe0\x01\n\x1a\x44\x65tectionEvaluateParameter\x12\x13\n\x0bnum_classes\x18\x01 \x01(\r\x12\x1e\n\x13\x62\x61\x63kground_label_id\x18\x02 \x01(\r:\x01\x30\x12\x1e\n\x11overlap_threshold\x18\x03 \x01(\x02:\x03\x30.5\x12#\n\x15\x65valuate_difficult_gt\x18\x04 \x01(\x08:\x04true\x12\x16\n\x0ename_size_file\x18\x05 \x01(\t\x12\x30\n\x0cresize_param\x18\x06 \x01(\x0b\x32\x1a.minicaffe.ResizeParameter\"\x80\t\n\x15MultiBoxLossParameter\x12N\n\rloc_loss_type\x18\x01 \x01(\x0e\x32,.minicaffe.MultiBoxLossParameter.LocLossType:\tSMOOTH_L1\x12N\n\x0e\x63onf_loss_type\x18\x02 \x01(\x0e\x32-.minicaffe.MultiBoxLossParameter.ConfLossType:\x07SOFTMAX\x12\x15\n\nloc_weight\x18\x03 \x01(\x02:\x01\x31\x12\x13\n\x0bnum_classes\x18\x04 \x01(\r\x12\x1c\n\x0eshare_location\x18\x05 \x01(\x08:\x04true\x12N\n\nmatch_type\x18\x06 \x01(\x0e\x32*.minicaffe.MultiBoxLossParameter.MatchType:\x0ePER_PREDICTION\x12\x1e\n\x11overlap_threshold\x18\x07 \x01(\x02:\x03\x30.5\x12$\n\x16use_prior_for_matching\x18\x08 \x01(\x08:\x04true\x12\x1e\n\x13\x62\x61\x63kground_label_id\x18\t \x01(\r:\x01\x30\x12\x1e\n\x10use_difficult_gt\x18\n \x01(\x08:\x04true\x12\x15\n\rdo_neg_mining\x18\x0b \x01(\x08\x12\x18\n\rneg_pos_ratio\x18\x0c \x01(\x02:\x01\x33\x12\x18\n\x0bneg_overlap\x18\r \x01(\x02:\x03\x30.5\x12@\n\tcode_type\x18\x0e \x01(\x0e\x32%.minicaffe.PriorBoxParameter.CodeType:\x06\x43ORNER\x12(\n\x19\x65ncode_variance_in_target\x18\x10 \x01(\x08:\x05\x66\x61lse\x12%\n\x16map_object_to_agnostic\x18\x11 \x01(\x08:\x05\x66\x61lse\x12)\n\x1aignore_cross_boundary_bbox\x18\x12 \x01(\x08:\x05\x66\x61lse\x12\x18\n\tbp_inside\x18\x13 \x01(\x08:\x05\x66\x61lse\x12N\n\x0bmining_type\x18\x14 \x01(\x0e\x32+.minicaffe.MultiBoxLossParameter.MiningType:\x0cMAX_NEGATIVE\x12<\n\tnms_param\x18\x15 \x01(\x0b\x32).minicaffe.NonMaximumSuppressionParameter\x12\x17\n\x0bsample_size\x18\x16 \x01(\x05:\x02\x36\x34\x12 \n\x11use_prior_for_nms\x18\x17 \x01(\x08:\x05\x66\x61lse\"$\n\x0bLocLossType\x12\x06\n\x02L2\x10\x00\x12\r\n\tSMOOTH_L1\x10\x01\")\n\x0c\x43onfLossType\x12\x0b\n\x07SOFTMAX\x10\x00\x12\x0c\n\x08LOGISTIC\x10\x01\".\n\tMatchType\x12\r\n\tBIPARTITE\x10\x00\x12\x12\n\x0ePER_PREDICTION\x10\x01\":\n\nMiningType\x12\x08\n\x04NONE\x10\x00\x12\x10\n\x0cMAX_NEGATIVE\x10\x01\x12\x10\n\x0cHARD_EXAMPLE\x10\x02')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'minicaffe.proto.detector_training_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
-  _globals['_DETECTIONEVALUATEPARAMETER']._serialized_start=122
-  _globals['_DETECTIONEVALUATEPARAMETER']._serialized_end=150
-  _globals['_MULTIBOXLOSSPARAMETER']._serialized_start=152
-  _globals['_MULTIBOXLOSSPARAMETER']._serialized_end=175
+  _globals['_DETECTIONEVALUATEPARAMETER']._serialized_start=123
+  _globals['_DETECTIONEVALUATEPARAMETER']._serialized_end=347
+  _globals['_MULTIBOXLOSSPARAMETER']._serialized_start=350
+  _globals['_MULTIBOXLOSSPARAMETER']._serialized_end=1502
+  _globals['_MULTIBOXLOSSPARAMETER_LOCLOSSTYPE']._serialized_start=1315
+  _globals['_MULTIBOXLOSSPARAMETER_LOCLOSSTYPE']._serialized_end=1351
+  _globals['_MULTIBOXLOSSPARAMETER_CONFLOSSTYPE']._serialized_start=1353
+  _globals['_MULTIBOXLOSSPARAMETER_CONFLOSSTYPE']._serialized_end=1394
+  _globals['_MULTIBOXLOSSPARAMETER_MATCHTYPE']._serialized_start=1396
+  _globals['_MULTIBOXLOSSPARAMETER_MATCHTYPE']._serialized_end=1442
+  _globals['_MULTIBOXLOSSPARAMETER_MININGTYPE']._serialized_start=1444
+  _globals['_MULTIBOXLOSSPARAMETER_MININGTYPE']._serialized_end=1502
 # @@protoc_insertion_point(module_scope)
