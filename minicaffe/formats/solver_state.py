@@ -21,20 +21,34 @@ _WEIGHTS_HINT = "To start from a .caffemodel, give it as weights and not as a sn
 
 
 @dataclass
+class Plateau:
+    """What the policy of that name remembers. The first two are fields of SSD's solver state."""
+
+    minimum_loss: float = SolverState().minimum_loss
+    last_event: int = 0
+    losses: list[float] = field(default_factory=list)  # of the last `average_loss` iterations
+
+
+@dataclass
 class State:
     iteration: int
     weights_path: str
     current_step: int
     history: list[StoredBlob]
     extra: dict[str, Any] = field(default_factory=dict)  # kept as JSON, which Caffe passes over
+    plateau: Plateau = field(default_factory=Plateau)
 
 
 def read_state(path: StrPath) -> State:
     """Read a solver state. The contents tell the format."""
     is_hdf5 = files.read_head(path, _WHAT).startswith(files.HDF5_START)
     state = _read_hdf5(path) if is_hdf5 else _read_binary(path)
-    if min(state.iteration, state.current_step) < 0 or not isinstance(state.extra, dict):
+    plateau = state.plateau
+    losses = state.extra.pop("losses", []) if isinstance(state.extra, dict) else None
+    are_numbers = isinstance(losses, list) and all(isinstance(one, int | float) for one in losses)
+    if min(state.iteration, state.current_step, plateau.last_event) < 0 or not are_numbers:
         raise FileError(f"{path}: the {_WHAT} is damaged")
+    plateau.losses += losses or []
     return state
 
 
@@ -44,6 +58,11 @@ def write_state(temporary: Path, state: State, hdf5: bool) -> None:
         (_write_hdf5 if hdf5 else _write_binary)(stream, state)
         stream.flush()
         os.fsync(stream.fileno())
+
+
+def _extra_text(state: State) -> str:
+    losses = state.plateau.losses
+    return json.dumps({**state.extra, "losses": losses} if losses else state.extra)
 
 
 def _read_binary(path: StrPath) -> State:
@@ -58,7 +77,8 @@ def _read_binary(path: StrPath) -> State:
             f"{path}: the {_WHAT} is cut off, damaged or not a .solverstate. {_WEIGHTS_HINT}"
         ) from error
     weights_path = os.fsdecode(message.learned_net)
-    return State(message.iter, weights_path, message.current_step, history, extra)
+    plateau = Plateau(message.minimum_loss, message.iter_last_event)
+    return State(message.iter, weights_path, message.current_step, history, extra, plateau)
 
 
 def _write_binary(stream: BinaryIO, state: State) -> None:
@@ -66,7 +86,9 @@ def _write_binary(stream: BinaryIO, state: State) -> None:
     head = SolverState(
         iter=state.iteration,
         current_step=state.current_step,
-        minicaffe_state=json.dumps(state.extra),
+        minimum_loss=state.plateau.minimum_loss,
+        iter_last_event=state.plateau.last_event,
+        minicaffe_state=_extra_text(state),
     )
     pieces: blobs.Pieces = [head.SerializeToString()]
     pieces += blobs.framed(SolverState.LEARNED_NET_FIELD_NUMBER, [os.fsencode(state.weights_path)])
@@ -82,12 +104,17 @@ def _read_hdf5(path: StrPath) -> State:
             if "history" not in file:
                 raise FileError(f"{path}: this HDF5 file is not a {_WHAT}. {_WEIGHTS_HINT}")
             arrays = [file["history"][str(index)] for index in range(len(file["history"]))]
+            plateau = Plateau()
+            if "minimum_loss" in file:
+                plateau.minimum_loss = float(file["minimum_loss"][...].item())
+                plateau.last_event = int(file["iter_last_event"][...].item())
             return State(
                 int(file["iter"][...].item()),
                 os.fsdecode(file["learned_net"][()]) if "learned_net" in file else "",
                 int(file["current_step"][...].item()),
                 [StoredBlob(blobs.as_float32(array)) for array in arrays],
                 json.loads(file["minicaffe_state"][()]) if "minicaffe_state" in file else {},
+                plateau,
             )
     except FileError:
         raise
@@ -100,9 +127,11 @@ def _write_hdf5(stream: BinaryIO, state: State) -> None:
     with h5py.File(stream, "w") as file:
         file["iter"] = np.array([state.iteration], np.int32)
         file["current_step"] = np.array([state.current_step], np.int32)
+        file["minimum_loss"] = np.array([state.plateau.minimum_loss], np.float32)
+        file["iter_last_event"] = np.array([state.plateau.last_event], np.int32)
         name = os.fsencode(state.weights_path)
         file["learned_net"] = np.array(name, f"S{len(name) + 1}")  # Caffe reads up to a null
-        file["minicaffe_state"] = np.bytes_(json.dumps(state.extra))
+        file["minicaffe_state"] = np.bytes_(_extra_text(state))
         history = file.create_group("history")
         for index, blob in enumerate(state.history):
             history[str(index)] = blob.values

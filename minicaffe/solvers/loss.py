@@ -39,13 +39,19 @@ class LossWindow:
 
     def add_pass(self, share: float, iteration: int) -> None:
         """Add the loss of the forward pass just queued. One that is not finite is a fault."""
-        index = (self._begun - 1) % self._losses.count
-        total = self._losses[index : index + 1]
+        total = self._current()
         for blob in self._tops:  # a top's gradient holds its loss weight
             values, weights = blob.values.reshape(-1), blob.grads.reshape(-1)
             dot(total, x=values, y=weights, scale=share, accumulate=self._adds)
             self._adds = True
         require_finite(total, self._fault, iteration)
+
+    def latest(self) -> float:
+        return self._current().read().item()
+
+    def _current(self) -> View:
+        index = (self._begun - 1) % self._losses.count
+        return self._losses[index : index + 1]
 
     def mean(self) -> float:
         return float(self._losses.read()[: max(self._begun, 1)].mean(dtype=np.float64))

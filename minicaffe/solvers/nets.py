@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from minicaffe.errors import DefinitionError
+from minicaffe.errors import DefinitionError, ShapeError
 from minicaffe.formats.prototxt import define_net, read_net
 from minicaffe.formats.weights import read_weights
 from minicaffe.glog import logger
@@ -12,6 +12,7 @@ from minicaffe.layers import registry
 from minicaffe.net import weights as net_weights
 from minicaffe.net.net import Net
 from minicaffe.proto.caffe_pb2 import TEST, TRAIN, NetParameter, NetState, SolverParameter
+from minicaffe.solvers.precision import require_table
 
 Source = str | NetParameter  # a file's path, or a net that stands in the solver's own file
 
@@ -59,7 +60,20 @@ def build_test_nets(param: SolverParameter, path: str) -> list[Net]:
     nets = [_build(source, TEST, state, path) for source, state in test_sources(param)]
     for net in nets:
         net._loader.is_deploy = False  # what its files miss, it is about to learn
+        if param.eval_type == "detection":
+            _require_tables(net, path)
     return nets
+
+
+def _require_tables(net: Net, path: str) -> None:
+    """Refuse now what the first test would. A Python layer may not know its shapes yet."""
+    makers = {name: node.layer for node in net.engine.nodes for name in node.layer.param.top}
+    for name in net.outputs:
+        if makers[name].type != "Python":
+            try:
+                require_table(name, net.blobs[name].shape)
+            except ShapeError as error:
+                raise DefinitionError(f"{path}: {error}") from None
 
 
 def weight_files(lists: Sequence[str]) -> list[str]:

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Iterator
 
-from minicaffe.errors import DefinitionError
+from minicaffe.errors import DefinitionError, did_you_mean, printable
 from minicaffe.proto.caffe_pb2 import SolverParameter
 from minicaffe.solvers import nets, rules
+from minicaffe.solvers.precision import AP_VERSIONS
 
 MAX_AVERAGE_LOSS = 2**24
 _RULES_OPTIONS = {
@@ -14,11 +15,11 @@ _RULES_OPTIONS = {
     "delta": ["AdaGrad", "RMSProp", "AdaDelta", "Adam"],
 }
 _POLICIES_OPTIONS: dict[str, list[str]] = {
-    "gamma": ["step", "multistep", "exp", "inv", "sigmoid"],
+    "gamma": ["step", "multistep", "exp", "inv", "sigmoid", "plateau"],
     "power": ["inv", "poly"],
     "stepsize": ["step", "sigmoid"],
     "stepvalue": ["multistep"],
-    "plateau_winsize": [],
+    "plateau_winsize": ["plateau"],
 }
 
 
@@ -40,6 +41,17 @@ def check_definition(param: SolverParameter) -> None:
     nets.train_source(param)
     nets.test_sources(param)
     check_numbers(param)
+    check_evaluation(param)
+
+
+def check_evaluation(param: SolverParameter) -> None:
+    for name, known in (
+        ("eval_type", ["classification", "detection"]),
+        ("ap_version", AP_VERSIONS),
+    ):
+        if (given := getattr(param, name)) not in known:
+            hint = did_you_mean(given, known) or f" It may be {', '.join(known)}."
+            raise DefinitionError(f'there is no {name} "{printable(given)}".{hint}')
 
 
 def check_numbers(param: SolverParameter) -> None:

@@ -141,6 +141,9 @@ class MpiTeam(Team):
         self._group.add_up(counts)
         return tuple(map(bool, counts))
 
+    def mean(self, value: float) -> float:
+        return sum(self._group.gather(value)) / self.size
+
     def layer_states(self, net: Net) -> list[LayerStates]:
         own = layer_states(net)
         return [own if rank == self.rank else states for rank, states in enumerate(self._states)]

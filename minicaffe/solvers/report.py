@@ -35,12 +35,14 @@ class Report:
         logger.info("Iteration %d, loss = %g", iteration, loss)
         self._record("train", iteration, read_outputs(net), loss=loss, lr=rate)
 
-    def test(self, iteration: int, index: int, net: Net, score: Score) -> None:
+    def test(self, iteration: int, index: int, score: Score) -> None:
         if self._param.test_compute_loss:
             logger.info("Test loss: %g", score.loss)
-        for number, line in enumerate(output_lines(net, score.outputs)):
-            logger.info("    Test net output #%d: %s", number, line)
-        self._record("test", iteration, score.outputs, net=index, loss=score.loss)
+        with_classes = self._param.show_per_class_result
+        for line in score.lines("    Test net output #{number}: {text}", with_classes):
+            logger.info("%s", line)
+        more = {"classes": classes} if with_classes and (classes := score.by_class()) else {}
+        self._record("test", iteration, score.outputs, net=index, loss=score.loss, **more)
 
     def _record(self, phase: str, iteration: int, outputs: Outputs, **figures: Any) -> None:
         values = {

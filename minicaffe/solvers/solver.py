@@ -24,7 +24,7 @@ from minicaffe.solvers.loss import LossWindow
 from minicaffe.solvers.options import check_definition, choose_type, unused_options
 from minicaffe.solvers.rates import Schedule
 from minicaffe.solvers.report import Report
-from minicaffe.solvers.scoring import Score
+from minicaffe.solvers.scoring import Score, detection_tables
 from minicaffe.solvers.team import Monitor, Team
 
 Callback = Callable[[], object]
@@ -142,6 +142,7 @@ class Solver:
         with public_call():
             self._team.average_gradients()
             self._team.share_state(self.net)
+            self._follow_loss(self._loss_of_script)
             self._update(keep=True)
 
     def snapshot(self) -> None:
@@ -156,7 +157,8 @@ class Solver:
             if self._team.rank == 0:
                 history = [StoredBlob(view.read()) for view in self._updater.history]
                 weights_path = self._snapshots.paths(self.iter)[0]
-                state = State(self.iter, weights_path, self._schedule.steps, history, extra)
+                steps, plateau = self._schedule.steps, self._schedule.plateau
+                state = State(self.iter, weights_path, steps, history, extra, plateau)
                 self._snapshots.write(self.net, state)
 
     def restore(self, state_file: StrPath) -> None:
@@ -170,6 +172,7 @@ class Solver:
             for view, blob in zip(self._updater.history, state.history):
                 view.write(blob.values.reshape(view.shape))
             self.iter, self._schedule.steps = state.iteration, state.current_step
+            self._schedule.plateau = state.plateau
             self._restore_layers(state, path)
             self._team.share_state(self.net)
         self._snapshots.begin_run()
@@ -231,9 +234,19 @@ class Solver:
                 forward_done.reach()
             self._team.backward(self.net, self._forward(1 / param.iter_size))
         self._team.share_state(self.net)
+        self._follow_loss(self._losses.latest)
         if display:
             self._report.training(self.iter, self.net, self._losses.mean(), self.lr)
         _call(self._on_gradients_ready)
+
+    def _follow_loss(self, read_loss: Callable[[], float]) -> None:
+        self._schedule.follow_loss(self.iter, lambda: self._team.mean(read_loss()))
+
+    def _loss_of_script(self) -> float:
+        """Return the loss of the last forward pass that the script itself ran."""
+        self._losses.begin_iteration()
+        self._losses.add_pass(1, self.iter)
+        return self._losses.latest()
 
     def _forward(self, share: float) -> Checkpoint:
         self.net.engine.forward()
@@ -273,13 +286,14 @@ class Solver:
     def _score(self, index: int, net: Net) -> None:
         logger.info("Iteration %d, Testing net (#%d)", self.iter, index)
         self.share_weights(net)
-        score = Score(net)
+        tables = net.outputs if self.param.eval_type == "detection" else detection_tables(net)
+        score = Score(net, tables, self.param.ap_version)
         for _ in range(self.param.test_iter[index]):
             if self._monitor.wants_stop:
                 logger.info("Test interrupted.")
                 return
             score.run_batch()
-        self._report.test(self.iter, index, net, score)
+        self._report.test(self.iter, index, score)
 
 
 def _call(callbacks: list[Callback]) -> None:

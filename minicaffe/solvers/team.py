@@ -41,6 +41,10 @@ class Team:
         """Say of each flag whether it is set on any rank."""
         return flags
 
+    def mean(self, value: float) -> float:
+        """Return the mean of the ranks' values, which is the very same on each."""
+        return value
+
     def layer_states(self, net: Net) -> list[LayerStates]:
         """Return each rank's. This waits for no one, as scripts snapshot on rank 0 alone."""
         return [layer_states(net)]

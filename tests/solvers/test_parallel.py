@@ -38,6 +38,16 @@ def test_two_ranks_of_8_reach_the_weights_of_one_of_16():
     assert job.stderr.count("Iteration 5, lr") == 1
 
 
+def test_two_ranks_step_down_a_plateau_where_one_does():
+    fields = {"lr_policy": '"plateau"', "gamma": 0.5, "plateau_winsize": [1] * 20, "max_iter": 20}
+    minicaffe.get_solver(write_job(CERTAIN.replace("size: 8", "size: 16"), **fields)).solve()
+    write_job(CERTAIN, snapshot_prefix='"two"', **fields)
+    assert run(*TWO_RANKS).returncode == 0
+    one, two = (read_state(f"{name}_iter_20.solverstate") for name in ("run", "two"))
+    assert one.current_step == two.current_step > 1
+    assert_close(weights_in("two_iter_20.caffemodel"), weights_in("run_iter_20.caffemodel"), 1e-5)
+
+
 def test_resuming_is_exact():
     write_job(snapshot=4)
     assert run(*TWO_RANKS).returncode == 0
