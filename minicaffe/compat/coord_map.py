@@ -10,6 +10,7 @@ import numpy as np
 
 from minicaffe.compat.net_spec import Function, Top, layers
 from minicaffe.errors import DefinitionError
+from minicaffe.formats.windows import POOLINGS
 
 __all__ = [
     "PASS_THROUGH_LAYERS",
@@ -31,6 +32,7 @@ PASS_THROUGH_LAYERS = (  # noqa: SIM905
     "AbsVal BatchNorm Bias BNLL Clip Dropout Eltwise ELU Exp Log LRN MVN Power PReLU ReLU ReLU6 "
     "Scale Sigmoid Split Swish TanH Threshold"
 ).split()
+_WINDOWS = ("Convolution", "Deconvolution", "Im2col", "NdConvolution", *POOLINGS)
 
 
 class UndefinedMapException(DefinitionError):
@@ -47,11 +49,13 @@ class CropError(DefinitionError, AssertionError):
 
 def conv_params(fn: Function) -> tuple[int, np.ndarray, np.ndarray, np.ndarray]:
     """Return a convolution's or pooling's axis, stride, kernel size (as dilated) and pad."""
-    options = _options(fn, "pooling_param" if fn.type_name == "Pooling" else "convolution_param")
+    options = _options(fn, "convolution_param", "pooling_param", "pooling_nd_param")
 
     def sizes(name: str, prefix: str, default: int) -> np.ndarray:
         pair = [options.get(f"{prefix}_{side}") for side in "hw"]
         given = options.get(name, default) if None in pair else pair
+        if shape := options.get(f"{prefix}_shape"):
+            given = shape["dim"] if isinstance(shape, dict) else shape.dim
         return np.array(given, ndmin=1)
 
     reach = sizes("dilation", "dilation", 1) * (sizes("kernel_size", "kernel", 1) - 1) + 1
@@ -71,7 +75,7 @@ def coord_map(fn: Function) -> CoordMap:
     if fn.type_name == "Crop":
         axis, offset = crop_params(fn)
         return axis - 1, 1, -offset
-    if fn.type_name not in ("Convolution", "Deconvolution", "Im2col", "Pooling"):
+    if fn.type_name not in _WINDOWS:
         raise UndefinedMapException(f"a {fn.type_name} layer keeps no positions")
     axis, stride, reach, pad = conv_params(fn)
     centre = (reach - 1) / 2 - pad  # of the first window
@@ -114,8 +118,9 @@ def crop(top_from: Top, top_to: Top) -> Top:
     return layers.Crop(top_from, top_to, crop_param=options)
 
 
-def _options(fn: Function, block: str) -> dict[str, Any]:
-    return {**fn.params, **fn.params.get(block, {})}
+def _options(fn: Function, *blocks: str) -> dict[str, Any]:
+    inner = (fn.params.get(block, {}) for block in blocks)
+    return {name: value for options in (fn.params, *inner) for name, value in options.items()}
 
 
 def _ancestors(end: Top) -> Iterator[tuple[Top, CoordMap]]:

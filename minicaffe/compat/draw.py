@@ -13,6 +13,7 @@ from minicaffe import optional
 from minicaffe.errors import MissingExtraError, UsageError, shape_text
 from minicaffe.formats.files import StrPath, atomic_path
 from minicaffe.formats.prototxt import define_net
+from minicaffe.formats.windows import POOLINGS, window_options
 from minicaffe.proto.caffe_pb2 import (
     LayerParameter,
     NetParameter,
@@ -27,10 +28,11 @@ Shapes = Mapping[str, Sequence[int]]
 
 LONGEST_LINE = 120  # characters of a name that are shown
 _COLOURS = {
-    "Convolution": "#f4b6a8",
-    "Deconvolution": "#f4b6a8",
+    **dict.fromkeys(
+        ("Convolution", "Deconvolution", "NdConvolution", "DeformableConvolution"), "#f4b6a8"
+    ),
     "InnerProduct": "#d9c2ec",
-    "Pooling": "#f9dc9c",
+    **dict.fromkeys(POOLINGS, "#f9dc9c"),
 }
 _OTHER_LAYER, _IN_PLACE_LAYER, _BLOB = "#b5d0f0", "#c4e6c0", "#eeeeee"
 
@@ -73,7 +75,8 @@ def get_pydot_graph(
         graph.add_node(pydot.Node(node, label=label, shape="box", fillcolor=colour))
         for name in layer.bottom:
             graph.add_edge(pydot.Edge(last_writer.get(name) or blob_node(name), node))
-        count = layer.convolution_param.num_output or layer.inner_product_param.num_output
+        filters = getattr(window_options(layer), "num_output", 0)
+        count = filters or layer.inner_product_param.num_output
         for name in layer.top:
             if name in in_place:
                 last_writer[name] = node
@@ -136,11 +139,12 @@ def _is_in(layer: LayerParameter, phase: int | None) -> bool:
 
 def _describe(layer: LayerParameter, with_rates: bool) -> Iterator[str]:
     yield layer.name
-    if layer.type == "Pooling":
-        yield f"{PoolingParameter.PoolMethod.Name(layer.pooling_param.pool)} Pooling"
+    options = window_options(layer)
+    if layer.type in POOLINGS:
+        yield f"{PoolingParameter.PoolMethod.Name(options.pool)} {layer.type}"
     else:
         yield layer.type
-    window = ", ".join([*_window(layer.convolution_param), *_window(layer.pooling_param)])
+    window = ", ".join(_window(options))
     if window:
         yield window
     if with_rates and layer.param:
@@ -150,8 +154,8 @@ def _describe(layer: LayerParameter, with_rates: bool) -> Iterator[str]:
 def _window(options: Message) -> Iterator[str]:
     for field, value in options.ListFields():
         if field.name.startswith(("kernel", "stride", "pad", "dilation", "group")):
-            sizes = [value] if isinstance(value, int) else value
-            yield f"{field.name.removesuffix('_size')} {shape_text(sizes)}"
+            sizes = [value] if isinstance(value, int) else getattr(value, "dim", value)
+            yield f"{field.name.removesuffix('_size').removesuffix('_shape')} {shape_text(sizes)}"
         elif field.name == "global_pooling" and value:
             yield "global"
 

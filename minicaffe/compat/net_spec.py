@@ -12,6 +12,7 @@ import numpy as np
 from google.protobuf.message import Message
 
 from minicaffe.errors import DefinitionError, MinicaffeError, UsageError, did_you_mean
+from minicaffe.formats.windows import shape_field
 from minicaffe.layers import registry
 from minicaffe.proto import caffe_pb2
 from minicaffe.proto.caffe_pb2 import LayerParameter, NetParameter
@@ -224,6 +225,11 @@ def assign_proto(message: Message, name: str, value: Any) -> None:
                 target.append(item)
     elif field.message_type:
         _fill(target, value)
+    elif isinstance(value, list | tuple | range) and (shape := shape_field(message, name)):
+        if len(value) == 1:
+            setattr(message, name, value[0])
+        else:
+            getattr(message, shape).dim.extend(value)
     else:
         setattr(message, name, os.fspath(value) if isinstance(value, os.PathLike) else value)
 

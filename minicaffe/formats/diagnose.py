@@ -1,6 +1,7 @@
 """Finds and words every bad field of a prototxt. Protobuf stops at the first, and is terse."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,7 @@ from google.protobuf.message import Message
 from minicaffe.errors import did_you_mean
 from minicaffe.formats.forks import fork_note
 from minicaffe.formats.outline import Block, Field, Outline, quoted
+from minicaffe.formats.windows import shape_field
 
 _LAYER_LISTS = ("layer", "layers")
 _PATH_FIELDS = frozenset(
@@ -72,6 +74,7 @@ class Scope:
 
 def merge_fields(fields: list[Field], message: Message, scope: Scope) -> Iterator[Problem]:
     """Put the sound fields into `message`, and yield a problem for each of the others."""
+    counts = Counter(field.name for field in fields for _ in field.values)
     for field in fields:
         descriptor = message.DESCRIPTOR.fields_by_name.get(field.name)
         if descriptor is None:
@@ -81,6 +84,10 @@ def merge_fields(fields: list[Field], message: Message, scope: Scope) -> Iterato
         repeated = hasattr(target, "extend")
         if not repeated and not field.values:
             yield scope.problem(field, f'"{field.name}" takes one value, found an empty list')
+        shape = shape_field(message, field.name) if counts[field.name] > 1 else None
+        if shape and counts[shape]:
+            yield scope.problem(field, f'{scope.name} takes either "{field.name}" or "{shape}"')
+            continue
         for value in field.values:
             if not repeated and message.HasField(field.name):
                 yield scope.problem(field, f'"{field.name}" is given twice in {scope.name}')
@@ -90,6 +97,9 @@ def merge_fields(fields: list[Field], message: Message, scope: Scope) -> Iterato
                 yield from merge_fields(value.fields, inner, scope.enter(field.name, value))
             elif isinstance(value, Block) or not _parses(f"{field.name}: {value}", message):
                 yield scope.problem(field, _bad_value(descriptor, value))
+            elif shape:
+                getattr(message, shape).dim.append(getattr(message, field.name))
+                message.ClearField(field.name)
 
 
 def mangled_paths(fields: list[Field], scope: Scope) -> Iterator[Problem]:

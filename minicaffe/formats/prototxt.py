@@ -176,6 +176,7 @@ def _parse(
         text_format.Parse(" ".join(text[start:end] for start, end in zip(starts, ends)), message)
     except (text_format.ParseError, ValueError):
         # Field by field, the parse can go on past a fault, and knows which layer it is in.
+        # It also takes the several sizes of a pooling over volumes.
         message.Clear()
         yield from (bad for bad in merge_fields(fields, message, scope) if bad not in mangled)
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from minicaffe.errors import DefinitionError
+from minicaffe.formats.windows import POOLINGS, listed, window_options
 from minicaffe.glog import logger
 from minicaffe.proto.caffe_pb2 import LayerParameter
 from minicaffe.proto.definition import LayerDefinition
@@ -16,7 +17,10 @@ _KEEP_POSITIONS = frozenset(
     | {"Swish", "TanH", "Threshold", "Dropout", "Softmax", "Eltwise", "Concat", "Slice", "Split"}
     | {"BatchNorm", "BN", "Bias", "Scale", "LRN", "MVN", "Normalize"}
 )
-_WINDOWS = ("Convolution", "ConvolutionDepthwise", "DepthwiseConvolution", "Deconvolution")
+_WINDOWS = frozenset(
+    {"Convolution", "ConvolutionDepthwise", "DepthwiseConvolution", "Deconvolution"}
+    | {"DeformableConvolution", *POOLINGS}
+)
 
 
 class _Map(NamedTuple):
@@ -102,9 +106,9 @@ def _through(param: LayerParameter, axis: int, source: _Map) -> _Map | None:
         offsets = param.crop_param.offset
         index = min(2 + axis - first, len(offsets) - 1)
         return _Map(origin, a, b - (offsets[index] if index >= 0 else 0))
-    options: Any = param.pooling_param if param.type == "Pooling" else param.convolution_param
+    options = window_options(param)
     kernel, stride = _size(options, "kernel_size", axis, 0), _size(options, "stride", axis, 1)
-    if param.type not in (*_WINDOWS, "Pooling") or not (kernel and stride):
+    if param.type not in _WINDOWS or not (kernel and stride):
         return None
     centre = _size(options, "dilation", axis, 1) * (kernel - 1) / 2 - _size(options, "pad", axis, 0)
     if param.type == "Deconvolution":
@@ -113,9 +117,5 @@ def _through(param: LayerParameter, axis: int, source: _Map) -> _Map | None:
 
 
 def _size(options: Any, name: str, axis: int, default: int) -> int:
-    own = f"{name.removesuffix('_size')}_{'hw'[axis]}"
-    if hasattr(options, own) and options.HasField(own):
-        return getattr(options, own)
-    given = getattr(options, name, default)
-    sizes = [given] if isinstance(given, int) else list(given) or [default]
+    sizes = listed(options, name) or [default]
     return (sizes * 2)[axis - 2]

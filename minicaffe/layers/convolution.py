@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from minicaffe.device import View
 from minicaffe.errors import shape_text
+from minicaffe.formats.windows import window_options
 from minicaffe.layers.base import Blobs, Flags
 from minicaffe.layers.linear import Linear
 from minicaffe.layers.registry import register
@@ -26,11 +27,12 @@ class Convolution(Linear):
     Several bottoms of one shape each get a top, from the same filters.
     """
 
-    bottoms, tops = (1, None), (1, None)
+    bottoms: tuple[int, int | None] = (1, None)
+    tops: tuple[int, int | None] = (1, None)
     option_blocks = ("convolution_param",)
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
-        options = self.param.convolution_param
+        options = window_options(self.param)
         self.require(len(top) == len(bottom), "needs as many tops as bottoms")
         self.require(options.num_output > 0, "needs a num_output above 0")
         self.axis = bottom[0].axis(options.axis)
@@ -59,7 +61,7 @@ class Convolution(Linear):
         )
 
     def group_count(self) -> int:
-        return self.param.convolution_param.group
+        return window_options(self.param).group
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         shape, axis, kernel = bottom[0].shape, self.axis, self.window.kernel
@@ -73,7 +75,7 @@ class Convolution(Linear):
         if min((*sizes, *out_sizes), default=1) <= 0:
             self.require_shape(False, f"room for a kernel of {shape_text(kernel)}", bottom[0])
         for blob in top:
-            blob.reshape(*shape[:axis], self.outputs, *out_sizes)
+            blob.reshape(*shape[:axis], self.outputs, *self.top_sizes(out_sizes))
 
         (channels, sizes), (outputs, out_sizes) = self.as_convolution(
             (self.channels // self.groups, sizes), (self.outputs // self.groups, out_sizes)
@@ -87,6 +89,9 @@ class Convolution(Linear):
 
     def out_sizes(self, sizes: Sizes) -> Sizes:
         return self.window.shrink(sizes)
+
+    def top_sizes(self, out_sizes: Sizes) -> Sizes:
+        return out_sizes
 
     @staticmethod
     def as_convolution(of_bottom: T, of_top: T) -> tuple[T, T]:

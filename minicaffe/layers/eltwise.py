@@ -18,15 +18,22 @@ _TO_WINNER = Map("dx = winner == index ? dy : 0.0f")
 
 @register("Eltwise")
 class Eltwise(BaseLayer):
-    """The SUM (weighted by `coeff`), PROD or MAX of its bottoms, value by value."""
+    """The SUM (weighted by `coeff`), PROD or MAX of its bottoms, value by value.
 
-    bottoms = (2, None)
+    A SUM may have one bottom, as in the forks for optical flow.
+    """
+
+    bottoms = (1, None)
     option_blocks = ("eltwise_param",)
     traits = Traits(layout=Layout.ANY, in_place=True)
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.eltwise_param
         self.operation = options.operation
+        self.require(
+            len(bottom) > 1 or self.operation == EltwiseParameter.SUM,
+            "takes at least 2 bottom blob(s) for PROD and MAX, but has 1",
+        )
         self.coefficients = list(options.coeff) or [1.0] * len(bottom)
         self.require(
             len(self.coefficients) == len(bottom),
@@ -47,6 +54,9 @@ class Eltwise(BaseLayer):
         self.winner.reshape(bottom[0].shape)
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
+        if len(bottom) == 1:
+            scale(top[0].values, bottom[0].values, self.coefficients[0])
+            return
         y, (first, second, *rest) = top[0].values, [blob.values for blob in bottom]
         if self.operation == EltwiseParameter.SUM:
             add(y, first, second, *self.coefficients[:2])

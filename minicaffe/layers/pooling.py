@@ -1,118 +1,135 @@
 """Pooling."""
 
+import math
 from typing import Any
 
 from minicaffe import ranks, seeding
 from minicaffe.blob import Blob
+from minicaffe.errors import shape_text
+from minicaffe.formats.windows import listed, window_options
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
-from minicaffe.layers.window import LARGEST_WINDOW
-from minicaffe.ops import pooling, stochastic_pooling
+from minicaffe.layers.window import Sizes, read_sizes
+from minicaffe.ops import stochastic_pooling, volume_pooling
 from minicaffe.ops.channelwise_cpu import Channelwise, Kind
-from minicaffe.ops.geometry import Geometry
-from minicaffe.ops.map import Map
+from minicaffe.ops.volume_pooling import Axis
 from minicaffe.plan.traits import Layout, Traits
 from minicaffe.proto.caffe_pb2 import PoolingParameter
-
-_AS_NUMBERS = Map("y = to_vec(as_ivec(x))")
 
 
 @register("Pooling")
 class Pooling(BaseLayer):
     """The MAX or AVE of each window. With MAX, a second top gets each maximum's place.
 
+    The window slides over all axes after `axis`, so over volumes too. `kernel_size`, `stride` and
+    `pad` take one value, or one for each of those axes.
     The output's size is rounded up unless `round_mode` is FLOOR (in forks, `ceil_mode: false`).
-    STOCHASTIC is for values that are not negative. In TRAIN it draws one from each window, with a
-    chance in proportion to its size; in TEST it gives the mean of such draws.
+    STOCHASTIC is for planes of values that are not negative. In TRAIN it draws one from each
+    window, with a chance in proportion to its size; in TEST it gives the mean of such draws.
     """
 
     tops = (1, 2)
-    option_blocks = ("pooling_param",)
+    option_blocks: tuple[str, ...] = ("pooling_param",)
     traits = Traits(backward_reads=())
+    keeps_size = False  # as in Darknet: one more window on each axis, which hangs over the edge
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
-        options = self.param.pooling_param
-        self.method = options.pool
+        options = window_options(self.param)
+        self.method, self.is_global = options.pool, options.global_pooling
         self.require(
             len(top) == 1 or self.method == PoolingParameter.MAX, "only MAX has a second top"
         )
-        self.kernel = self._pair("kernel_size", "kernel")
-        self.stride, self.pad = self._pair("stride", "stride"), self._pair("pad", "pad")
-        self.rounds_up = options.ceil_mode and options.round_mode == PoolingParameter.CEIL
-        self.require(all(self.stride), "needs a stride above 0")
-        if options.global_pooling:
-            self.require(not any(self.kernel), "global_pooling takes no kernel size")
-            self.require(
-                (*self.stride, *self.pad) == (1, 1, 0, 0), "global_pooling takes no stride or pad"
-            )
-        else:
-            self.require(all(self.kernel), "needs kernel_size, or kernel_h and kernel_w, above 0")
-            self.require(
-                all(pad < size for pad, size in zip(self.pad, self.kernel)),
-                f"the pad {self.pad} must be smaller than the kernel {self.kernel}",
-            )
-        self.winners = Blob()
+        rank = len(bottom[0].shape)
+        self.axis = options.axis + rank * (options.axis < 0)
+        self.require_shape(
+            0 <= self.axis < rank - 1,
+            f"axes to pool after axis {options.axis}, as in N x C x H x W",
+            bottom[0],
+        )
+        self._read_window(options, rank - self.axis - 1)
+        rounding = self.param.pooling_param
+        self.rounds_up = rounding.ceil_mode and rounding.round_mode == PoolingParameter.CEIL
+        self.winners = [Blob() for _ in self.kernel]  # of each stage
         is_stochastic = self.method == PoolingParameter.STOCHASTIC
+        self.require(not is_stochastic or len(self.kernel) <= 2, "STOCHASTIC is only for planes")
         self.draws = is_stochastic and self.training
         self.seed, self.passes = seeding.new_seed() if self.draws else 0, 0
         self.refine(random=self.draws)
-        if not is_stochastic and len(top) == 1:
+        if not is_stochastic and len(top) == 1 and (self.axis, rank) == (1, 4):
             self.refine(layout=Layout.EITHER, is_prologue=True)
         if is_stochastic and not self.draws:
             self.refine(backward_reads=("bottom", "top"))
 
-    def _pair(self, both: str, prefix: str) -> tuple[int, int]:
-        options, names = self.param.pooling_param, (f"{prefix}_h", f"{prefix}_w")
-        given = [options.HasField(name) for name in names]
-        self.require(
-            not any(given) or (all(given) and not options.HasField(both)),
-            f"takes either {both}, or both {names[0]} and {names[1]}",
-        )
-        height, width = (getattr(options, name if all(given) else both) for name in names)
-        self.require(max(height, width) <= LARGEST_WINDOW, f"{both} is above {LARGEST_WINDOW}")
-        return height, width
+    def _read_window(self, options: Any, axes: int) -> None:
+        for prefix in ("kernel", "stride", "pad"):
+            self.require(
+                options.HasField(f"{prefix}_h") == options.HasField(f"{prefix}_w"),
+                f"takes both {prefix}_h and {prefix}_w, or neither",
+            )
+        self.stride = read_sizes(options, "stride", axes, 1)
+        self.pad = read_sizes(options, "pad", axes, 0)
+        if self.is_global:
+            self.kernel: Sizes = (0,) * axes
+            has_kernel = any(listed(options, "kernel_size"))
+            self.require(not has_kernel, "global_pooling takes no kernel size")
+            self.require(
+                max(self.stride) == 1 and not any(self.pad), "global_pooling takes no stride or pad"
+            )
+        else:
+            self.kernel = read_sizes(options, "kernel_size", axes, None)
+            self.require(
+                all(pad < size for pad, size in zip(self.pad, self.kernel)),
+                f"the pad {self.pad} must be smaller than the kernel {self.kernel}",
+            )
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
-        blob = bottom[0]
-        self.require_shape(len(blob.shape) == 4, "four axes: N x C x H x W", blob)
-        images, channels, height, width = blob.shape
-        kernel = (height, width) if self.param.pooling_param.global_pooling else self.kernel
-        out = [
-            self._out_size(*axis) for axis in zip((height, width), kernel, self.stride, self.pad)
-        ]
-        fits = min(*out, height, width) > 0
-        self.require_shape(fits, f"room for a {kernel[0]} x {kernel[1]} window", blob)
-        self.geometry = Geometry(
-            images, channels, 1, height, width, 1, out[0], out[1], *kernel, *self.stride, *self.pad
-        )
-        for blob in (*top, self.winners):
-            blob.reshape(images, channels, *out)
+        shape, first = bottom[0].shape, self.axis + 1
+        rank, sizes = first + len(self.kernel), shape[first:]
+        self.require_shape(len(shape) == rank, f"{rank} axes", bottom[0])
+        kernel = sizes if self.is_global else self.kernel
+        out = list(map(self._out_size, sizes, kernel, self.stride, self.pad))
+        if min(*out, *sizes) <= 0:
+            self.require_shape(False, f"room for a {shape_text(kernel)} window", bottom[0])
+        for blob in top:
+            blob.reshape(*shape[:first], *out)
+
+        axes = list(map(Axis, sizes, out, kernel, self.stride, self.pad))
+        if self.is_global and len(axes) > 2:  # one plane will do
+            rows = math.prod(sizes[:-1])
+            axes = [Axis(rows, 1, rows), axes[-1]]
+        images = math.prod(shape[: self.axis])
+        self.stages = volume_pooling.stages_for(images, shape[self.axis], axes)
+        self.geometry = self.stages[0]  # which for planes is all
+        for blob, stage in zip(self.winners, self.stages):
+            blob.reshape(volume_pooling.out_shape(stage))
 
     def _out_size(self, size: int, kernel: int, stride: int, pad: int) -> int:
         room = size + 2 * pad - kernel
-        count = (-(-room // stride) if self.rounds_up else room // stride) + 1
-        starts_outside = any(self.pad) and (count - 1) * stride >= size + pad
-        return count - starts_outside
+        count = (-(-room // stride) if self.rounds_up else room // stride) + 1 + self.keeps_size
+        # In Caffe's own layer, a pad on either axis counts for both.
+        is_padded = any(self.pad) if self.type == "Pooling" and len(self.pad) == 2 else pad > 0
+        return count - (is_padded and (count - 1) * stride >= size + pad)
 
     def channelwise(self) -> Channelwise:
         is_maximum = self.method == PoolingParameter.MAX
         return Channelwise(Kind.MAXIMUM if is_maximum else Kind.AVERAGE, self.geometry)
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
-        y, x, winners = top[0].values, bottom[0].values, self.winners.values
+        y, x, winners = top[0].values, bottom[0].values, [blob.values for blob in self.winners]
         if not (y.is_plain and x.is_plain):
             self.channelwise().run(y, x)
         elif self.method == PoolingParameter.MAX:
             needed = self.runs_backward or len(top) == 2
-            pooling.max_pool(y, winners if needed else None, x, self.geometry)
+            volume_pooling.max_pool(y, winners if needed else [None] * len(winners), x, self.stages)
             for blob in top[1:]:
-                _AS_NUMBERS(y=blob.values, x=winners)
+                volume = bottom[0].around(self.axis)[2]
+                volume_pooling.find_places(blob.values, winners, self.stages, volume)
         elif self.method == PoolingParameter.AVE:
-            pooling.average_pool(y, x, self.geometry)
+            volume_pooling.average_pool(y, x, self.stages)
         elif self.draws:
             self.passes += 1
             seed = self.seed ^ ranks.solver_rank()
-            stochastic_pooling.draw(y, winners, x, self.geometry, seed, self.passes)
+            stochastic_pooling.draw(y, winners[0], x, self.geometry, seed, self.passes)
         else:
             stochastic_pooling.expectation(y, x, self.geometry)
 
@@ -121,15 +138,16 @@ class Pooling(BaseLayer):
             return
         dx, dy = bottom[0].grads, top[0].grads
         if self.method == PoolingParameter.MAX or self.draws:
-            pooling.max_pool_gradient(dx, dy, self.winners.values, self.geometry)
+            winners = [blob.values for blob in self.winners]
+            volume_pooling.max_pool_gradient(dx, dy, winners, self.stages)
         elif self.method == PoolingParameter.AVE:
-            pooling.average_pool_gradient(dx, dy, self.geometry)
+            volume_pooling.average_pool_gradient(dx, dy, self.stages)
         else:
             x, y = bottom[0].values, top[0].values
             stochastic_pooling.expectation_gradient(dx, dy, x, y, self.geometry)
 
     def flops(self, bottom: Blobs, top: Blobs) -> int:
-        return top[0].count * self.geometry.taps
+        return top[0].count * math.prod(stage.taps for stage in self.stages)
 
     def state(self) -> Any:
         return [self.seed, self.passes] if self.draws else None

@@ -1,10 +1,12 @@
-"""The sliding window that `convolution_param` describes, for any number of axes."""
+"""The sliding window of a convolution or a pooling, for any number of axes."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from google.protobuf.message import Message
+
 from minicaffe.errors import DefinitionError
-from minicaffe.proto.caffe_pb2 import ConvolutionParameter
+from minicaffe.formats.windows import spellings
 
 LARGEST_WINDOW = 2**15  # for a size, stride, pad or dilation, whose products must fit 32 bits
 Sizes = tuple[int, ...]
@@ -17,12 +19,12 @@ class Window(NamedTuple):
     dilation: Sizes
 
     @classmethod
-    def read(cls, options: ConvolutionParameter, axes: int) -> "Window":
+    def read(cls, options: Message, axes: int) -> "Window":
         return cls(
-            _sizes(options, "kernel_size", "kernel", axes, None),
-            _sizes(options, "stride", "stride", axes, 1),
-            _sizes(options, "pad", "pad", axes, 0),
-            _sizes(options, "dilation", None, axes, 1),
+            read_sizes(options, "kernel_size", axes, None),
+            read_sizes(options, "stride", axes, 1),
+            read_sizes(options, "pad", axes, 0),
+            read_sizes(options, "dilation", axes, 1),
         )
 
     def shrink(self, sizes: Sequence[int]) -> Sizes:
@@ -40,20 +42,19 @@ class Window(NamedTuple):
         )
 
 
-def _sizes(
-    options: ConvolutionParameter, name: str, prefix: str | None, axes: int, default: int | None
-) -> Sizes:
-    given = list(getattr(options, name))
-    pair = [f"{prefix}_h", f"{prefix}_w"] if prefix else []
-    if any(options.HasField(field) for field in pair):
-        if given or axes != 2:
-            raise DefinitionError(f"{' and '.join(pair)} are for two axes, and replace {name}")
-        given = [getattr(options, field) for field in pair]
+def read_sizes(options: Message, name: str, axes: int, default: int | None) -> Sizes:
+    """Return a value of `name` for each axis. Without a default, it must be given."""
+    found = spellings(options, name)
+    if len(found) > 1:
+        raise DefinitionError(f"takes either {', or '.join(found)}")
+    spelling, given = found.popitem() if found else (name, [])
+    if spelling.endswith("_w") and axes != 2:
+        raise DefinitionError(f"{spelling} are for two axes, but its bottom has {axes} to slide on")
     if not given and default is None:
         raise DefinitionError("needs kernel_size, or kernel_h and kernel_w")
     if len(given) not in (0, 1, axes):
         raise DefinitionError(f"has {len(given)} values of {name}, but needs 1 or {axes}")
-    sizes = tuple(given if len(given) == axes else (given or [default]) * axes)
+    sizes = tuple(given if len(given) == axes else (given or [default or 0]) * axes)
     lowest = 0 if default == 0 else 1
     if not all(lowest <= size <= LARGEST_WINDOW for size in sizes):
         raise DefinitionError(f"{name} must be from {lowest} to {LARGEST_WINDOW}, but is {sizes}")

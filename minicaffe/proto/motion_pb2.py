@@ -15,25 +15,37 @@ _sym_db = _symbol_database.Default()
 from minicaffe.proto import common_pb2 as minicaffe_dot_proto_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cminicaffe/proto/motion.proto\x12\tminicaffe\x1a\x1cminicaffe/proto/common.proto\"\x16\n\x14\x43orrelationParameter\" \n\x1e\x44\x65\x66ormableConvolutionParameter\"\x15\n\x13\x44ownsampleParameter\"\x11\n\x0f\x45xpMaxParameter\"\x13\n\x11\x46lowWarpParameter\"\x14\n\x12PoolingNDParameter\"\x13\n\x11ResampleParameter')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cminicaffe/proto/motion.proto\x12\tminicaffe\x1a\x1cminicaffe/proto/common.proto\"\xb7\x02\n\x14\x43orrelationParameter\x12\x0e\n\x03pad\x18\x02 \x01(\r:\x01\x30\x12\x13\n\x0bkernel_size\x18\x03 \x01(\r\x12\x18\n\x10max_displacement\x18\x04 \x01(\r\x12\x13\n\x08stride_1\x18\x05 \x01(\r:\x01\x31\x12\x13\n\x08stride_2\x18\x06 \x01(\r:\x01\x31\x12S\n\x10\x63orrelation_type\x18\x0f \x01(\x0e\x32/.minicaffe.CorrelationParameter.CorrelationType:\x08MULTIPLY\x12\x15\n\x06\x64o_abs\x18\x07 \x01(\x08:\x05\x66\x61lse\x12\x1b\n\x10single_direction\x18\x08 \x01(\x05:\x01\x30\"-\n\x0f\x43orrelationType\x12\x0c\n\x08MULTIPLY\x10\x00\x12\x0c\n\x08SUBTRACT\x10\x01\"\xb9\x04\n\x1e\x44\x65\x66ormableConvolutionParameter\x12\x12\n\nnum_output\x18\x01 \x01(\r\x12\x17\n\tbias_term\x18\x02 \x01(\x08:\x04true\x12\x0b\n\x03pad\x18\x03 \x03(\r\x12\x13\n\x0bkernel_size\x18\x04 \x03(\r\x12\x0e\n\x06stride\x18\x06 \x03(\r\x12\x10\n\x08\x64ilation\x18\x12 \x03(\r\x12\x10\n\x05pad_h\x18\t \x01(\r:\x01\x30\x12\x10\n\x05pad_w\x18\n \x01(\r:\x01\x30\x12\x10\n\x08kernel_h\x18\x0b \x01(\r\x12\x10\n\x08kernel_w\x18\x0c \x01(\r\x12\x10\n\x08stride_h\x18\r \x01(\r\x12\x10\n\x08stride_w\x18\x0e \x01(\r\x12\x10\n\x05group\x18\x05 \x01(\r:\x01\x31\x12\x31\n\rweight_filler\x18\x07 \x01(\x0b\x32\x1a.minicaffe.FillerParameter\x12/\n\x0b\x62ias_filler\x18\x08 \x01(\x0b\x32\x1a.minicaffe.FillerParameter\x12I\n\x06\x65ngine\x18\x0f \x01(\x0e\x32\x30.minicaffe.DeformableConvolutionParameter.Engine:\x07\x44\x45\x46\x41ULT\x12\x0f\n\x04\x61xis\x18\x10 \x01(\x05:\x01\x31\x12\x1e\n\x0f\x66orce_nd_im2col\x18\x11 \x01(\x08:\x05\x66\x61lse\x12\x1b\n\x10\x64\x65\x66ormable_group\x18\x13 \x01(\r:\x01\x34\"+\n\x06\x45ngine\x12\x0b\n\x07\x44\x45\x46\x41ULT\x10\x00\x12\t\n\x05\x43\x41\x46\x46\x45\x10\x01\x12\t\n\x05\x43UDNN\x10\x02\"<\n\x13\x44ownsampleParameter\x12\x12\n\ntop_height\x18\x01 \x01(\r\x12\x11\n\ttop_width\x18\x02 \x01(\r\"G\n\x0f\x45xpMaxParameter\x12\x10\n\x04\x62\x61se\x18\x01 \x01(\x02:\x02-1\x12\x10\n\x05scale\x18\x02 \x01(\x02:\x01\x31\x12\x10\n\x05shift\x18\x03 \x01(\x02:\x01\x30\"\x9c\x01\n\x11\x46lowWarpParameter\x12\x44\n\nfill_value\x18\x01 \x01(\x0e\x32*.minicaffe.FlowWarpParameter.FillParameter:\x04ZERO\x12\x14\n\x0b\x63oordinates\x18\xbc\x37 \x01(\x08\"+\n\rFillParameter\x12\x08\n\x04ZERO\x10\x01\x12\x10\n\x0cNOT_A_NUMBER\x10\x02\"\xbb\x03\n\x12PoolingNDParameter\x12;\n\x04pool\x18\x01 \x01(\x0e\x32(.minicaffe.PoolingNDParameter.PoolMethod:\x03MAX\x12\x0b\n\x03pad\x18\x04 \x03(\r\x12\x13\n\x0bkernel_size\x18\x02 \x03(\r\x12\x0e\n\x06stride\x18\x03 \x03(\r\x12\x10\n\x05pad_h\x18\t \x01(\r:\x01\x30\x12\x10\n\x05pad_w\x18\n \x01(\r:\x01\x30\x12\x10\n\x08kernel_h\x18\x05 \x01(\r\x12\x10\n\x08kernel_w\x18\x06 \x01(\r\x12\x10\n\x08stride_h\x18\x07 \x01(\r\x12\x10\n\x08stride_w\x18\x08 \x01(\r\x12=\n\x06\x65ngine\x18\x0b \x01(\x0e\x32$.minicaffe.PoolingNDParameter.Engine:\x07\x44\x45\x46\x41ULT\x12\x1d\n\x0eglobal_pooling\x18\x0c \x01(\x08:\x05\x66\x61lse\x12\x0f\n\x04\x61xis\x18\r \x01(\x05:\x01\x31\".\n\nPoolMethod\x12\x07\n\x03MAX\x10\x00\x12\x07\n\x03\x41VE\x10\x01\x12\x0e\n\nSTOCHASTIC\x10\x02\"+\n\x06\x45ngine\x12\x0b\n\x07\x44\x45\x46\x41ULT\x10\x00\x12\t\n\x05\x43\x41\x46\x46\x45\x10\x01\x12\t\n\x05\x43UDNN\x10\x02\"\xdd\x01\n\x11ResampleParameter\x12\r\n\x05width\x18\x01 \x01(\r\x12\x0e\n\x06height\x18\x02 \x01(\r\x12?\n\x04type\x18\x03 \x01(\x0e\x32).minicaffe.ResampleParameter.ResampleType:\x06LINEAR\x12\x17\n\tantialias\x18\x04 \x01(\x08:\x04true\x12\x11\n\x06\x66\x61\x63tor\x18\x05 \x01(\x02:\x01\x31\"<\n\x0cResampleType\x12\x0b\n\x07NEAREST\x10\x01\x12\n\n\x06LINEAR\x10\x02\x12\t\n\x05\x43UBIC\x10\x03\x12\x08\n\x04\x41REA\x10\x04')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'minicaffe.proto.motion_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
-  _globals['_CORRELATIONPARAMETER']._serialized_start=73
-  _globals['_CORRELATIONPARAMETER']._serialized_end=95
-  _globals['_DEFORMABLECONVOLUTIONPARAMETER']._serialized_start=97
-  _globals['_DEFORMABLECONVOLUTIONPARAMETER']._serialized_end=129
-  _globals['_DOWNSAMPLEPARAMETER']._serialized_start=131
-  _globals['_DOWNSAMPLEPARAMETER']._serialized_end=152
-  _globals['_EXPMAXPARAMETER']._serialized_start=154
-  _globals['_EXPMAXPARAMETER']._serialized_end=171
-  _globals['_FLOWWARPPARAMETER']._serialized_start=173
-  _globals['_FLOWWARPPARAMETER']._serialized_end=192
-  _globals['_POOLINGNDPARAMETER']._serialized_start=194
-  _globals['_POOLINGNDPARAMETER']._serialized_end=214
-  _globals['_RESAMPLEPARAMETER']._serialized_start=216
-  _globals['_RESAMPLEPARAMETER']._serialized_end=235
+  _globals['_CORRELATIONPARAMETER']._serialized_start=74
+  _globals['_CORRELATIONPARAMETER']._serialized_end=385
+  _globals['_CORRELATIONPARAMETER_CORRELATIONTYPE']._serialized_start=340
+  _globals['_CORRELATIONPARAMETER_CORRELATIONTYPE']._serialized_end=385
+  _globals['_DEFORMABLECONVOLUTIONPARAMETER']._serialized_start=388
+  _globals['_DEFORMABLECONVOLUTIONPARAMETER']._serialized_end=957
+  _globals['_DEFORMABLECONVOLUTIONPARAMETER_ENGINE']._serialized_start=914
+  _globals['_DEFORMABLECONVOLUTIONPARAMETER_ENGINE']._serialized_end=957
+  _globals['_DOWNSAMPLEPARAMETER']._serialized_start=959
+  _globals['_DOWNSAMPLEPARAMETER']._serialized_end=1019
+  _globals['_EXPMAXPARAMETER']._serialized_start=1021
+  _globals['_EXPMAXPARAMETER']._serialized_end=1092
+  _globals['_FLOWWARPPARAMETER']._serialized_start=1095
+  _globals['_FLOWWARPPARAMETER']._serialized_end=1251
+  _globals['_FLOWWARPPARAMETER_FILLPARAMETER']._serialized_start=1208
+  _globals['_FLOWWARPPARAMETER_FILLPARAMETER']._serialized_end=1251
+  _globals['_POOLINGNDPARAMETER']._serialized_start=1254
+  _globals['_POOLINGNDPARAMETER']._serialized_end=1697
+  _globals['_POOLINGNDPARAMETER_POOLMETHOD']._serialized_start=1606
+  _globals['_POOLINGNDPARAMETER_POOLMETHOD']._serialized_end=1652
+  _globals['_POOLINGNDPARAMETER_ENGINE']._serialized_start=914
+  _globals['_POOLINGNDPARAMETER_ENGINE']._serialized_end=957
+  _globals['_RESAMPLEPARAMETER']._serialized_start=1700
+  _globals['_RESAMPLEPARAMETER']._serialized_end=1921
+  _globals['_RESAMPLEPARAMETER_RESAMPLETYPE']._serialized_start=1861
+  _globals['_RESAMPLEPARAMETER_RESAMPLETYPE']._serialized_end=1921
 # @@protoc_insertion_point(module_scope)

@@ -9,6 +9,7 @@ from minicaffe.convert.onnx.graph import INT64, Operand, Site, Tensor, converts
 from minicaffe.proto.caffe_pb2 import EltwiseParameter, ReductionParameter
 
 
+@converts("NdConvolution")
 @converts("Convolution", "ConvolutionDepthwise", "DepthwiseConvolution", "Deconvolution")
 def convolution(site: Site) -> list[Operand]:
     layer = site.layer
@@ -21,7 +22,8 @@ def convolution(site: Site) -> list[Operand]:
     for index, x in enumerate(site.bottom):
         images = x if layer.axis == 1 else site.reshape(x, -1, *x.sizes(layer.axis))
         y = site.op(operator, images, *weights, group=layer.groups, **window)
-        tops.append(y if layer.axis == 1 else site.as_top(y, index))
+        is_shaped = layer.axis == 1 and len(site.top[index].shape) == len(x.shape)
+        tops.append(y if is_shaped else site.as_top(y, index))
     return tops
 
 

@@ -1,5 +1,6 @@
 """Converters of the layers that make planes smaller or larger."""
 
+import functools
 import math
 from collections.abc import Sequence
 
@@ -8,18 +9,22 @@ import numpy as np
 from minicaffe.convert.onnx.graph import FLOAT, INT64, LOWEST, Operand, Site, converts
 from minicaffe.proto.caffe_pb2 import PoolingParameter
 
-Pair = Sequence[int]
+Sizes = Sequence[int]
 
 
-@converts("Pooling")
+@converts("Pooling", "PoolingND", "NdPooling")
 def pooling(site: Site) -> list[Operand]:
-    layer = site.layer
-    is_global = layer.param.pooling_param.global_pooling
-    if is_global and len(site.top) == 1 and layer.method != PoolingParameter.STOCHASTIC:
+    layer, first = site.layer, site.layer.axis + 1
+    site.require(len(layer.kernel) <= 3, "with more than three axes to pool")
+    x = site.x if first == 2 else site.reshape(site.x, -1, 1, *site.x.sizes(first))
+    if layer.is_global and len(site.top) == 1 and layer.method != PoolingParameter.STOCHASTIC:
         is_max = layer.method == PoolingParameter.MAX
-        return [site.op("GlobalMaxPool" if is_max else "GlobalAveragePool", site.x)]
-    kernel = site.x.sizes(2) if is_global else layer.kernel
-    return _pooled(site, layer.method, site.top[0].sizes(2), kernel, layer.stride, layer.pad)
+        tops: list[Operand] = [site.op("GlobalMaxPool" if is_max else "GlobalAveragePool", x)]
+    else:
+        kernel = site.x.sizes(first) if layer.is_global else layer.kernel
+        counts = site.top[0].sizes(first)
+        tops = _pooled(site, x, layer.method, counts, kernel, layer.stride, layer.pad)
+    return tops if first == 2 else [site.as_top(y) for y in tops]
 
 
 @converts("SPP")
@@ -30,16 +35,16 @@ def spp(site: Site) -> list[Operand]:
         kernel = [-(-size // bins) for size in sizes]
         pad = [(side * bins - size + 1) // 2 for side, size in zip(kernel, sizes)]
         counts = [-(-(size + edge) // side) for size, edge, side in zip(sizes, pad, kernel)]
-        pooled = _pooled(site, options.pool, counts, kernel, kernel, pad)[0]
+        pooled = _pooled(site, site.x, options.pool, counts, kernel, kernel, pad)[0]
         levels.append(site.op("Flatten", pooled))
     return [site.as_top(site.op("Concat", *levels, axis=1))]
 
 
 def _pooled(
-    site: Site, method: int, counts: Pair, kernel: Pair, stride: Pair, pad: Pair
+    site: Site, x: Operand, method: int, counts: Sizes, kernel: Sizes, stride: Sizes, pad: Sizes
 ) -> list[Operand]:
     """Runtimes disagree about `ceil_mode`, so the far sides get the padding that `counts` need."""
-    sizes = site.x.sizes(2)
+    sizes = site.x.sizes(len(site.x.shape) - len(kernel))
     far = [
         max((count - 1) * step + side - size - edge, 0)
         for count, step, side, size, edge in zip(counts, stride, kernel, sizes, pad)
@@ -51,12 +56,12 @@ def _pooled(
         pads = [*pad, *far]
         if has_empty_window:  # which ONNX's own padding may not make
             x = site.op("Pad", x, [0, 0, *pad, 0, 0, *far], LOWEST * (operator == "MaxPool"))
-            pads = [0] * 4
+            pads = [0] * len(pads)
         window = {"kernel_shape": kernel, "strides": stride, "pads": pads}
         return [*site.ops(len(site.top), operator, x, **window, **options)]
 
     if method == PoolingParameter.MAX:
-        y, *places = pool("MaxPool", site.x)
+        y, *places = pool("MaxPool", x)
         # ONNX counts places through the whole batch, and Caffe within a plane.
         return [
             y,
@@ -65,19 +70,19 @@ def _pooled(
     if method == PoolingParameter.STOCHASTIC:
         site.require(not site.layer.training, "while it picks values at random, as in TRAIN")
         squares, values = (
-            pool("AveragePool", x, count_include_pad=1)[0]
-            for x in (site.op("Mul", site.x, site.x), site.x)
+            pool("AveragePool", terms, count_include_pad=1)[0]
+            for terms in (site.op("Mul", x, x), x)
         )
         return [site.op("Div", squares, site.op("Add", values, float(np.finfo(np.float32).tiny)))]
     if not any(pad) and not has_empty_window:
-        return pool("AveragePool", site.x)
+        return pool("AveragePool", x)
     # Caffe's divisor counts the pad, but not the part of a window that hangs beyond it.
-    rows, columns = (
+    ratios = (
         side / np.clip(size + 2 * edge - step * np.arange(count), 1, side)
         for count, step, side, size, edge in zip(counts, stride, kernel, sizes, pad)
     )
-    factors = np.outer(rows, columns)
-    y = pool("AveragePool", site.x, count_include_pad=1)[0]
+    factors = functools.reduce(np.multiply.outer, ratios)
+    y = pool("AveragePool", x, count_include_pad=1)[0]
     return [y if (factors == 1).all() else site.op("Mul", y, factors)]
 
 
