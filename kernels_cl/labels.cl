@@ -21,6 +21,15 @@ kernel void pick_scores(global float *picked, global const float *scores,
     picked[at] = label < 0 ? otherwise : scores[(at / inner * classes + label) * inner + at % inner];
 }
 
+// Gives each position the weight of its class, or 0 where it is ignored.
+kernel void weigh_labels(global float *weights, global const float *by_class,
+                         global const float *checked, int count) {
+    const int at = get_global_id(0);
+    if (at >= count) return;
+    const int label = checked[at];
+    weights[at] = label < 0 ? 0 : by_class[label];
+}
+
 // Lays row `label` of a matrix along each position's classes, or zeros where it is ignored.
 // A work-item fills `span` consecutive values.
 kernel void rows_for_labels(global float *rows, global const float *matrix,

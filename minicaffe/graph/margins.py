@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
 
-from minicaffe.graph.unit_norms import mark_unit_norms
 from minicaffe.proto.caffe_pb2 import LayerParameter
 from minicaffe.proto.definition import LayerDefinition
 
@@ -13,7 +12,7 @@ def without_margins(layers: Sequence[LayerDefinition]) -> list[LayerDefinition]:
     """Return layers that give the plain scores, and that load the same weights by name."""
     is_sphereface = any(layer.param.type == "MarginInnerProduct" for layer in layers)
     plain = []
-    for layer in mark_unit_norms(layers, layers):
+    for layer in layers:
         param = deepcopy(layer.param)
         if param.type in ("LabelSpecificAdd", "CosinAddm"):
             if param.top[:1] == param.bottom[:1]:

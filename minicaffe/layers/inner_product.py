@@ -69,17 +69,17 @@ class InnerProduct(Linear):
         if self.row_epsilon is not None:
             normalise_rows(self.blobs[0].values, self.row_epsilon)
         weights = self._matrix(self.blobs[0].values).T
-        gemm(y.reshape(self.rows, self.outputs), self._samples(x), weights, epilogue=epilogue)
+        gemm(y.reshape(self.rows, self.outputs), self.samples(x), weights, epilogue=epilogue)
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
-        dy, x = top[0].grads.reshape(self.rows, self.outputs), self._samples(bottom[0].values)
+        dy, x = top[0].grads.reshape(self.rows, self.outputs), self.samples(bottom[0].values)
         self.add_bias_gradient(top[0], self.axis)
         if grads := self.param_grads(0):
             gemm(grads, *((x.T, dy) if self.transposed else (dy.T, x)), accumulate=True)
         if propagate_down[0]:
-            gemm(self._samples(bottom[0].grads), dy, self._matrix(self.blobs[0].values))
+            gemm(self.samples(bottom[0].grads), dy, self._matrix(self.blobs[0].values))
 
-    def _samples(self, view: View) -> View:
+    def samples(self, view: View) -> View:
         return view.reshape(self.rows, self.inputs)
 
     def _matrix(self, weights: View) -> View:

@@ -1,7 +1,12 @@
 """What the loss layers share: their weight, their labels, and the divisor of their sum."""
 
+import math
+
+from google.protobuf.message import Message
+
 from minicaffe.blob import Blob
 from minicaffe.device import View
+from minicaffe.errors import DefinitionError
 from minicaffe.layers import registry
 from minicaffe.layers.base import BaseLayer, Blobs
 from minicaffe.ops.labels import Labels
@@ -22,10 +27,15 @@ class Loss(BaseLayer):
 
     bottoms = (2, 2)
     traits = Traits(layout=Layout.OWN, is_loss=True)
+    weighs_classes = False  # whether it reads SegNet's fields of `loss_param`
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         if not self.param.loss_weight:
             self.param.loss_weight.extend([1] + [0] * (len(top) - 1))
+        options = self.param.loss_param
+        has_weights = options.weight_by_label_freqs and "loss_param" in self.option_blocks
+        if has_weights and not self.weighs_classes:
+            self.warn("loss_param.class_weighting has no effect on this type of layer")
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         same = bottom[0].shape and bottom[0].shape[:1] == bottom[1].shape[:1]
@@ -53,19 +63,46 @@ def labels_for(
     return Labels(shape, ignored, layer.index_fault("label"))
 
 
+def labels_for_rows(layer: BaseLayer, bottom: Blobs, rows: int, classes: int) -> Labels:
+    """Check that the second bottom has a label for each of the first's rows of features."""
+    layer.require_shape(bottom[1].count == rows, f"{rows} labels, one for each sample", *bottom[:2])
+    return Labels((rows, classes, 1), None, layer.index_fault("label"))
+
+
+def require_finite(layer: BaseLayer, options: Message, *fields: str) -> None:
+    for name in fields:
+        value = getattr(options, name)
+        layer.require(math.isfinite(value), f"{name} must be finite, but is {value:g}")
+
+
 class Normaliser:
     """Reads `loss_param`, and keeps 1 / Z on the device as `share`."""
 
-    def __init__(self, options: LossParameter, default: int = LossParameter.VALID) -> None:
+    def __init__(
+        self, options: LossParameter, default: int = LossParameter.VALID, may_be_fixed: bool = False
+    ) -> None:
         self.ignored = options.ignore_label if options.HasField("ignore_label") else None
         self.mode = options.normalization if options.HasField("normalization") else default
         if options.HasField("normalize") and not options.HasField("normalization"):
             self.mode = LossParameter.VALID if options.normalize else LossParameter.BATCH_SIZE
+        self.fixed = options.pre_fixed_normalizer
+        if self.mode == LossParameter.PRE_FIXED and not may_be_fixed:
+            raise DefinitionError("only SmoothL1Loss and SmoothL1LossOHEM take PRE_FIXED")
+        if not math.isfinite(self.fixed):
+            raise DefinitionError(f"pre_fixed_normalizer must be finite, but is {self.fixed:g}")
         self.share = View.zeros()
 
+    def divisor(self, outer: int, inner: int) -> float:
+        """Return Z, as it is while no label is ignored."""
+        divisors: dict[int, float] = {
+            LossParameter.BATCH_SIZE: outer,
+            LossParameter.NONE: 1,
+            LossParameter.PRE_FIXED: self.fixed,
+        }
+        return max(divisors.get(self.mode, outer * inner), 1)
+
     def reshape(self, outer: int, inner: int) -> None:
-        divisors: dict[int, int] = {LossParameter.BATCH_SIZE: outer, LossParameter.NONE: 1}
-        self.share.write(1 / max(divisors.get(self.mode, outer * inner), 1))
+        self.share.write(1 / self.divisor(outer, inner))
 
     def count(self, labels: View) -> None:
         """Follow the number of labels that are not ignored, if that is the divisor."""
@@ -93,7 +130,7 @@ class LossOnSoftmax(Loss):
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         super().setup(bottom, top)
         self.normaliser = Normaliser(self.param.loss_param)
-        if len(top) == 2:
+        if len(top) > 1:
             self.refine(backward_reads=("top",))
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
@@ -102,7 +139,7 @@ class LossOnSoftmax(Loss):
         axis = bottom[0].axis(self.axis)
         self.labels = labels_for(self, bottom, (axis, axis + 1), self.normaliser.ignored)
         self.normaliser.reshape(self.labels.outer, self.labels.inner)
-        for blob in top[1:]:
+        for blob in top[1:2]:
             blob.reshape(bottom[0].shape)
             blob.share_data(self.probabilities)
 
@@ -115,5 +152,5 @@ class LossOnSoftmax(Loss):
 
     def kept_probabilities(self, top: Blobs) -> View:
         """Return them for `backward`. The net guards the second top from in-place layers."""
-        blob = top[1] if len(top) == 2 else self.probabilities
+        blob = top[1] if len(top) > 1 else self.probabilities
         return blob.values.reshape(*self.labels.shape)

@@ -34,6 +34,11 @@ class Labels:
         count, sizes = picked.count, (self.classes, self.inner)
         _PROGRAM.launch("pick_scores", count, picked, scores, self.values, count, *sizes, otherwise)
 
+    def weigh(self, weights: View, by_class: View) -> None:
+        """Give each position the weight of its class, or 0 if it is ignored."""
+        count = weights.count
+        _PROGRAM.launch("weigh_labels", count, weights, by_class, self.values, count)
+
     def gather_rows(self, rows: View, matrix: View) -> None:
         """Set rows[o, k, i] to matrix[label, k], or to 0 if the position is ignored."""
         span, items, group = spread(rows.count, 8192)

@@ -1,0 +1,25 @@
+"""The base of layers whose margin follows a schedule."""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from minicaffe.layers.base import BaseLayer
+
+
+class Annealed(BaseLayer):
+    """Counts its passes. A snapshot's count replaces the definition's `iteration`."""
+
+    passes = 0
+
+    def growth(self, gamma: float, power: float) -> float:
+        """Return (1 + gamma passes)^power. It may be infinite, or NaN."""
+        with np.errstate(all="ignore"):
+            return float(np.power(1 + gamma * self.passes, power))
+
+    def state(self) -> Any:
+        return self.passes
+
+    def restore(self, state: Any) -> None:
+        self.passes = operator.index(state)
