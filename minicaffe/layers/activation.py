@@ -40,7 +40,7 @@ class Activation(BaseLayer):
             self.gradient(dx=bottom[0].grads, dy=top[0].grads, **known, **self.numbers)
 
 
-_RECTIFIER_GRADIENT = Map("dx = side > 0.0f ? dy : slope * dy")
+RECTIFIER_GRADIENT = Map("dx = side > 0.0f ? dy : slope * dy")
 
 
 @register("ReLU")
@@ -60,7 +60,7 @@ class ReLU(Stage):
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
         if propagate_down[0]:
             side = self.signs(top, bottom)
-            _RECTIFIER_GRADIENT(dx=bottom[0].grads, dy=top[0].grads, side=side, slope=self.slope)
+            RECTIFIER_GRADIENT(dx=bottom[0].grads, dy=top[0].grads, side=side, slope=self.slope)
 
     def signs(self, top: Blobs, bottom: Blobs) -> View:
         """Return values that are above 0 where the input was."""
@@ -105,7 +105,7 @@ class PReLU(BaseLayer):
         if grads := self.param_grads(0):
             _SLOPE_GRADIENT(grads.reshape(-1, 1), accumulate=True, dy=dy, x=x)
         if propagate_down[0]:
-            _RECTIFIER_GRADIENT(dx=dx, dy=dy, side=x, slope=self.blobs[0].values.reshape(-1, 1))
+            RECTIFIER_GRADIENT(dx=dx, dy=dy, side=x, slope=self.blobs[0].values.reshape(-1, 1))
 
     def _planes(self, *views: View) -> list[View]:
         return [view.reshape(*self.shape) for view in views]

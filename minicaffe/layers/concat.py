@@ -1,7 +1,7 @@
 """Layers that copy parts of blobs: Concat, Slice, Crop and Tile."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from minicaffe.blob import Blob
 from minicaffe.device import View
@@ -13,7 +13,7 @@ from minicaffe.ops.reduce import total
 from minicaffe.plan.traits import Part, Role, Traits
 
 
-def _pieces(whole: View, axis: int, parts: Blobs) -> Iterator[View]:
+def _pieces(whole: View, axis: int, parts: Sequence[Blob | View]) -> Iterator[View]:
     """Cut a view along an axis into pieces shaped like `parts`."""
     ends = itertools.accumulate((part.shape[axis] for part in parts), initial=0)
     for start, stop in itertools.pairwise(ends):
@@ -25,17 +25,28 @@ def _parts(axis: int, parts: Blobs) -> list[Part]:
     return [Part((0,) * axis + (start,)) for start in starts]
 
 
-def _with_size(blob: Blob, axis: int, size: int) -> tuple[int, ...]:
+def _with_size(blob: Blob | View, axis: int, size: int) -> tuple[int, ...]:
     return (*blob.shape[:axis], size, *blob.shape[axis + 1 :])
 
 
 @register("Concat")
 class Concat(BaseLayer):
-    """Joins its bottoms along `axis`."""
+    """Joins its bottoms along `axis`.
+
+    Along the last axis, N x 1 x E may stand beside N x D, and counts as N x E. That is the shape
+    which Embed has in the fork of bottom-up-attention.
+    """
 
     bottoms = (1, None)
     option_blocks = ("concat_param",)
     traits = Traits(Role.GATHERS, backward_reads=())
+    squeezed: Sequence[int] = ()  # the bottoms that have an axis more than the others
+
+    def setup(self, bottom: Blobs, top: Blobs) -> None:
+        ranks = [len(blob.shape) for blob in bottom]
+        self.squeezed = [index for index, rank in enumerate(ranks) if rank == min(ranks) + 1 > 2]
+        if self.squeezed:
+            self.refine(role=Role.PLAIN)
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.concat_param
@@ -43,24 +54,35 @@ class Concat(BaseLayer):
         self.require(
             not (legacy and options.HasField("axis")), "takes axis or concat_dim, not both"
         )
-        self.axis = axis = bottom[0].axis(options.concat_dim if legacy else options.axis)
-        for blob in bottom[1:]:
-            fits = len(blob.shape) == len(bottom[0].shape)
-            fits = fits and _with_size(blob, axis, 0) == _with_size(bottom[0], axis, 0)
+        views = self._as_joined([blob.values for blob in bottom])
+        first = Blob.over(views[0])
+        self.axis = axis = first.axis(options.concat_dim if legacy else options.axis)
+        for blob, view in zip(bottom[1:], views[1:]):
+            fits = len(view.shape) == len(first.shape)
+            fits = fits and _with_size(view, axis, 0) == _with_size(first, axis, 0)
+            fits = fits and (len(blob.shape) == len(bottom[0].shape) or not view.shape[axis + 1 :])
             self.require_shape(fits, f"shapes that differ on axis {axis} alone", bottom[0], blob)
-        top[0].reshape(_with_size(bottom[0], axis, sum(blob.shape[axis] for blob in bottom)))
+        top[0].reshape(_with_size(first, axis, sum(view.shape[axis] for view in views)))
 
     def parts(self, bottom: Blobs, top: Blobs) -> list[Part]:
         return _parts(self.axis, bottom)
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
-        for blob, piece in zip(bottom, _pieces(top[0].values, self.axis, bottom)):
-            assign(piece, blob.values)
+        views = self._as_joined([blob.values for blob in bottom])
+        for view, piece in zip(views, _pieces(top[0].values, self.axis, views)):
+            assign(piece, view)
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
-        pieces = _pieces(top[0].grads, self.axis, bottom)
-        for blob, piece in itertools.compress(zip(bottom, pieces), propagate_down):
-            assign(blob.grads, piece)
+        views = self._as_joined([blob.grads for blob in bottom])
+        pieces = _pieces(top[0].grads, self.axis, views)
+        for view, piece in itertools.compress(zip(views, pieces), propagate_down):
+            assign(view, piece)
+
+    def _as_joined(self, views: list[View]) -> list[View]:
+        for index in self.squeezed:
+            if (shape := views[index].shape)[-2:-1] == (1,):
+                views[index] = views[index].reshape(*shape[:-2], shape[-1])
+        return views
 
 
 @register("Slice")

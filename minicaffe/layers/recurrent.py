@@ -21,7 +21,8 @@ _TANH_GRADIENT = Map("dx = dy * (1.0f - y * y)")
 class Recurrent(BaseLayer):
     """Step t turns gates[t] = W x[t] + b + S static + U (cont[t] h[t - 1]) into the next state.
 
-    The parameters begin W, b, S (if there is a static input), U.
+    The parameters begin W, b, S (if there is a static input), U. A subclass that takes no markers
+    starts every pass from a state of 0.
     """
 
     bottoms, tops = (2, 5), (1, 3)
@@ -31,6 +32,13 @@ class Recurrent(BaseLayer):
     state_count: int  # h is the first
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
+        self.declare(bottom, top)
+        self.gates, self.states, self.recalled = Blob(), Blob(), Blob()
+        self.carried = View.zeros(0)  # the state after the last pass
+        self._goes_on = View.of([[1]])  # each stream's marker, where there are no markers
+
+    def declare(self, bottom: Blobs, top: Blobs) -> None:
+        """Read the options, add the parameters, and say which of them are b and U."""
         options = self.param.recurrent_param
         self.units = options.num_output
         self.require(self.units, "needs a num_output above 0")
@@ -49,15 +57,15 @@ class Recurrent(BaseLayer):
         if self.has_static:
             self.add_param((self.width, math.prod(bottom[2].shape[1:])), options.weight_filler)
         self.add_param((self.width, self.units), options.weight_filler)
-        self.gates, self.states, self.recalled = Blob(), Blob(), Blob()
-        self.carried = View.zeros(0)  # the state after the last pass
+        self.bias, self.feedback = 1, 2 + self.has_static
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
-        x, cont, inputs = bottom[0], bottom[1], self.blobs[0].channels
+        x, inputs = bottom[0], self.blobs[0].channels
         fits = len(x.shape) >= 2 and math.prod(x.shape[2:]) == inputs
         self.require_shape(fits, f"steps x streams x {inputs} values", x)
-        self.require_shape(cont.shape == x.shape[:2], "steps x streams markers", x, cont)
-        self.steps, self.streams = steps, streams = cont.shape
+        self.steps, self.streams = steps, streams = x.shape[:2]
+        for cont in bottom[1:2]:
+            self.require_shape(self.are_markers(cont), "steps x streams markers", x, cont)
         if self.has_static:
             static, inputs = bottom[2], self.blobs[2].channels
             fits = static.shape[:1] == (streams,) and math.prod(static.shape[1:]) == inputs
@@ -72,6 +80,9 @@ class Recurrent(BaseLayer):
         self.gates.reshape(steps, streams, self.width)
         self.states.reshape(self.state_count, steps + 1, streams, self.units)
         self.recalled.reshape(top[0].shape)  # cont[t] h[t - 1]
+
+    def are_markers(self, blob: Blob) -> bool:
+        return blob.shape == (self.steps, self.streams)
 
     def step(self, t: int, cont: View) -> None:
         """Set the states at t + 1 from those at t and the gates."""
@@ -90,13 +101,13 @@ class Recurrent(BaseLayer):
         return dy
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
-        gates, states, recalled = self.gates.values, self.states.values, self.recalled.values
-        weights, bias, *others = (blob.values for blob in self.blobs)
-        x, cont = self._rows(bottom[0].values), bottom[1].values[:, :, None]
-        gemm(self._rows(gates), x, weights.T, epilogue=Epilogue(shift=bias))
+        gates, states, recalled = self.gates.values, self.states.values, self._recalled(bottom)
+        params = [blob.values for blob in self.blobs]
+        x, cont = self._rows(bottom[0].values), self._markers(bottom)
+        gemm(self._rows(gates), x, params[0].T, epilogue=Epilogue(shift=params[self.bias]))
         if self.has_static:
             with scratch(self.streams, self.width) as constant:
-                gemm(constant, bottom[2].values.reshape(self.streams, -1), others[0].T)
+                gemm(constant, bottom[2].values.reshape(self.streams, -1), params[2].T)
                 add(gates, gates, constant)
         if self.carried.shape != states[:, 0].shape:
             self._carry(View.zeros(*states[:, 0].shape))
@@ -104,36 +115,39 @@ class Recurrent(BaseLayer):
             assign(self.carried[index], blob.values[0])
         assign(states[:, 0], self.carried)
         for t in range(self.steps):
-            multiply(recalled[t], states[0, t], cont[t])
-            gemm(gates[t], recalled[t], others[self.has_static].T, accumulate=True)
-            self.step(t, cont[t])
-        assign(self.carried, states[:, -1])
+            if cont:
+                multiply(recalled[t], states[0, t], cont[t])
+            gemm(gates[t], recalled[t], params[self.feedback].T, accumulate=True)
+            self.step(t, cont[t] if cont else self._goes_on)
+        if cont:
+            assign(self.carried, states[:, -1])
         self.emit(self._rows(top[0].values), self._rows(states[0, 1:]))
         for index, blob in enumerate(top[1:]):
             assign(blob.values[0], self.carried[index])
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
-        dgates, cont = self.gates.grads, bottom[1].values[:, :, None]
+        dgates, cont = self.gates.grads, self._markers(bottom)
         views = (top[0].grads, top[0].values, self.states.values[0, 1:])
         emitted = self.emit_gradient(*map(self._rows, views)).reshape(*top[0].shape)
         with scratch(self.state_count, self.streams, self.units) as dstates:
             for index in range(self.state_count):
                 assign(dstates[index], top[1 + index].grads[0] if self.exposed else 0)
-            dh, feedback = dstates[0], 2 + self.has_static
+            dh = dstates[0]
             for t in reversed(range(self.steps)):
                 add(dh, dh, emitted[t])
-                self.step_gradient(t, cont[t], dstates)
-                gemm(dh, dgates[t], self.blobs[feedback].values)
-                multiply(dh, dh, cont[t])
+                self.step_gradient(t, cont[t] if cont else self._goes_on, dstates)
+                gemm(dh, dgates[t], self.blobs[self.feedback].values)
+                if cont:
+                    multiply(dh, dh, cont[t])
             for index, blob in enumerate(self._exposed(bottom)):
                 if propagate_down[index - self.exposed]:
                     assign(blob.grads[0], dstates[index])
 
         dz = self._rows(dgates)
-        if grads := self.param_grads(1):
+        if grads := self.param_grads(self.bias):
             total(grads, accumulate=True, x=dz)
-        if grads := self.param_grads(feedback):
-            gemm(grads, dz.T, self._rows(self.recalled.values), accumulate=True)
+        if grads := self.param_grads(self.feedback):
+            gemm(grads, dz.T, self._rows(self._recalled(bottom)), accumulate=True)
         self._through_weights(0, dz, bottom[0], propagate_down[0])
         if self.has_static:
             with scratch(self.streams, self.width) as summed:
@@ -146,6 +160,12 @@ class Recurrent(BaseLayer):
             gemm(grads, dz.T, source.values.reshape(*shape), accumulate=True)
         if wanted:
             gemm(source.grads.reshape(*shape), dz, self.blobs[index].values)
+
+    def _markers(self, bottom: Blobs) -> View | None:
+        return bottom[1].values.reshape(self.steps, self.streams, 1) if bottom[1:] else None
+
+    def _recalled(self, bottom: Blobs) -> View:
+        return self.recalled.values if bottom[1:] else self.states.values[0, :-1]
 
     def _rows(self, view: View) -> View:
         return view.reshape(self.steps * self.streams, math.prod(view.shape[2:]))
@@ -201,8 +221,8 @@ class RNN(Recurrent):
     traits = Recurrent.traits._replace(backward_reads=("bottom", "top"))
     gates_per_unit, state_count = 1, 1
 
-    def setup(self, bottom: Blobs, top: Blobs) -> None:
-        super().setup(bottom, top)
+    def declare(self, bottom: Blobs, top: Blobs) -> None:
+        super().declare(bottom, top)
         self.add_param((self.units, self.units), self.param.recurrent_param.weight_filler)
         self.add_param((self.units,), self.param.recurrent_param.bias_filler)
 

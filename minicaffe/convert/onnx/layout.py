@@ -20,7 +20,9 @@ def reshape(site: Site) -> list[Operand]:
 
 @converts("Concat")
 def concat(site: Site) -> list[Operand]:
-    return [site.op("Concat", *site.bottom, axis=site.layer.axis)]
+    rank = len(site.top[0].shape)
+    parts = [x if len(x.shape) == rank else site.op("Squeeze", x, [-2]) for x in site.bottom]
+    return [site.op("Concat", *parts, axis=site.layer.axis)]
 
 
 @converts("Slice")
