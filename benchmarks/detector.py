@@ -12,6 +12,7 @@ import numpy as np
 
 import minicaffe
 from minicaffe import layers as L
+from minicaffe import params as P
 from minicaffe.device import current
 from minicaffe.layers.forks.detector_training.multibox_loss import MultiBoxLoss
 
@@ -68,7 +69,7 @@ def mobilenet_ssd(batch: int) -> str:
         priors.append(L.PriorBox(x, net.data, prior_box_param=options))
     net.loss = L.MultiBoxLoss(
         *(L.Concat(*offsets), L.Concat(*scores), L.Concat(*priors, axis=2), net.label),
-        multibox_loss_param={"num_classes": CLASSES, "code_type": 2},
+        multibox_loss_param={"num_classes": CLASSES, "code_type": P.PriorBox.CENTER_SIZE},
         propagate_down=[True, True, False, False],
     )
     return str(net.to_proto())

@@ -8,18 +8,17 @@ from minicaffe.errors import DefinitionError, MinicaffeError, UsageError
 from minicaffe.formats.diagnose import Problem
 from minicaffe.glog import logger
 from minicaffe.graph.rules import data_layers, is_included
-from minicaffe.layers import registry
+from minicaffe.layers.base import BaseLayer
 from minicaffe.layers.data import stand_ins
 from minicaffe.layers.input import shapeless_tops
 from minicaffe.net.wiring import Wiring
+from minicaffe.porting.heads import class_of, heads_for, predictions_of
 from minicaffe.proto.caffe_pb2 import TRAIN, LayerParameter, NetParameter, NetState, ParamSpec
 from minicaffe.proto.definition import LayerDefinition, NetDefinition
 
 Shapes = Mapping[str, Sequence[int]]
 
-_PREDICTS = {"SoftmaxWithLoss": "Softmax", "InfogainLoss": "Softmax"}
-_PREDICTS["SigmoidCrossEntropyLoss"] = "Sigmoid"
-_REPORTS = ("Accuracy", "Silence", "HDF5Output")
+_SINKS = ("Silence", "HDF5Output")
 _FOR_TRAINING = ("include", "exclude", "loss_weight", "propagate_down")
 
 
@@ -30,9 +29,10 @@ def deploy_net(
 
     Of the `problems` in the text, a fork's fields do no harm in a layer that is dropped.
     """
-    layers = _for_use(net, state)
+    layers = _before_margins(_for_use(net, state))
     sources = data_layers(layers)
-    heads = _heads(layers)
+    losses = [layer.param for layer in layers if _is_loss(layer)]
+    heads = heads_for(losses, [layer.param for layer in layers if not _scores(layer)])
     body = [layer for layer in layers if layer not in sources and not _scores(layer)]
     outputs = _outputs(layers, _labels(layers, body))
     needed = _predictions(layers) | outputs & {name for one in body for name in one.param.top}
@@ -56,7 +56,8 @@ def deploy_net(
     if not kept and not heads:
         raise DefinitionError(f"{net.path}: no layer is left once data and losses are taken out")
     return NetDefinition(
-        NetParameter(name=net.param.name), [*inputs, *map(_stripped, kept), *heads]
+        NetParameter(name=net.param.name),
+        [*inputs, *map(_stripped, kept), *map(LayerDefinition, heads)],
     )
 
 
@@ -79,20 +80,40 @@ def _for_use(net: NetDefinition, state: NetState) -> list[LayerDefinition]:
 
 def _is_loss(layer: LayerDefinition) -> bool:
     param = layer.param
-    if param.type not in registry.layer_type_list():  # a fork's, of which only the name is known
+    if class_of(param) is BaseLayer:  # a fork's, of which only the name is known
         return param.type.endswith("Loss")
     is_pythons = param.type == "Python" and any(param.loss_weight)
-    return is_pythons or registry.layer_class(param.type).traits.is_loss
+    return is_pythons or class_of(param).traits.is_loss
+
+
+def _judges(layer: LayerDefinition) -> bool:
+    return _is_loss(layer) or class_of(layer.param).traits.is_metric
 
 
 def _scores(layer: LayerDefinition) -> bool:
-    return _is_loss(layer) or layer.param.type in _REPORTS
+    return _judges(layer) or layer.param.type in _SINKS
+
+
+def _before_margins(layers: list[LayerDefinition]) -> list[LayerDefinition]:
+    """Drop each layer that works labels into a loss's scores, as a margin does, and all after."""
+    makers = _makers(_predictions(layers), [one for one in layers if not _scores(one)])
+    labels = {name for one in layers if _is_loss(one) for name in one.param.bottom[1:2]}
+    labels &= {name for one in data_layers(layers) for name in one.param.top}
+    labels -= {name for one in makers for name in one.param.bottom[:1]}  # an autoencoder's
+    kept = []
+    gone: set[str] = set()
+    for layer in layers:
+        read = layer.param.bottom[1 : class_of(layer.param).traits.reads]
+        if gone.intersection(layer.param.bottom) or (labels.intersection(read) and layer in makers):
+            gone.update(layer.param.top)
+        else:
+            kept.append(layer)
+    return kept
 
 
 def _predictions(layers: Sequence[LayerDefinition]) -> set[str]:
-    """Return the blobs that losses and accuracies judge."""
-    judges = [one.param for one in layers if _is_loss(one) or one.param.type == "Accuracy"]
-    return {name for p in judges for name in p.bottom[: 2 if p.type == "ContrastiveLoss" else 1]}
+    """Return the blobs that losses and metrics judge."""
+    return {name for layer in filter(_judges, layers) for name in predictions_of(layer.param)}
 
 
 def _makers(blobs: set[str], layers: Sequence[LayerDefinition]) -> list[LayerDefinition]:
@@ -114,7 +135,7 @@ def _labels(layers: Sequence[LayerDefinition], body: Sequence[LayerDefinition]) 
 
 
 def _outputs(layers: Sequence[LayerDefinition], labels: set[str]) -> set[str]:
-    """Return the blobs that nothing reads, less those made from labels, losses or accuracies."""
+    """Return the blobs that nothing reads, less those made from labels, losses or metrics."""
     unread: set[str] = set()
     from_scores = set(labels)
     for layer in layers:
@@ -124,32 +145,6 @@ def _outputs(layers: Sequence[LayerDefinition], labels: set[str]) -> set[str]:
         else:
             unread.update(layer.param.top)
     return unread
-
-
-def _heads(layers: Sequence[LayerDefinition]) -> list[LayerDefinition]:
-    """Return a Softmax or Sigmoid for each loss that has one inside, unless the net has it too."""
-    present = {(one.param.type, *one.param.bottom) for one in layers}
-    present |= {("Softmax", *one.param.top) for one in layers if one.param.type == "Softmax"}
-    losses = {
-        (_PREDICTS[one.param.type], one.param.bottom[0]): one.param
-        for one in layers
-        if one.param.type in _PREDICTS and one.param.bottom
-    }
-    taken = {
-        name for one in layers if not _scores(one) for name in (one.param.name, *one.param.top)
-    }
-    heads = []
-    for (kind, scores), loss in losses.items():
-        if (kind, scores) not in present:
-            name = "prob" if len(losses) == 1 and "prob" not in taken else f"{scores}_prob"
-            head = LayerParameter(name=name, type=kind, bottom=[scores], top=[name])
-            options = (
-                loss.infogain_loss_param if loss.type == "InfogainLoss" else loss.softmax_param
-            )
-            if kind == "Softmax" and options.HasField("axis"):
-                head.softmax_param.axis = options.axis
-            heads.append(LayerDefinition(head))
-    return heads
 
 
 def _stripped(layer: LayerDefinition) -> LayerDefinition:
@@ -164,6 +159,8 @@ def _stripped(layer: LayerDefinition) -> LayerDefinition:
     param.param.extend(shares if any(spec.name for spec in shares) else [])
     if param.HasField("batch_norm_param") and not param.batch_norm_param.use_global_stats:
         param.batch_norm_param.ClearField("use_global_stats")  # it then goes by the phase
+    if param.HasField("detection_output_param"):  # its list of images is the test set's
+        param.detection_output_param.ClearField("save_output_param")
     return LayerDefinition(param, layer.place, layer.blocks)
 
 
