@@ -30,7 +30,8 @@ class Taps(NamedTuple):
         firsts = np.clip(np.floor(centres - radius) + 1, 0, size - count).astype(int)
         cells = firsts[:, None] + np.arange(count)
         shares = np.abs(cells - centres[:, None]) / radius
-        weights = np.where(shares < 1 - 1e-9, weight(shares), 0)  # not a rounding error's worth
+        weights = weight(np.minimum(shares, 1))
+        weights[np.abs(weights) < 1e-9] = 0  # or a rounding error might be all the weight there is
         sums = weights.sum(1, keepdims=True)
         heaviest = np.take_along_axis(cells, weights.argmax(1)[:, None], 1)
         # A cell without weight is not read, as it may hold a NaN.
