@@ -34,6 +34,7 @@ COMMANDS: dict[str, tuple[str, str]] = {
     "python": ("python", "run a script that says `import caffe`"),
     "extract_features": ("extract_features", "store the values of blobs in a database"),
     "convert_imageset": ("convert", "make a database from a list of images"),
+    "convert_annoset": ("convert_annoset", "make a database from images and their boxes"),
     "convert_mnist_data": ("convert", "make a database from idx files"),
     "convert_npz": ("convert", "make a database from an .npz file"),
     "compute_image_mean": ("compute_image_mean", "average the images of a database"),

@@ -13,15 +13,15 @@ from typing import Any
 
 import lmdb
 import numpy as np
+from google.protobuf.message import Message
 from numpy.typing import ArrayLike
 
 from minicaffe import optional
 from minicaffe.errors import DataError, FileError, ShapeError, UsageError, shape_text
 from minicaffe.formats.blobs import array_to_datum
 from minicaffe.formats.files import StrPath, as_path, read_head
-from minicaffe.proto.caffe_pb2 import Datum
 
-Record = tuple[bytes, bytes]  # a key and a serialised Datum
+Record = tuple[bytes, bytes]  # a key and a serialised Datum or AnnotatedDatum
 
 BACKENDS = ("lmdb", "leveldb")
 _COMMIT_BYTES = 2**24
@@ -152,7 +152,9 @@ def _kind_of(folder: Path) -> type[Database]:
 
 
 @contextmanager
-def create_database(path: StrPath, backend: str = "lmdb") -> Iterator[Callable[[str, Datum], None]]:
+def create_database(
+    path: StrPath, backend: str = "lmdb"
+) -> Iterator[Callable[[str, Message], None]]:
     """Yield `put(key, datum)`. The database appears only if the block ends without an error."""
     target = as_path(path, "database")
     if backend not in _KINDS:
@@ -174,7 +176,7 @@ def create_database(path: StrPath, backend: str = "lmdb") -> Iterator[Callable[[
         pending.clear()
         pending_bytes = 0
 
-    def put(key: str, datum: Datum) -> None:
+    def put(key: str, datum: Message) -> None:
         nonlocal pending_bytes
         pending.append((os.fsencode(key), datum.SerializeToString()))
         pending_bytes += sum(map(len, pending[-1]))

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 
 from minicaffe import optional
 from minicaffe.data import lists
-from minicaffe.data.source import Batch, Deal, Place, Source
+from minicaffe.data.source import Arrays, Deal, Place, Share, Source
 from minicaffe.errors import DataError, FileError, ShapeError, did_you_mean, shape_text
 from minicaffe.formats.blobs import as_float32
 from minicaffe.formats.files import HDF5_START, StrPath, atomic_path, read_head
@@ -53,14 +53,14 @@ def read_hdf5_list(path: StrPath) -> list[lists.Entry]:
 class Hdf5Source(Source):
     """Rows of the listed files, one file in memory at a time. `shuffle` mixes files and rows."""
 
-    def __init__(self, path: str, names: Sequence[str], shuffle: bool) -> None:
+    def __init__(self, path: str, names: Sequence[str], shuffle: bool, batch_size: int) -> None:
         self.path, self.names, self.shuffle = path, names, shuffle
         self.entries = read_hdf5_list(path)
         first = self.entries[0]
         with lists.at_line(path, first), open_datasets(first.name, names) as datasets:
-            self.shapes = [dataset.shape[1:] for dataset in datasets]
+            self.shapes = [(batch_size, *dataset.shape[1:]) for dataset in datasets]
 
-    def batches(self, deal: Deal, place: Place) -> Generator[Batch, None, None]:
+    def shares(self, deal: Deal, place: Place) -> Generator[Share, None, None]:
         # A visit is one pass over one file; they are counted through all rounds of the list.
         visits = self._visits(place.get("visit", 0), deal)
         visit, arrays, order = next(visits)
@@ -74,8 +74,11 @@ class Hdf5Source(Source):
                 rows = order[row : row + needed]
                 pieces.append([array[rows] for array in arrays])
                 row, needed = row + len(rows), needed - len(rows)
-            tops = [as_float32(deal.mine(np.concatenate(parts))) for parts in zip(*pieces)]
-            yield tops, {"visit": visit, "row": row}
+            yield Share(pieces, 0, {"visit": visit, "row": row})
+
+    def batch(self, items: Iterable[Arrays], deal: Deal, position: int) -> Arrays:
+        """Each item has rows of one file, for every top and all ranks."""
+        return [as_float32(deal.mine(np.concatenate(parts))) for parts in zip(*items)]
 
     def _visits(self, first: int, deal: Deal) -> Iterator[tuple[int, list[np.ndarray], np.ndarray]]:
         count, loaded = len(self.entries), None
@@ -99,10 +102,10 @@ class Hdf5Source(Source):
     def _load(self, entry: lists.Entry) -> list[np.ndarray]:
         with lists.at_line(self.path, entry), open_datasets(entry.name, self.names) as datasets:
             for name, dataset, shape in zip(self.names, datasets, self.shapes):
-                if dataset.shape[1:] != shape:
+                if dataset.shape[1:] != shape[1:]:
                     raise ShapeError(
                         f'{entry.name}: a row of "{name}" is {shape_text(dataset.shape[1:])}, but '
-                        f"in the first file it is {shape_text(shape)}"
+                        f"in the first file it is {shape_text(shape[1:])}"
                     )
             return [dataset[()] for dataset in datasets]
 

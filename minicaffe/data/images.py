@@ -1,5 +1,8 @@
 """Image files to arrays, through OpenCV, whose decoding and resizing Caffe's numbers rest on."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import ModuleType
 
 import numpy as np
@@ -10,10 +13,29 @@ from minicaffe.errors import DataError, shape_text
 from minicaffe.formats.files import StrPath, read_bytes
 
 Size = tuple[int, int]  # height, width
+Margins = tuple[tuple[int, int], tuple[int, int]]  # above and below, left and right
+
+_thread_counts: list[int] = []  # what OpenCV had before, once for each who now holds it to one
 
 
 def opencv() -> ModuleType:
     return optional.require("cv2", "images", "Decoding images")
+
+
+@contextmanager
+def without_own_threads() -> Iterator[None]:
+    """Keep OpenCV, if it is in use, from starting a thread for each core beside our workers."""
+    if not (cv2 := sys.modules.get("cv2")):
+        yield
+        return
+    _thread_counts.append((_thread_counts or [cv2.getNumThreads()])[0])
+    cv2.setNumThreads(1)
+    try:
+        yield
+    finally:
+        before = _thread_counts.pop()
+        if not _thread_counts and cv2.getNumThreads() == 1:
+            cv2.setNumThreads(before)
 
 
 def _imdecode(contents: bytes, color: bool | None = None) -> np.ndarray | None:
@@ -58,12 +80,32 @@ def read_image(path: StrPath, color: bool, size: Size | None = None) -> np.ndarr
     return resize(image, size) if size else image
 
 
-def resize(image: np.ndarray, size: Size) -> np.ndarray:
+def resize(image: np.ndarray, size: Size, method: str = "LINEAR") -> np.ndarray:
+    """`method` is OpenCV's name for it, less "INTER_"."""
     cv2 = opencv()
+    if image.dtype != np.uint8:
+        image = image.astype(np.float32, copy=False)
+    code = getattr(cv2, f"INTER_{method}")
     try:
-        return _channels_first(cv2.resize(image.transpose(1, 2, 0), size[::-1]))
+        return _channels_first(cv2.resize(image.transpose(1, 2, 0), size[::-1], interpolation=code))
     except cv2.error:
         raise DataError(f"OpenCV cannot resize an image to {shape_text(size)}") from None
+
+
+def pad(image: np.ndarray, margins: Margins, fill: np.ndarray | str) -> np.ndarray:
+    """`fill` is a value, one for each channel, or a mode of NumPy's `pad`."""
+    (above, below), (left, right) = margins
+    if not (above or below or left or right):
+        return image
+    if isinstance(fill, str):
+        return np.pad(image, ((0, 0), *margins), fill)  # type: ignore[call-overload]
+    channels, height, width = image.shape
+    row = np.empty((left + width + right, channels), image.dtype)
+    row[:] = np.rint(fill).clip(0, 255) if image.dtype == np.uint8 else fill
+    canvas = np.empty((above + height + below, *row.shape), image.dtype)
+    canvas[:] = row  # far faster than pixel by pixel
+    canvas[above : above + height, left : left + width] = image.transpose(1, 2, 0)
+    return _channels_first(canvas)
 
 
 def encode(image: np.ndarray, suffix: str) -> bytes:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from minicaffe.errors import DataError, FileError, MinicaffeError
 from minicaffe.formats.files import StrPath, read_text
+from minicaffe.formats.outline import quoted
 
 _COMMENT = re.compile(r"#($|\s)|sep=.$")  # the second is a spreadsheet's note of its separator
 _LABELLED = re.compile(r"""(.*[^\s,;])[\s,;]+["']?([-+]?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?)["']?""")
@@ -15,6 +16,7 @@ _THOUSANDS = re.compile(
     r"""("\d{1,3}(?:,\d{3})+")$|\.[A-Za-z]\w{1,3}"?[,;\t](\d{1,3}(?:[ \xa0\u202f]\d{3})+)$"""
 )
 _WORD = re.compile(r""""[^"]+"|'[^']+'(?![^\s,;])|[^\s,;]+""")
+_NAME_END = re.compile(r"""\.[A-Za-z]\w{1,3}$|["']$""")
 _LONGEST_LINE = 8192
 HDF5_SUFFIXES = (".h5", ".hdf5", ".hdf")
 
@@ -26,15 +28,17 @@ class Entry(NamedTuple):
 
 
 def read_lines(path: StrPath, what: str, comments: bool = True) -> list[tuple[int, str]]:
-    """Return the lines that say something, stripped and with their numbers."""
-    lines = []
-    for number, line in enumerate(read_text(path, what).split("\n"), 1):
+    if lines := list(lines_of(read_text(path, what), comments)):
+        return lines
+    raise FileError(f"{path}: the {what} has only blank lines and comments")
+
+
+def lines_of(text: str, comments: bool = True) -> Iterator[tuple[int, str]]:
+    """Yield the lines that say something, stripped and with their numbers."""
+    for number, line in enumerate(text.split("\n"), 1):
         line = line.strip("\ufeff\x1a").strip()  # joined files have a BOM in the middle
         if line.strip(',;\t "') and not (comments and _COMMENT.match(line)):
-            lines.append((number, line))
-    if not lines:
-        raise FileError(f"{path}: the {what} has only blank lines and comments")
-    return lines
+            yield number, line
 
 
 def read_file_list(path: StrPath, what: str) -> list[Entry]:
@@ -91,6 +95,24 @@ def read_image_list(path: StrPath, needs_labels: bool = False) -> list[Entry]:
     return entries or unlabelled
 
 
+def read_pair_list(path: StrPath) -> list[tuple[Entry, str]]:
+    """Read lines of `image annotation`. An image's name with spaces ends at its suffix."""
+    pairs = []
+    for number, line in read_lines(path, "list of images and annotations"):
+        words = list(_WORD.finditer(line)) if len(line) <= _LONGEST_LINE else []
+        ends = [at for at, word in enumerate(words[:-1]) if _NAME_END.search(word[0])]
+        if len(words) != 2 and len(ends) != 1:
+            raise DataError(
+                f"{path}:{number}: expected an image and then its annotation file, but found "
+                f"{quoted(line)}. Names with spaces may need quotes."
+            )
+        last = ends[0] if ends else 0
+        image = line[words[0].start() : words[last].end()]
+        annotation = line[words[last + 1].start() : words[-1].end()]
+        pairs.append((Entry(number, file_name(image)), file_name(annotation)))
+    return pairs
+
+
 def unquoted(name: str) -> str:
     return name[1:-1] if len(name) > 2 and name[0] == name[-1] and name[0] in "\"'" else name
 
@@ -111,13 +133,22 @@ def root_prefix(root: str, first_name: str) -> str:
 def at_line(path: StrPath, entry: Entry) -> Iterator[None]:
     """Put a list's name and line in front of any error about the file that the line names."""
     try:
-        yield
+        with about_name(entry.name):
+            yield
     except MinicaffeError as error:
-        hint = _about_name(entry.name) if isinstance(error, FileError) else ""
-        raise type(error)(f"{path}:{entry.line}: {error}{hint}") from None
+        raise type(error)(f"{path}:{entry.line}: {error}") from None
 
 
-def _about_name(name: str) -> str:
+@contextmanager
+def about_name(name: str) -> Iterator[None]:
+    """If a listed file cannot be read, add what is odd about its name."""
+    try:
+        yield
+    except FileError as error:
+        raise FileError(f"{error}{_oddity(name)}") from None
+
+
+def _oddity(name: str) -> str:
     if "\\" in name and os.sep == "/":
         return ' Write the path with "/".'
     if re.search(r"\.\w{2,4}[\s,;]+[^.]+$", name):

@@ -1,20 +1,27 @@
 """Batches from a database of Datum records."""
 
+import itertools
+import math
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing
-from itertools import islice
 from typing import TypeVar
 
 import numpy as np
 
+from minicaffe.data.augment import Augment
 from minicaffe.data.databases import Database, Record, open_database
 from minicaffe.data.datums import StoredDatum
-from minicaffe.data.source import Batch, Deal, Place, Source
-from minicaffe.data.transform import CHANCES, Transform
+from minicaffe.data.pipeline import SampleSource
+from minicaffe.data.sample import Sample
+from minicaffe.data.source import Deal, Place, Share
+from minicaffe.data.transform import Transform
 from minicaffe.errors import DataError, FileError, shape_text
 from minicaffe.formats.files import StrPath
+from minicaffe.proto.caffe_pb2 import DataParameter
 
 T = TypeVar("T")
+
+_HEAVY_VALUES = 2**15  # in an image; a smaller one costs more in Python than in OpenCV or NumPy
 
 
 def describe(database: Database, key: bytes) -> str:
@@ -61,32 +68,30 @@ def read_labels(path: StrPath) -> np.ndarray:
         return np.array([unpack(database, record, StoredDatum.label) for record in records])
 
 
-class RecordSource(Source):
+class RecordSource(SampleSource):
     """Images and labels in the order of their keys, round and round."""
 
-    def __init__(self, path: StrPath, transform: Transform, labelled: bool) -> None:
-        self.transform, self.labelled = transform, labelled
+    def __init__(
+        self, options: DataParameter, transform: Transform, augment: Augment, labelled: bool
+    ) -> None:
+        super().__init__(transform, augment)
+        self.labelled = labelled
         with ExitStack() as opened:
-            self.database = opened.enter_context(open_database(path))
+            self.database = opened.enter_context(open_database(options.source))
             with closing(all_records(self.database)) as records:
-                first, _ = self._batch([next(records)], np.zeros((1, CHANCES)))
-            self.shapes = first.shape[1:], ()
+                first = self.measure(next(records), options.batch_size)
+            self.is_heavy = max(first.image.size, math.prod(self.shapes[0][1:])) >= _HEAVY_VALUES
             self._opened = opened.pop_all()
 
     def close(self) -> None:
         self._opened.close()
 
-    def batches(self, deal: Deal, place: Place) -> Generator[Batch, None, None]:
-        position = place.get("position", 0)
-        chances = np.empty((0, CHANCES))
+    def shares(self, deal: Deal, place: Place) -> Generator[Share, None, None]:
         with closing(self._after(place.get("last_key"))) as records:
-            while True:
-                taken = list(islice(records, deal.size))
-                if self.transform.is_random:
-                    chances = deal.chances(position, CHANCES)
-                position += deal.size
-                place = {"position": position, "last_key": taken[-1][0].hex()}
-                yield self._batch(deal.mine(taken), chances), place
+            for position in itertools.count(place.get("position", 0), deal.size):
+                taken = list(itertools.islice(records, deal.size))
+                after = {"position": position + deal.size, "last_key": taken[-1][0].hex()}
+                yield Share(deal.mine(taken), position, after)
 
     def _after(self, last_key: str | None) -> Generator[Record, None, None]:
         if last_key is not None:
@@ -96,11 +101,9 @@ class RecordSource(Source):
         while True:
             yield from all_records(self.database)
 
-    def _batch(self, records: list[Record], chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        database = self.database
-        pictures, labels = zip(*[unpack(database, record, self._sample) for record in records])
-        values = self.transform(pictures, chances, lambda i: describe(database, records[i][0]))
-        return values, np.array(labels, np.float32)
+    def read(self, item: Record) -> Sample:
+        datum = StoredDatum(item[1])
+        return Sample(datum.image(self.transform.color), datum.label() if self.labelled else 0)
 
-    def _sample(self, datum: StoredDatum) -> tuple[np.ndarray, float]:
-        return datum.image(self.transform.color), datum.label() if self.labelled else 0
+    def name(self, item: Record) -> str:
+        return describe(self.database, item[0])

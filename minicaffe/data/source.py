@@ -1,31 +1,38 @@
 """What all sources of batches share: how records are dealt to ranks, and their random numbers."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 Shape = tuple[int, ...]
+Arrays = Sequence[np.ndarray]
 # Where a source stands between two batches, in a form that JSON holds. Empty is the start.
 # Snapshots store it, so its keys and their meanings never change.
 Place = dict[str, Any]
-Batch = tuple[Sequence[np.ndarray], Place]  # the tops' values, and the place after them
 T = TypeVar("T")
+
+VERSION = 2  # of the random numbers that a seed gives; snapshots store it
+
+# What a stream of random numbers is for.
+_BY_BATCH, _ORDER, _ONCE, _BY_RECORD, _OWN = range(5)
 
 
 @dataclass(frozen=True)
 class Deal:
     """Ranks take records in turn, and so together read what one rank with a larger batch reads.
 
-    Every random choice is a function of the seed and the place, never of an earlier choice. That
-    makes the place all there is to save, and the same on every rank.
+    A record's position is the number of records that all ranks have read before it. Every random
+    choice is a function of the seed and a position, never of an earlier choice. That makes the
+    place all there is to save, and the same on every rank.
     """
 
     batch_size: int
     seed: int
     rank: int = 0
     ranks: int = 1
+    version: int = VERSION
 
     @property
     def size(self) -> int:
@@ -37,28 +44,52 @@ class Deal:
 
     def chances(self, position: int, each: int) -> np.ndarray:
         """Return `each` numbers in [0, 1) for each of this rank's records from `position` on."""
-        return self.mine(self._random(0, position).random((self.size, each)))
+        if self.version == 1:  # a run that began so goes on to the weights that it would have had
+            bits = self._bits(_BY_BATCH, position)
+        else:
+            bits = self._bits(_BY_RECORD).advance(position * each)
+        return self.mine(np.random.Generator(bits).random((self.size, each)))
+
+    def streams(self, position: int) -> list[np.random.Generator]:
+        """Return a stream for each of those records, for choices that take many numbers."""
+        return [self._random(_OWN, at) for at in self.mine(range(position, position + self.size))]
 
     def chance(self) -> float:
         """Return one number in [0, 1), the same for all ranks and places."""
-        return self._random(2).random()
+        return self._random(_ONCE).random()
 
     def order(self, count: int, *occasion: int) -> np.ndarray:
         """Return a shuffle of `count` items, another for each occasion."""
-        return np.argsort(self._random(1, *occasion).random(count), kind="stable")
+        return np.argsort(self._random(_ORDER, *occasion).random(count), kind="stable")
 
     def _random(self, *purpose: int) -> np.random.Generator:
+        return np.random.Generator(self._bits(*purpose))
+
+    def _bits(self, *purpose: int) -> np.random.PCG64:
         # Plain uniform numbers of a named generator stay the same from one NumPy to the next.
-        seeds = np.random.SeedSequence(self.seed, spawn_key=purpose)
-        return np.random.Generator(np.random.PCG64(seeds))
+        return np.random.PCG64(np.random.SeedSequence(self.seed, spawn_key=purpose))
+
+
+class Share(NamedTuple):
+    """One rank's records for one batch, as they are stored."""
+
+    items: Sequence[Any]
+    position: int  # of the first record, on the first rank
+    place: Place  # after the last
 
 
 class Source:
     """An endless series of batches. Making one reads no more than it needs to know `shapes`."""
 
-    shapes: Sequence[Shape]  # of one record, for each top
+    shapes: Sequence[Shape]  # of each top, before the first batch
+    is_heavy = False  # whether `batch` spends its time outside Python, so that more threads help
 
-    def batches(self, deal: Deal, place: Place) -> Generator[Batch, None, None]:
+    def shares(self, deal: Deal, place: Place) -> Generator[Share, None, None]:
+        """Do the part of the work that must happen in order, and no more."""
+        raise NotImplementedError
+
+    def batch(self, items: Iterable[Any], deal: Deal, position: int) -> Arrays:
+        """Turn a share into the tops' values. Several threads call this at once."""
         raise NotImplementedError
 
     def close(self) -> None:

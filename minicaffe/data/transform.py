@@ -4,13 +4,16 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from minicaffe.data import boxes
+from minicaffe.data.images import Size
+from minicaffe.data.sample import CORNERS, Sample
+from minicaffe.data.source import Shape
 from minicaffe.errors import DataError, DefinitionError, ShapeError, shape_text
 from minicaffe.formats.blobs import read_binaryproto
 from minicaffe.proto.caffe_pb2 import TransformationParameter
 
-Shape = tuple[int, ...]
-
 CHANCES = 3  # the random numbers that an image needs: two to place its crop, one to mirror it
+_CACHED_VALUES = 2**16  # so many stay in the cache from one operation to the next
 
 
 class Transform:
@@ -19,51 +22,81 @@ class Transform:
             raise DefinitionError("transform_param takes mean_file or mean_value, not both")
         if options.force_color and options.force_gray:
             raise DefinitionError("transform_param takes force_color or force_gray, not both")
-        self.scale, self.crop, self.mirror = options.scale, options.crop_size, options.mirror
-        self.random_crops = training and self.crop > 0
+        self.scale, self.mirror, self.crop = options.scale, options.mirror, crop_of(options)
+        self.random_crops = training and self.crop is not None
         self.is_random = self.random_crops or self.mirror
         self.color = options.force_color if options.force_color or options.force_gray else None
         self.mean_values = np.array(options.mean_value, np.float32).reshape(-1, 1, 1)
         self.mean_file = options.mean_file
         self.mean_image = _read_mean(options.mean_file) if options.mean_file else None
+        self.emit = boxes.emit_constraint(options)
+        resize = options.resize_param
+        units = resize.width_scale, resize.height_scale
+        in_pixels = resize.resize_mode == resize.FIT_SMALL_SIZE and all(units)
+        self.box_units = np.array(units * 2, np.float32) if in_pixels else None
 
     def shape(self, image: Shape) -> Shape:
         """Return what becomes of a C x H x W image, or refuse one that the options do not fit."""
         channels, height, width = image
-        if self.crop > min(height, width):
-            raise ShapeError(f"the image is {shape_text(image)}, less than crop_size {self.crop}")
-        if len(self.mean_values) not in (0, 1, channels):
-            raise ShapeError(
-                f"the image has {channels} channel(s), but there are {len(self.mean_values)} "
-                "mean_values; give one, or one for each channel"
+        if self.crop and (self.crop[0] > height or self.crop[1] > width):
+            is_square = self.crop[0] == self.crop[1]
+            crop = (
+                f"crop_size {self.crop[0]}" if is_square else f"the crop, {shape_text(self.crop)}"
             )
+            raise ShapeError(f"the image is {shape_text(image)}, less than {crop}")
+        require_means(len(self.mean_values), channels)
         if self.mean_image is not None and self.mean_image.shape != image:
             raise ShapeError(
                 f"the image is {shape_text(image)}, but the mean in {self.mean_file} is "
                 f"{shape_text(self.mean_image.shape)}. mean_value works for images of any size."
             )
-        return (channels, self.crop, self.crop) if self.crop else image
+        return (channels, *self.crop) if self.crop else image
 
     def __call__(
-        self, images: Sequence[np.ndarray], chances: np.ndarray, name: Callable[[int], str]
-    ) -> np.ndarray:
-        """Return a float32 batch. `chances` has a row for each image, and `name` says which."""
-        shapes = [image.shape for image in images]
-        batch = np.empty((len(images), *self._common_shape(shapes, name)), np.float32)
-        if self.crop:
-            self._crop_into(batch, images, np.array(shapes)[:, 1:] - self.crop, chances)
-        else:
-            batch[...] = images
-            if self.mean_image is not None:
-                batch -= self.mean_image
-        if self.mean_values.size:
-            batch -= self.mean_values
-        if self.scale != 1:
-            batch *= self.scale
-        if self.mirror:
-            for index in np.flatnonzero(chances[:, 2] < 0.5):
-                batch[index] = batch[index, :, :, ::-1]
-        return batch
+        self, samples: Sequence[Sample], chances: np.ndarray | None, name: Callable[[int], str]
+    ) -> tuple[np.ndarray, Sequence[Sample]]:
+        """Return a float32 batch, and the samples as they lie in it.
+
+        `chances` has a row for each sample if the transform is random, and `name` says which.
+        """
+        shapes = [sample.image.shape for sample in samples]
+        batch = np.empty((len(samples), *self._common_shape(shapes, name)), np.float32)
+        means = [] if self.mean_image is None else [Sample(self.mean_image)] * len(samples)
+        if self.crop or self.mirror or samples[0].boxes is not None:
+            rows = [[0.0] * CHANCES] * len(samples) if chances is None else chances.tolist()
+            samples = [self._placed(sample, *row) for sample, row in zip(samples, rows)]
+            means = [self._placed(mean, *row) for mean, row in zip(means, rows)]
+        step = max(_CACHED_VALUES // batch[0].size, 1)
+        for first in range(0, len(batch), step):
+            part = batch[first : first + step]
+            part[...] = _stacked(samples[first : first + step])
+            if means:
+                moved = self.crop or self.mirror
+                part -= _stacked(means[first : first + step]) if moved else means[0].image
+            if self.mean_values.size:
+                part -= self.mean_values
+            if self.scale != 1:
+                part *= self.scale
+        return batch, samples
+
+    def _placed(self, sample: Sample, down: float, across: float, flip: float) -> Sample:
+        _, height, width = sample.image.shape
+        rows, columns = self.crop or (height, width)
+        top, left = (height - rows) // 2, (width - columns) // 2
+        if self.random_crops:
+            top, left = int(down * (height - rows + 1)), int(across * (width - columns + 1))
+        right, is_mirrored = left + columns, self.mirror and flip < 0.5
+        if sample.boxes is not None:
+            window = left / width, top / height, right / width, (top + rows) / height
+            kept = boxes.through(sample.boxes, window, self.emit)
+            corners = kept[CORNERS]
+            if is_mirrored:
+                corners[:, ::2] = 1 - corners[:, 2::-2]
+            if self.box_units is not None:
+                corners *= (columns, rows) * 2 / self.box_units
+            sample = sample._replace(boxes=kept)
+        backwards = slice(right - 1, left - 1 if left else None, -1)
+        return sample.cut(slice(top, top + rows), backwards if is_mirrored else slice(left, right))
 
     def _common_shape(self, shapes: list[Shape], name: Callable[[int], str]) -> Shape:
         first = None
@@ -81,20 +114,25 @@ class Transform:
         assert first is not None
         return first
 
-    def _crop_into(
-        self,
-        batch: np.ndarray,
-        images: Sequence[np.ndarray],
-        margins: np.ndarray,
-        chances: np.ndarray,
-    ) -> None:
-        corners = chances[:, :2] * (margins + 1) if self.random_crops else margins // 2
-        for target, image, (top, left) in zip(batch, images, corners.astype(int).tolist()):
-            window = np.s_[:, top : top + self.crop, left : left + self.crop]
-            if self.mean_image is None:
-                target[...] = image[window]
-            else:
-                np.subtract(image[window], self.mean_image[window], out=target)
+
+def _stacked(samples: Sequence[Sample]) -> np.ndarray:
+    return np.array([one.image for one in samples]) if len(samples) > 1 else samples[0].image
+
+
+def crop_of(options: TransformationParameter) -> Size | None:
+    if options.crop_size:
+        return options.crop_size, options.crop_size
+    if bool(options.crop_h) != bool(options.crop_w):
+        raise DefinitionError("transform_param takes both of crop_h and crop_w, or neither")
+    return (options.crop_h, options.crop_w) if options.crop_h else None
+
+
+def require_means(count: int, channels: int) -> None:
+    if count not in (0, 1, channels):
+        raise ShapeError(
+            f"the image has {channels} channel(s), but there are {count} mean_values; give one, "
+            "or one for each channel"
+        )
 
 
 def _read_mean(path: str) -> np.ndarray:

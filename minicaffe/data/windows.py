@@ -1,6 +1,7 @@
 """Batches of object and background windows, cut from images and warped, as R-CNN trains on."""
 
 import functools
+import itertools
 import math
 from collections.abc import Generator, Iterator
 from typing import NamedTuple
@@ -9,10 +10,12 @@ import numpy as np
 
 from minicaffe.data import images, lists
 from minicaffe.data.lists import Entry
-from minicaffe.data.source import Batch, Deal, Place, Source
+from minicaffe.data.pipeline import SampleSource
+from minicaffe.data.sample import Sample
+from minicaffe.data.source import Deal, Place, Share
 from minicaffe.data.transform import Transform
 from minicaffe.errors import DataError, DefinitionError, ShapeError, shape_text
-from minicaffe.proto.caffe_pb2 import WindowDataParameter
+from minicaffe.proto.caffe_pb2 import TransformationParameter, WindowDataParameter
 
 _WINDOW = "a window's label, overlap, x1, y1, x2 and y2"
 
@@ -26,11 +29,14 @@ class Window(NamedTuple):
     ys: tuple[int, int]
 
 
-class WindowSource(Source):
+class WindowSource(SampleSource):
     """Random windows: in each batch the background comes first, with label 0, then the objects."""
 
     def __init__(self, options: WindowDataParameter, transform: Transform) -> None:
-        self.path, self.crop, self.mirror = options.source, transform.crop, transform.mirror
+        # The mean and the scale are for a window's pixels and not its padding, so `read` does all.
+        super().__init__(Transform(TransformationParameter(), training=False))
+        self.path, self.mirror = options.source, transform.mirror
+        self.crop = transform.crop[0] if transform.crop else 0
         self.scale, self.padding = options.scale, options.context_pad
         self.square = options.crop_mode == "square"
         if self.crop <= 2 * self.padding:
@@ -45,10 +51,10 @@ class WindowSource(Source):
         self.root = lists.root_prefix(
             options.root_folder, (self.objects or self.rest)[0].image.name
         )
-        self.read = (
+        self.read_image = (
             functools.cache(images.read_image) if options.cache_images else images.read_image
         )
-        self.shapes = (3, self.crop, self.crop), ()
+        self.shapes = (options.batch_size, 3, self.crop, self.crop), (options.batch_size,)
 
     def _sort_windows(self, options: WindowDataParameter) -> None:
         self.objects: list[Window] = []
@@ -81,23 +87,23 @@ class WindowSource(Source):
             )
         return centre
 
-    def batches(self, deal: Deal, place: Place) -> Generator[Batch, None, None]:
-        position = place.get("position", 0)
+    def shares(self, deal: Deal, place: Place) -> Generator[Share, None, None]:
         pools = [self.rest] * (deal.batch_size - self.object_count)
         pools += [self.objects] * self.object_count
-        while True:
-            values = np.zeros((deal.batch_size, *self.shapes[0]), np.float32)
-            labels = np.zeros(deal.batch_size, np.float32)
-            for index, (choice, flip) in enumerate(deal.chances(position, 2)):
-                window = pools[index][int(choice * len(pools[index]))]
-                self._warp_into(values[index], window, self.mirror and flip < 0.5)
-                labels[index] = window.label
-            position += deal.size
-            yield (values, labels), {"position": position}
+        for position in itertools.count(place.get("position", 0), deal.size):
+            items = [
+                (pool[int(choice * len(pool))], self.mirror and flip < 0.5)
+                for pool, (choice, flip) in zip(pools, deal.chances(position, 2).tolist())
+            ]
+            yield Share(items, position, {"position": position + deal.size})
 
-    def _warp_into(self, target: np.ndarray, window: Window, mirrored: bool) -> None:
-        with lists.at_line(self.path, window.image):
-            image = self.read(self.root + window.image.name, True)
+    def name(self, item: tuple[Window, bool]) -> str:
+        return f"{self.path}:{item[0].line}"
+
+    def read(self, item: tuple[Window, bool]) -> Sample:
+        window, mirrored = item
+        with lists.about_name(window.image.name):
+            image = self.read_image(self.root + window.image.name, True)
         spans = [window.ys, window.xs]
         has_context = self.padding or self.square
         if has_context:
@@ -105,16 +111,18 @@ class WindowSource(Source):
         for (first, last), size in zip(spans, image.shape[1:]):
             if (first >= size or last < 0) if has_context else (first < 0 or last >= size):
                 raise DataError(
-                    f"{self.path}:{window.line}: the window is outside {window.image.name}, which "
-                    f"is {shape_text(image.shape[1:])}"
+                    f"the window is outside {window.image.name}, which is "
+                    f"{shape_text(image.shape[1:])}"
                 )
         rows, target_rows = self._clip(spans[0], image.shape[1], False)
         columns, target_columns = self._clip(spans[1], image.shape[2], mirrored)
+        target = np.zeros(self.shapes[0][1:], np.float32)
         area = np.s_[:, target_rows, target_columns]
         if target[area].size:
             warped = images.resize(image[:, rows, columns], target[area].shape[1:])
             target[area] = warped[:, :, ::-1] if mirrored else warped
             target[area] = (target[area] - self.mean[area]) * self.scale
+        return Sample(target, window.label)
 
     def _with_context(self, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
         """Grow a window so that, once warped, it has `context_pad` pixels around it."""

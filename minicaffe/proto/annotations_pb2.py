@@ -15,31 +15,49 @@ _sym_db = _symbol_database.Default()
 from minicaffe.proto import common_pb2 as minicaffe_dot_proto_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!minicaffe/proto/annotations.proto\x12\tminicaffe\x1a\x1cminicaffe/proto/common.proto\"\x18\n\x16\x41nnotatedDataParameter\"\x15\n\x13\x44istortionParameter\"\x10\n\x0e\x45mitConstraint\"\x14\n\x12\x45xpansionParameter\"1\n\x08LabelMap\x12%\n\x04item\x18\x01 \x03(\x0b\x32\x17.minicaffe.LabelMapItem\"A\n\x0cLabelMapItem\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\x05\x12\x14\n\x0c\x64isplay_name\x18\x03 \x01(\t\"\x96\x04\n\x0fResizeParameter\x12\x0f\n\x04prob\x18\x01 \x01(\x02:\x01\x31\x12@\n\x0bresize_mode\x18\x02 \x01(\x0e\x32%.minicaffe.ResizeParameter.ResizeMode:\x04WARP\x12\x11\n\x06height\x18\x03 \x01(\r:\x01\x30\x12\x10\n\x05width\x18\x04 \x01(\r:\x01\x30\x12>\n\x08pad_mode\x18\x05 \x01(\x0e\x32\".minicaffe.ResizeParameter.PadMode:\x08\x43ONSTANT\x12\x11\n\tpad_value\x18\x06 \x03(\x02\x12:\n\x0binterp_mode\x18\x07 \x03(\x0e\x32%.minicaffe.ResizeParameter.InterpMode\x12\x17\n\x0cheight_scale\x18\x08 \x01(\r:\x01\x30\x12\x16\n\x0bwidth_scale\x18\t \x01(\r:\x01\x30\"F\n\nResizeMode\x12\x08\n\x04WARP\x10\x01\x12\x12\n\x0e\x46IT_SMALL_SIZE\x10\x02\x12\x1a\n\x16\x46IT_LARGE_SIZE_AND_PAD\x10\x03\"9\n\x07PadMode\x12\x0c\n\x08\x43ONSTANT\x10\x01\x12\x0c\n\x08MIRRORED\x10\x02\x12\x12\n\x0eREPEAT_NEAREST\x10\x03\"H\n\nInterpMode\x12\n\n\x06LINEAR\x10\x01\x12\x08\n\x04\x41REA\x10\x02\x12\x0b\n\x07NEAREST\x10\x03\x12\t\n\x05\x43UBIC\x10\x04\x12\x0c\n\x08LANCZOS4\x10\x05')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!minicaffe/proto/annotations.proto\x12\tminicaffe\x1a\x1cminicaffe/proto/common.proto\"\xbb\x01\n\x0e\x41nnotatedDatum\x12\x1f\n\x05\x64\x61tum\x18\x01 \x01(\x0b\x32\x10.minicaffe.Datum\x12\x36\n\x04type\x18\x02 \x01(\x0e\x32(.minicaffe.AnnotatedDatum.AnnotationType\x12\x34\n\x10\x61nnotation_group\x18\x03 \x03(\x0b\x32\x1a.minicaffe.AnnotationGroup\"\x1a\n\x0e\x41nnotationType\x12\x08\n\x04\x42\x42OX\x10\x00\"Q\n\x0f\x41nnotationGroup\x12\x13\n\x0bgroup_label\x18\x01 \x01(\x05\x12)\n\nannotation\x18\x02 \x03(\x0b\x32\x15.minicaffe.Annotation\"M\n\nAnnotation\x12\x16\n\x0binstance_id\x18\x01 \x01(\x05:\x01\x30\x12\'\n\x04\x62\x62ox\x18\x02 \x01(\x0b\x32\x19.minicaffe.NormalizedBBox\"\x87\x01\n\x0eNormalizedBBox\x12\x0c\n\x04xmin\x18\x01 \x01(\x02\x12\x0c\n\x04ymin\x18\x02 \x01(\x02\x12\x0c\n\x04xmax\x18\x03 \x01(\x02\x12\x0c\n\x04ymax\x18\x04 \x01(\x02\x12\r\n\x05label\x18\x05 \x01(\x05\x12\x11\n\tdifficult\x18\x06 \x01(\x08\x12\r\n\x05score\x18\x07 \x01(\x02\x12\x0c\n\x04size\x18\x08 \x01(\x02\"\x9d\x01\n\x16\x41nnotatedDataParameter\x12.\n\rbatch_sampler\x18\x01 \x03(\x0b\x32\x17.minicaffe.BatchSampler\x12\x16\n\x0elabel_map_file\x18\x02 \x01(\t\x12;\n\tanno_type\x18\x03 \x01(\x0e\x32(.minicaffe.AnnotatedDatum.AnnotationType\"\xba\x01\n\x0c\x42\x61tchSampler\x12 \n\x12use_original_image\x18\x01 \x01(\x08:\x04true\x12#\n\x07sampler\x18\x02 \x01(\x0b\x32\x12.minicaffe.Sampler\x12\x36\n\x11sample_constraint\x18\x03 \x01(\x0b\x32\x1b.minicaffe.SampleConstraint\x12\x12\n\nmax_sample\x18\x04 \x01(\r\x12\x17\n\nmax_trials\x18\x05 \x01(\r:\x03\x31\x30\x30\"o\n\x07Sampler\x12\x14\n\tmin_scale\x18\x01 \x01(\x02:\x01\x31\x12\x14\n\tmax_scale\x18\x02 \x01(\x02:\x01\x31\x12\x1b\n\x10min_aspect_ratio\x18\x03 \x01(\x02:\x01\x31\x12\x1b\n\x10max_aspect_ratio\x18\x04 \x01(\x02:\x01\x31\"\xc0\x01\n\x10SampleConstraint\x12\x1b\n\x13min_jaccard_overlap\x18\x01 \x01(\x02\x12\x1b\n\x13max_jaccard_overlap\x18\x02 \x01(\x02\x12\x1b\n\x13min_sample_coverage\x18\x03 \x01(\x02\x12\x1b\n\x13max_sample_coverage\x18\x04 \x01(\x02\x12\x1b\n\x13min_object_coverage\x18\x05 \x01(\x02\x12\x1b\n\x13max_object_coverage\x18\x06 \x01(\x02\"\xbd\x02\n\x13\x44istortionParameter\x12\x1a\n\x0f\x62rightness_prob\x18\x01 \x01(\x02:\x01\x30\x12\x1b\n\x10\x62rightness_delta\x18\x02 \x01(\x02:\x01\x30\x12\x18\n\rcontrast_prob\x18\x03 \x01(\x02:\x01\x30\x12\x19\n\x0e\x63ontrast_lower\x18\x04 \x01(\x02:\x01\x30\x12\x19\n\x0e\x63ontrast_upper\x18\x05 \x01(\x02:\x01\x30\x12\x13\n\x08hue_prob\x18\x06 \x01(\x02:\x01\x30\x12\x14\n\thue_delta\x18\x07 \x01(\x02:\x01\x30\x12\x1a\n\x0fsaturation_prob\x18\x08 \x01(\x02:\x01\x30\x12\x1b\n\x10saturation_lower\x18\t \x01(\x02:\x01\x30\x12\x1b\n\x10saturation_upper\x18\n \x01(\x02:\x01\x30\x12\x1c\n\x11random_order_prob\x18\x0b \x01(\x02:\x01\x30\"\x8e\x01\n\x0e\x45mitConstraint\x12=\n\temit_type\x18\x01 \x01(\x0e\x32\".minicaffe.EmitConstraint.EmitType:\x06\x43\x45NTER\x12\x14\n\x0c\x65mit_overlap\x18\x02 \x01(\x02\"\'\n\x08\x45mitType\x12\n\n\x06\x43\x45NTER\x10\x00\x12\x0f\n\x0bMIN_OVERLAP\x10\x01\"B\n\x12\x45xpansionParameter\x12\x0f\n\x04prob\x18\x01 \x01(\x02:\x01\x31\x12\x1b\n\x10max_expand_ratio\x18\x02 \x01(\x02:\x01\x31\"1\n\x08LabelMap\x12%\n\x04item\x18\x01 \x03(\x0b\x32\x17.minicaffe.LabelMapItem\"A\n\x0cLabelMapItem\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\x05\x12\x14\n\x0c\x64isplay_name\x18\x03 \x01(\t\"\x96\x04\n\x0fResizeParameter\x12\x0f\n\x04prob\x18\x01 \x01(\x02:\x01\x31\x12@\n\x0bresize_mode\x18\x02 \x01(\x0e\x32%.minicaffe.ResizeParameter.ResizeMode:\x04WARP\x12\x11\n\x06height\x18\x03 \x01(\r:\x01\x30\x12\x10\n\x05width\x18\x04 \x01(\r:\x01\x30\x12>\n\x08pad_mode\x18\x05 \x01(\x0e\x32\".minicaffe.ResizeParameter.PadMode:\x08\x43ONSTANT\x12\x11\n\tpad_value\x18\x06 \x03(\x02\x12:\n\x0binterp_mode\x18\x07 \x03(\x0e\x32%.minicaffe.ResizeParameter.InterpMode\x12\x17\n\x0cheight_scale\x18\x08 \x01(\r:\x01\x30\x12\x16\n\x0bwidth_scale\x18\t \x01(\r:\x01\x30\"F\n\nResizeMode\x12\x08\n\x04WARP\x10\x01\x12\x12\n\x0e\x46IT_SMALL_SIZE\x10\x02\x12\x1a\n\x16\x46IT_LARGE_SIZE_AND_PAD\x10\x03\"9\n\x07PadMode\x12\x0c\n\x08\x43ONSTANT\x10\x01\x12\x0c\n\x08MIRRORED\x10\x02\x12\x12\n\x0eREPEAT_NEAREST\x10\x03\"H\n\nInterpMode\x12\n\n\x06LINEAR\x10\x01\x12\x08\n\x04\x41REA\x10\x02\x12\x0b\n\x07NEAREST\x10\x03\x12\t\n\x05\x43UBIC\x10\x04\x12\x0c\n\x08LANCZOS4\x10\x05')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'minicaffe.proto.annotations_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
-  _globals['_ANNOTATEDDATAPARAMETER']._serialized_start=78
-  _globals['_ANNOTATEDDATAPARAMETER']._serialized_end=102
-  _globals['_DISTORTIONPARAMETER']._serialized_start=104
-  _globals['_DISTORTIONPARAMETER']._serialized_end=125
-  _globals['_EMITCONSTRAINT']._serialized_start=127
-  _globals['_EMITCONSTRAINT']._serialized_end=143
-  _globals['_EXPANSIONPARAMETER']._serialized_start=145
-  _globals['_EXPANSIONPARAMETER']._serialized_end=165
-  _globals['_LABELMAP']._serialized_start=167
-  _globals['_LABELMAP']._serialized_end=216
-  _globals['_LABELMAPITEM']._serialized_start=218
-  _globals['_LABELMAPITEM']._serialized_end=283
-  _globals['_RESIZEPARAMETER']._serialized_start=286
-  _globals['_RESIZEPARAMETER']._serialized_end=820
-  _globals['_RESIZEPARAMETER_RESIZEMODE']._serialized_start=617
-  _globals['_RESIZEPARAMETER_RESIZEMODE']._serialized_end=687
-  _globals['_RESIZEPARAMETER_PADMODE']._serialized_start=689
-  _globals['_RESIZEPARAMETER_PADMODE']._serialized_end=746
-  _globals['_RESIZEPARAMETER_INTERPMODE']._serialized_start=748
-  _globals['_RESIZEPARAMETER_INTERPMODE']._serialized_end=820
+  _globals['_ANNOTATEDDATUM']._serialized_start=79
+  _globals['_ANNOTATEDDATUM']._serialized_end=266
+  _globals['_ANNOTATEDDATUM_ANNOTATIONTYPE']._serialized_start=240
+  _globals['_ANNOTATEDDATUM_ANNOTATIONTYPE']._serialized_end=266
+  _globals['_ANNOTATIONGROUP']._serialized_start=268
+  _globals['_ANNOTATIONGROUP']._serialized_end=349
+  _globals['_ANNOTATION']._serialized_start=351
+  _globals['_ANNOTATION']._serialized_end=428
+  _globals['_NORMALIZEDBBOX']._serialized_start=431
+  _globals['_NORMALIZEDBBOX']._serialized_end=566
+  _globals['_ANNOTATEDDATAPARAMETER']._serialized_start=569
+  _globals['_ANNOTATEDDATAPARAMETER']._serialized_end=726
+  _globals['_BATCHSAMPLER']._serialized_start=729
+  _globals['_BATCHSAMPLER']._serialized_end=915
+  _globals['_SAMPLER']._serialized_start=917
+  _globals['_SAMPLER']._serialized_end=1028
+  _globals['_SAMPLECONSTRAINT']._serialized_start=1031
+  _globals['_SAMPLECONSTRAINT']._serialized_end=1223
+  _globals['_DISTORTIONPARAMETER']._serialized_start=1226
+  _globals['_DISTORTIONPARAMETER']._serialized_end=1543
+  _globals['_EMITCONSTRAINT']._serialized_start=1546
+  _globals['_EMITCONSTRAINT']._serialized_end=1688
+  _globals['_EMITCONSTRAINT_EMITTYPE']._serialized_start=1649
+  _globals['_EMITCONSTRAINT_EMITTYPE']._serialized_end=1688
+  _globals['_EXPANSIONPARAMETER']._serialized_start=1690
+  _globals['_EXPANSIONPARAMETER']._serialized_end=1756
+  _globals['_LABELMAP']._serialized_start=1758
+  _globals['_LABELMAP']._serialized_end=1807
+  _globals['_LABELMAPITEM']._serialized_start=1809
+  _globals['_LABELMAPITEM']._serialized_end=1874
+  _globals['_RESIZEPARAMETER']._serialized_start=1877
+  _globals['_RESIZEPARAMETER']._serialized_end=2411
+  _globals['_RESIZEPARAMETER_RESIZEMODE']._serialized_start=2208
+  _globals['_RESIZEPARAMETER_RESIZEMODE']._serialized_end=2278
+  _globals['_RESIZEPARAMETER_PADMODE']._serialized_start=2280
+  _globals['_RESIZEPARAMETER_PADMODE']._serialized_end=2337
+  _globals['_RESIZEPARAMETER_INTERPMODE']._serialized_start=2339
+  _globals['_RESIZEPARAMETER_INTERPMODE']._serialized_end=2411
 # @@protoc_insertion_point(module_scope)

@@ -2,9 +2,11 @@
 
 from minicaffe.data.records import RecordSource
 from minicaffe.data.source import Source
-from minicaffe.layers.data.feed import Feed
+from minicaffe.layers.data.feed import FOR_BOXES, Feed
 from minicaffe.layers.registry import register
 from minicaffe.proto.caffe_pb2 import DataParameter
+
+UNUSED = ("scale", "mean_file", "crop_size", "mirror", "rand_skip", "force_encoded_color")
 
 
 @register("Data")
@@ -15,8 +17,7 @@ class Data(Feed):
     option_blocks = ("data_param", "transform_param")
 
     def open(self, options: DataParameter) -> Source:
-        self.warn_unused(
-            options, "scale", "mean_file", "crop_size", "mirror", "rand_skip", "force_encoded_color"
-        )
+        self.warn_unused(options, *UNUSED)
+        self.refuse_transforms(*FOR_BOXES)
         # The folder shows its backend.
-        return RecordSource(options.source, self.transform(), labelled=len(self.param.top) > 1)
+        return RecordSource(options, self.transform(), self.augment(), len(self.param.top) > 1)

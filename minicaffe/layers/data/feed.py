@@ -1,40 +1,46 @@
 """The base of the layers that read batches from files."""
 
 import weakref
+from collections.abc import Sequence
 from typing import Any
 
 from google.protobuf.message import Message
 
 from minicaffe import ranks, seeding
-from minicaffe.data.prefetch import Prefetcher
-from minicaffe.data.source import Batch, Deal, Place, Source
+from minicaffe.data.augment import Augment
+from minicaffe.data.source import VERSION, Deal, Place, Source
 from minicaffe.data.transform import Transform
+from minicaffe.data.workers import Batch, Workers
 from minicaffe.errors import DataError
 from minicaffe.layers.base import BaseLayer, Blobs
 from minicaffe.plan.traits import Traits
+from minicaffe.proto.annotations_pb2 import BatchSampler
 
-_MOST_BATCHES_AHEAD = 64
+# The fields of transform_param that SSD applies in AnnotatedData alone.
+FOR_BOXES = ("distort_param", "expand_param", "emit_constraint")
 
 
 class _Reading:
-    """What must be released when a layer is dropped. The thread refers to this, not the layer."""
+    """What must be released when a layer is dropped. The workers never refer to the layer."""
 
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.prefetcher: Prefetcher | None = None
+        self.workers: Workers | None = None
 
     def stop(self) -> None:
-        if self.prefetcher:
-            self.prefetcher.stop()
-        self.prefetcher = None
+        if self.workers:
+            self.workers.stop()
+        self.workers = None
 
     def close(self) -> None:
-        self.stop()
-        self.source.close()
+        if self.workers:
+            self.workers.stop(then=self.source.close)
+        else:
+            self.source.close()
 
 
 class Feed(BaseLayer):
-    """Hands out a Source's batches. A thread makes them ahead, from the first forward pass on."""
+    """Hands out a Source's batches. Workers make them ahead, from the first forward pass on."""
 
     bottoms = (0, 0)
     traits = Traits(on_host=True, varies=True)  # images may differ in size from batch to batch
@@ -49,13 +55,12 @@ class Feed(BaseLayer):
         self.require(options.source, f"needs {block}.source")
         self.require(options.batch_size, f"needs a {block}.batch_size above 0")
         self.batch_size = options.batch_size
-        self.seed = seeding.new_seed()
+        self.seed, self.version = seeding.new_seed(), VERSION
         self.place: Place = {}
-        self._deal: Deal | None = None
         self._reading = _Reading(self.open(options))
         weakref.finalize(self, self._reading.close)
         for blob, shape in zip(top, self._reading.source.shapes):
-            blob.reshape(self.batch_size, *shape)
+            blob.reshape(shape)
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         pass
@@ -68,15 +73,14 @@ class Feed(BaseLayer):
 
     def _take(self) -> Batch:
         # One rank runs a TEST net, which must therefore see every record.
-        share = (ranks.solver_rank(), ranks.solver_count()) if self.training else ()
-        deal, reading = Deal(self.batch_size, self.seed, *share), self._reading
-        if reading.prefetcher is None or deal != self._deal:
+        rank, count = (ranks.solver_rank(), ranks.solver_count()) if self.training else (0, 1)
+        deal, reading = Deal(self.batch_size, self.seed, rank, count, self.version), self._reading
+        if reading.workers is None or deal != reading.workers.deal:
             reading.stop()
-            depth = min(max(self.param.data_param.prefetch, 1), _MOST_BATCHES_AHEAD)
-            reading.prefetcher = Prefetcher(reading.source.batches(deal, self.place), depth)
-            self._deal = deal
+            ahead = self.param.data_param.prefetch
+            reading.workers = Workers(reading.source, deal, self.place, ahead)
         try:
-            return reading.prefetcher.take()
+            return reading.workers.take()
         except BaseException:
             reading.stop()  # the next pass tries the same batch again
             raise
@@ -85,16 +89,29 @@ class Feed(BaseLayer):
         return 0
 
     def state(self) -> Any:
-        return {"seed": self.seed, "place": self.place}
+        return {"seed": self.seed, "place": self.place, "version": self.version}
 
     def restore(self, state: Any) -> None:
         if not isinstance(state, dict) or not {"seed", "place"} <= set(state):
             raise DataError("the saved state is not that of a data layer")
+        if (version := state.get("version", 1)) not in range(1, VERSION + 1):
+            raise DataError(f"the saved state is of version {version}, from a newer minicaffe")
         self._reading.stop()
-        self.seed, self.place = state["seed"], state["place"]
+        self.seed, self.place, self.version = state["seed"], state["place"], version
 
     def transform(self) -> Transform:
         return Transform(self.param.transform_param, self.training)
+
+    def augment(self, samplers: Sequence[BatchSampler] = ()) -> Augment:
+        return Augment(self.param.transform_param, samplers)
+
+    def refuse_transforms(self, *names: str) -> None:
+        for name in names:
+            self.require(
+                not self.param.transform_param.HasField(name),
+                f"does not apply transform_param.{name}, and neither does SSD's {self.type}. "
+                "Delete it, or use AnnotatedData, which also reads images with one label each.",
+            )
 
     def warn_unused(self, options: Message, *names: str) -> None:
         """Point out old options that Caffe passes over in silence."""

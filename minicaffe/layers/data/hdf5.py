@@ -28,7 +28,7 @@ class HDF5Data(Feed):
             not self.param.HasField("transform_param"),
             "takes no transform_param; store transformed values, or add a Power or Scale layer",
         )
-        return Hdf5Source(options.source, list(self.param.top), options.shuffle)
+        return Hdf5Source(options.source, list(self.param.top), options.shuffle, options.batch_size)
 
 
 @register("HDF5Output")

@@ -3,7 +3,7 @@
 from minicaffe.data.image_files import ImageSource
 from minicaffe.data.source import Source
 from minicaffe.data.windows import WindowSource
-from minicaffe.layers.data.feed import Feed
+from minicaffe.layers.data.feed import FOR_BOXES, Feed
 from minicaffe.layers.registry import register
 from minicaffe.proto.caffe_pb2 import ImageDataParameter, WindowDataParameter
 
@@ -17,7 +17,8 @@ class ImageData(Feed):
 
     def open(self, options: ImageDataParameter) -> Source:
         self.warn_unused(options, "scale", "mean_file", "crop_size", "mirror")
-        return ImageSource(options, self.transform())
+        self.refuse_transforms(*FOR_BOXES)
+        return ImageSource(options, self.transform(), self.augment())
 
 
 @register("WindowData")
@@ -29,6 +30,7 @@ class WindowData(Feed):
 
     def open(self, options: WindowDataParameter) -> Source:
         self.warn_unused(options, "mean_file", "crop_size", "mirror")
+        self.refuse_transforms(*FOR_BOXES, "resize_param", "crop_h", "crop_w")
         if self.param.transform_param.scale != 1:
             self.warn("transform_param.scale has no effect; move it to window_data_param")
         return WindowSource(options, self.transform())

@@ -10,6 +10,7 @@ Shape = Sequence[int]
 
 # The types that read files, each with its block of options.
 READERS = {
+    "AnnotatedData": "data_param",
     "Data": "data_param",
     "HDF5Data": "hdf5_data_param",
     "ImageData": "image_data_param",
@@ -20,13 +21,15 @@ READERS = {
 def top_shapes(param: LayerParameter, given: Mapping[str, Shape]) -> dict[str, Shape | None]:
     """Return the shape of each top of a reader: as given, as its options imply, or None."""
     options = getattr(param, READERS[param.type])
-    batch = next((given[name][0] for name in param.top if given.get(name)), options.batch_size)
+    batched = param.top[:1] if param.type == "AnnotatedData" else param.top
+    batch = next((given[name][0] for name in batched if given.get(name)), options.batch_size)
     implied: dict[int, Shape | None] = {}
     if param.type == "HDF5Data":
         implied = {index: (batch,) for index, name in enumerate(param.top) if name == "label"}
     else:
         image = _image_shape(param, options)
-        implied = {0: (batch, *image) if all(image) else None, 1: (batch,)}
+        labels = (1, 1, 1, 8) if param.type == "AnnotatedData" else (batch,)
+        implied = {0: (batch, *image) if all(image) else None, 1: labels}
     return {name: given.get(name, implied.get(index)) for index, name in enumerate(param.top)}
 
 
@@ -52,7 +55,8 @@ def as_input(definition: LayerDefinition, given: Mapping[str, Shape]) -> LayerDe
 def _image_shape(param: LayerParameter, options: Any) -> Shape:
     """Return channels, height and width, with 0 for what only the data can tell."""
     transform = param.transform_param
-    height = width = transform.crop_size
+    height = transform.crop_size or transform.crop_h or transform.resize_param.height
+    width = transform.crop_size or transform.crop_w or transform.resize_param.width
     if param.type == "ImageData":
         channels = 3 if options.is_color else 1
         height, width = height or options.new_height, width or options.new_width
