@@ -63,3 +63,16 @@ def test_four_param_blocks_mean_pspnet():
 def test_mixed_dialects_are_refused():
     with pytest.raises(DefinitionError, match="mixes SegNet's"):
         one_layer("BN", "bn_param { bn_mode: LEARN frozen: true }", X)
+
+
+@pytest.mark.parametrize(("tops", "in_place"), [(2, False), (3, False), (3, True)])
+def test_more_tops_get_the_batchs_statistics(tops, in_place):
+    net = randomise_params(one_layer("BN", "", X, tops=tops, in_place=in_place, phase=TEST))
+    minicaffe.check_gradients(net, samples=8)
+    for name, expected in zip(net.top_names["it"][1:], (MEAN, VARIANCE)):
+        assert_close(net.blobs[name].data, expected)
+
+
+def test_inference_has_no_statistics_to_give():
+    with pytest.raises(DefinitionError, match="in bn_mode LEARN"):
+        one_layer("BN", "bn_param { bn_mode: INFERENCE }", X, tops=3)

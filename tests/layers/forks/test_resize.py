@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+from google.protobuf import text_format
 
 import minicaffe
 from minicaffe.errors import DataError, MinicaffeError
-from tests.support.nets import assert_close, net_on, normal, one_layer
+from minicaffe.proto.caffe_pb2 import NetParameter
+from tests.support.nets import assert_close, make_net, net_on, normal, one_layer
 
 X = normal(2, 3, 5, 7)
 
@@ -80,8 +82,34 @@ def test_the_last_value_for_a_place_wins():
         ("Interp", "interp_param { height: 0 width: 2 }", "larger than 0 x 2"),
         ("Upsample", "upsample_param { scale: 0 }", "scale above 0"),
         ("Upsample", "upsample_param { upsample_h: 9 }", "second bottom"),
+        ("Unpooling", "", "either unpool_size or both unpool_h and unpool_w"),
+        ("Unpooling", "unpooling_param { unpool_size: 9 unpool_h: 9 unpool_w: 9 }", "either"),
+        ("Unpooling", "unpooling_param { unpool_size: 9 pad: 1 }", "cannot have a pad"),
+        ("Unpooling", "unpooling_param { unpool_size: 9 stride: 0 }", "stride"),
+        ("Unpooling", "unpooling_param { unpool_size: 9 unpool: AVE }", "kernel_size"),
     ],
 )
 def test_refusals(kind, options, message):
     with pytest.raises(MinicaffeError, match=message):
         one_layer(kind, options, X)
+
+
+def test_the_old_syntaxs_types_and_their_weights(tmp_path):
+    text = """input: "x" input_dim: [2, 3, 5, 7]
+        layers { name: "bn" type: BN bottom: "x" top: "z" bn_param { bn_mode: INFERENCE } }
+        layers { name: "pool" type: POOLING bottom: "z" top: "small" top: "mask"
+                 pooling_param { kernel_size: 2 stride: 2 } }
+        layers { name: "up" type: UNPOOLING bottom: "small" bottom: "mask" top: "u"
+                 unpooling_param { unpool: MAX kernel_size: 2 stride: 2 unpool_h: 5 unpool_w: 7 } }
+        layers { name: "crf" type: MULTI_STAGE_MEANFIELD bottom: ["u", "z", "x"] top: "y"
+                 multi_stage_meanfield_param { num_iterations: 2 } }"""
+    stored = text_format.Parse(text, NetParameter())
+    for value in (2, 1):
+        stored.layers[0].blobs.add(num=1, channels=3, height=1, width=1, data=[value] * 3)
+    for value in (1, 2, -1):
+        stored.layers[3].blobs.add(num=1, channels=1, height=3, width=3, data=[value] * 9)
+    (path := tmp_path / "old.caffemodel").write_bytes(stored.SerializeToString())
+    net = make_net(text, weights=path)
+    y, z = net.forward(x=X)["y"], net.blobs["z"].data
+    assert_close(z, 2 * X + 1)
+    assert_close(y, z * np.isin(z, net.blobs["small"].data) + 9)

@@ -9,7 +9,7 @@ from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.ops import batch_norm
 from minicaffe.ops.epilogue import NOTHING, Epilogue
-from minicaffe.ops.map import Map, add
+from minicaffe.ops.map import Map, add, assign
 from minicaffe.ops.reduce import Reduce, dot, total
 from minicaffe.plan.traits import Role, Traits
 
@@ -17,6 +17,7 @@ _SEGNET_FIELDS = {"scale_filler", "shift_filler", "bn_mode"}
 _INVERSE_STD = Map("inverse = 1.0f / vsqrt(variance + epsilon)")
 _FOLD = Map("scale = slope * inverse; shift = bias - mean * scale")
 _SLOPE_GRADIENT = Reduce("dy * (x - mean) * inverse")
+_VARIANCE_GRADIENT = Map("dx += share * dy * normal * vsqrt(variance + epsilon)")
 
 
 @register("BN")
@@ -26,8 +27,10 @@ class BN(BaseLayer):
     SegNet's has a scale and a shift, and in `bn_mode: LEARN` uses the batch's statistics in both
     phases. PSPNet's also stores a mean and a variance, and uses those in TEST or if `frozen`.
     With `inverse_std` it stores 1 / sqrt(variance + eps) for the variance, as Cysu's fork did.
+    Where the batch's statistics are used, a second and a third top get its mean and variance.
     """
 
+    tops = (1, 3)
     option_blocks = ("bn_param",)
     traits = Traits(in_place=True)
 
@@ -46,8 +49,12 @@ class BN(BaseLayer):
             self.add_param(shape)
             self.add_param(shape, float(options.frozen))
             self.statistics = {2, 3}
-        elif not (given or self.training):  # only the weights can tell which layer this is
+        elif not (given or self.training or top[1:]):  # only weights can tell which layer this is
             self.spare = [Blob(shape), Blob(shape)]
+        self.require(
+            self.uses_batch or len(top) == 1,
+            "has tops for the batch's mean and variance only where it uses them: in bn_mode LEARN",
+        )
         self.momentum = options.momentum
         self.require(self.epsilon >= 0, f"eps cannot be negative, but is {self.epsilon:g}")
         self.refine(backward_reads=() if self.uses_batch and not self.spare else ("bottom",))
@@ -89,6 +96,8 @@ class BN(BaseLayer):
         self.shape = (blob.num, self.channels, blob.around(1)[2])
         self.normal.reshape(self.shape)
         top[0].reshape(blob.shape)
+        for moment in top[1:]:
+            moment.reshape(1, self.channels, 1, 1)
 
     def epilogue(self) -> Epilogue:
         if self.uses_batch or not self.stores:
@@ -105,6 +114,8 @@ class BN(BaseLayer):
             return
         affine = affine._replace(raw=self.normal.values if self.runs_backward else None)
         batch_norm.normalise(y, x, self.mean, self.variance, self.epsilon, affine)
+        for blob, moment in zip(top[1:], (self.mean, self.variance)):
+            assign(blob.values.reshape(self.channels), moment)
         spread = self._invert(self.variance) if self.param.bn_param.inverse_std else self.variance
         for stored, latest in zip(self._vectors()[2:], (self.mean, spread)):
             add(stored, stored, latest, self.momentum, 1 - self.momentum)
@@ -120,6 +131,18 @@ class BN(BaseLayer):
             if self.uses_batch:
                 normal = (self.normal.values, self.variance, self.epsilon)
                 batch_norm.normalise_gradient(dx, dx, *normal, NOTHING, None, None)
+            if dx.count:
+                self._add_moment_gradients(dx, *(blob.grads.reshape(-1, 1) for blob in top[1:]))
+
+    def _add_moment_gradients(
+        self, dx: View, d_mean: View | None = None, d_variance: View | None = None
+    ) -> None:
+        share = self.channels / dx.count
+        if d_mean:
+            add(dx, dx, d_mean, 1, share)
+        if d_variance:
+            batch = {"normal": self.normal.values, "variance": self.variance.reshape(-1, 1)}
+            _VARIANCE_GRADIENT(dx=dx, dy=d_variance, share=2 * share, epsilon=self.epsilon, **batch)
 
     def _add_scale_gradient(self, grads: View, dy: View, x: View) -> None:
         if self.stores and not self.uses_batch:

@@ -68,7 +68,7 @@ class Upsample(Resizing):
     def forward(self, bottom: Blobs, top: Blobs) -> None:
         y, x = top[0].values, bottom[0].values
         if self.unpools:
-            resize.unpool(_planes(y), _planes(x), bottom[1].values, self.fault)
+            resize.unpool(planes(y), planes(x), bottom[1].values, self.fault)
         elif y.is_plain and x.is_plain:
             assign(*self._copies(y, x))
         else:
@@ -79,7 +79,7 @@ class Upsample(Resizing):
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
         dy, dx = top[0].grads, bottom[0].grads
         if propagate_down[0] and self.unpools:
-            resize.unpool_gradient(_planes(dx), _planes(dy), bottom[1].values, self.fault)
+            resize.unpool_gradient(planes(dx), planes(dy), bottom[1].values, self.fault)
         elif propagate_down[0]:
             copies, sums = self._copies(dy, dx)
             total(sums, x=copies)
@@ -125,22 +125,22 @@ class Interp(Resizing):
         return [(size - 1) // options.shrink_factor * options.zoom_factor + 1 for size in sizes]
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
-        resize.interpolate(_planes(top[0].values), self._cropped(bottom[0].values))
+        resize.interpolate(planes(top[0].values), self._cropped(bottom[0].values))
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
         if propagate_down[0]:
             dx = self._cropped(bottom[0].grads)
             if dx.count < bottom[0].count:
                 assign(bottom[0].grads, 0)
-            resize.interpolate_gradient(dx, _planes(top[0].grads))
+            resize.interpolate_gradient(dx, planes(top[0].grads))
 
     def _cropped(self, view: View) -> View:
-        return _planes(view)[(slice(None), *self.window)]
+        return planes(view)[(slice(None), *self.window)]
 
     def flops(self, bottom: Blobs, top: Blobs) -> int:
         return 8 * top[0].count
 
 
-def _planes(view: View) -> View:
+def planes(view: View) -> View:
     images, channels, height, width = view.shape
     return view.reshape(images * channels, height, width)
