@@ -1,66 +1,77 @@
-import math
+"""The layers that take features from regions. Their values are in test_every_fork_layer.py."""
 
 import numpy as np
 import pytest
 
 import minicaffe
-from minicaffe.errors import DataError
+from minicaffe.errors import DataError, MinicaffeError
+from tests.support.forks.regions import GRID, ROIS
 from tests.support.nets import assert_close, normal, one_layer
 
-# Overlapping, on halves, inverted, partly outside and wholly outside.
-REGIONS = np.array(
-    [
-        [0, 0, 0, 17, 13],
-        [1, 1, 5, 9, 11],
-        [0, 2.5, 3, 12.5, 9],
-        [1, 9, 9, 3, 3],
-        [1, -7, -3, 30, 6],
-        [0, 40, 40, 50, 50],
-    ]
-)
-ROI = "roi_pooling_param { pooled_h: 2 pooled_w: 4 spatial_scale: 0.5 }"
-PSROI = "psroi_pooling_param { output_dim: 3 group_size: 2 spatial_scale: 0.5 }"
+X = normal(2, 8, 5, 7)
+OPTIONS = {
+    "ROIPooling": f"roi_pooling_param {{ {GRID} }}",
+    "PSROIPooling": "psroi_pooling_param { output_dim: 2 group_size: 2 spatial_scale: 0.5 }",
+    "ROIAlign": f"roi_pooling_param {{ {GRID} }}",
+    "ROIWarping": f"roi_warping_param {{ {GRID} }}",
+}
+each_kind = pytest.mark.parametrize("kind", OPTIONS)
 
 
-def rounded(value):
-    return math.copysign(math.floor(abs(value) + 0.5), value)
-
-
-def cells(start, step, index):
-    edges = math.floor(start + index * step), math.ceil(start + (index + 1) * step)
-    return slice(*(max(edge, 0) for edge in edges))
-
-
-def test_roi_pooling():
-    x, expected = normal(2, 3, 7, 9), np.zeros((len(REGIONS), 3, 2, 4))
-    for r, c, i, j in np.ndindex(expected.shape):
-        x1, y1, x2, y2 = map(rounded, REGIONS[r, 1:] / 2)
-        rows, columns = cells(y1, max(y2 - y1 + 1, 1) / 2, i), cells(x1, max(x2 - x1 + 1, 1) / 4, j)
-        expected[r, c, i, j] = max(x[int(REGIONS[r, 0]), c, rows, columns].flat, default=0)
-    net = one_layer("ROIPooling", ROI, x, REGIONS)
-    assert_close(net.forward()["y0"], expected, 0)
-    minicaffe.check_gradients(net, step=1e-3, samples=60)
-
-
-def test_psroi_pooling():
-    x, expected = normal(2, 12, 7, 9), np.zeros((len(REGIONS), 3, 2, 2))
-    for r, c, i, j in np.ndindex(expected.shape):
-        x1, y1, x2, y2 = map(rounded, REGIONS[r, 1:])
-        rows = cells(y1 / 2, max((y2 + 1 - y1) / 2, 0.1) / 2, i)
-        columns = cells(x1 / 2, max((x2 + 1 - x1) / 2, 0.1) / 2, j)
-        values = x[int(REGIONS[r, 0]), (c * 2 + i) * 2 + j, rows, columns]
-        expected[r, c, i, j] = values.sum() / max(values.size, 1)
-    net = one_layer("PSROIPooling", PSROI, x, REGIONS.reshape(-1, 5, 1, 1))
-    assert_close(net.forward()["y0"], expected)
-    minicaffe.check_gradients(net, samples=60)
-
-
-def test_no_regions():
-    net = one_layer("ROIPooling", ROI, normal(1, 3, 7, 9), np.zeros((0, 5)))
-    assert net.forward()["y0"].shape == (0, 3, 2, 4)
+@each_kind
+def test_follows_the_number_of_regions_down_to_none(kind):
+    net = one_layer(kind, OPTIONS[kind], X, ROIS)
+    whole = net.forward()["y0"].copy()
+    for count in (2, 2, 2, 0):
+        net.blobs["x1"].reshape(count, 5)
+        net.blobs["x1"].data[...] = ROIS[1 : 1 + count]
+        assert_close(net.forward()["y0"], whole[1 : 1 + count], 0)
+    net.blobs["x0"].diff[...] = 7
     assert not net.backward()["x0"].any()
 
 
-def test_a_region_on_an_absent_image():
+@each_kind
+def test_wild_regions_stay_in_bounds(kind):
+    wild = [
+        [0, *np.roll([value, 1, 5, 6], k)] for value in (np.nan, np.inf, -3e38) for k in range(4)
+    ]
+    net = one_layer(kind, OPTIONS[kind], X, wild)
+    assert np.abs(net.forward()["y0"]).max() <= np.abs(X).max()
+    net.blobs["y0"].diff[...] = 1
+    assert np.isfinite(net.backward()["x0"]).all()
+
+
+@each_kind
+def test_a_region_on_an_absent_image(kind):
     with pytest.raises(DataError, match=r'"it".*region on image 1, but there are 1'):
-        one_layer("ROIPooling", ROI, normal(1, 3, 7, 9), REGIONS).forward()
+        one_layer(kind, OPTIONS[kind], X[:1], ROIS).forward()
+
+
+def test_roi_align_reads_a_ramp_at_its_points():
+    ramp = np.arange(5)[:, None] * 10.0 + np.arange(7)
+    net = one_layer("ROIAlign", OPTIONS["ROIAlign"], [[ramp]], [[0, 2, 3, 10, 7]])
+    assert_close(net.forward()["y0"][0, 0], np.add.outer([10, 20, 30], [0.5, 1.5, 2.5, 3.5, 4.5]))
+
+
+def test_roi_warpings_gradient_of_the_features():
+    options = f"{OPTIONS['ROIWarping']} propagate_down: [true, false]"
+    net = one_layer("ROIWarping", options, X, ROIS)
+    y = net.forward()["y0"].copy()
+    dy = normal(*y.shape)
+    assert_close(np.vdot(net.backward(y0=dy)["x0"], X), np.vdot(dy, y))
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "bottoms", "message"),
+    [
+        ("ROIAlign", "", [X, ROIS], "pooled_h and pooled_w above 0"),
+        ("ROIAlign", f"roi_pooling_param {{ {GRID} pad_ratio: nan }}", [X, ROIS], "pad_ratio"),
+        ("ROIAlign", "roi_pooling_param { pooled_h: 99999 pooled_w: 99999 }", [X, ROIS], "is more"),
+        ("ROIWarping", OPTIONS["ROIWarping"].replace("0.5", "0"), [X, ROIS], "spatial_scale"),
+        ("MaskResize", "mask_resize_param { output_height: 2 }", [X], "output_width above 0"),
+        ("MaskPooling", "", [X, X], "a mask of N x 1 x H x W"),
+    ],
+)
+def test_refusals(kind, options, bottoms, message):
+    with pytest.raises(MinicaffeError, match=message):
+        one_layer(kind, options, *bottoms, phase=minicaffe.TEST)

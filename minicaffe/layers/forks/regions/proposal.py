@@ -117,6 +117,17 @@ class Proposal(HostLayer):
         centres = cells * self.options.feat_stride + self.options.base_size / 2
         return centres.reshape(-1, 1, 2).astype(np.float32)
 
+    def trial_sizes(self, bottom: Blobs) -> np.ndarray:
+        """Make up the third bottom: images as large as the maps cover, at a scale of 1."""
+        scores, _, sizes = bottom
+        rows = np.ones((scores.num, sizes.count // scores.num))
+        rows[:, :2] = np.multiply(scores.shape[2:], self.options.feat_stride)
+        return rows.reshape(sizes.shape)
+
+    def scale_columns(self, count: int) -> list[int]:
+        """Say which of an image's `count` values scale its width and its height."""
+        return [2, 2] if self.replaces_python or count == 3 else [3, 2]
+
     def _propose(
         self, image: int, scores: np.ndarray, deltas: np.ndarray, size: np.ndarray
     ) -> np.ndarray:
@@ -124,7 +135,7 @@ class Proposal(HostLayer):
         deltas = deltas.transpose(1, 2, 0).reshape(-1, count, 4)
         corners = boxes.moved(self.centres(*scores.shape[1:]), self.anchors, deltas).reshape(-1, 4)
         corners = np.maximum(np.minimum(corners, size[[1, 0, 1, 0]] - 1), 0)
-        scales = size[[2, 2] if self.replaces_python or len(size) == 3 else [3, 2]]
+        scales = size[self.scale_columns(len(size))]
         is_large = (corners[:, 2:] - corners[:, :2] + 1 >= options.min_size * scales).all(axis=1)
         scores = np.where(is_large, scores[count:].transpose(1, 2, 0).ravel(), np.float32(0))
         if self.replaces_python:
