@@ -17,12 +17,12 @@ kernel void gather_rows(global float *rows, global const float *table, global co
 // Adds the rows from `first_row` up to `end_row`. A work-item owns `span` columns of one in `shards`
 // of the table's rows, a power of two. It visits the rows in order, so an index may come twice.
 kernel void add_to_rows(global float *table, global const float *rows, global const float *indices,
-                        int first_row, int end_row, int span, int shards, int height, int width,
-                        FAULT) {
+                        int first_row, int end_row, int span, int shards, int height, int width) {
     const int across = ceil_div(width, span), shard = get_global_id(0) / across;
     const int first = get_global_id(0) % across * span, end = first + least(span, width - first);
     for (int row = first_row; row < end_row; ++row) {
-        const int index = checked_index(PASS_FAULT, indices[row], height);
+        if (!(indices[row] >= 0 && indices[row] < height)) continue;
+        const int index = indices[row];
         if ((index & (shards - 1)) == shard)
             for (int at = first; at < end; ++at) table[index * width + at] += rows[row * width + at];
     }

@@ -39,7 +39,7 @@ class Embed(BaseLayer):
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
         if grads := self.param_grads(0):
-            add_to_rows(grads, top[0].grads, bottom[0].values, self.fault)
+            add_to_rows(grads, top[0].grads, bottom[0].values)
         if grads := self.param_grads(1):
             total(grads, accumulate=True, x=top[0].grads.reshape(-1, self.outputs))
 
@@ -68,7 +68,7 @@ class BatchReindex(BaseLayer):
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
         if propagate_down[0]:
             assign(bottom[0].grads, 0)
-            add_to_rows(bottom[0].grads, top[0].grads, bottom[1].values, self.fault)
+            add_to_rows(bottom[0].grads, top[0].grads, bottom[1].values)
 
     def has_gradient(self, bottom_index: int) -> bool:
         return bottom_index == 0
@@ -104,7 +104,7 @@ class Filter(BaseLayer):
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
         for source, blob in itertools.compress(zip(bottom, top), propagate_down):
             assign(source.grads, 0)
-            add_to_rows(source.grads, blob.grads, self.kept, self.fault)
+            add_to_rows(source.grads, blob.grads, self.kept)
 
     def has_gradient(self, bottom_index: int) -> bool:
         return bottom_index < len(self.param.top)

@@ -11,6 +11,7 @@ from minicaffe.graph.backward import Flow, plan_backward
 from minicaffe.graph.crops import align_crops
 from minicaffe.graph.rules import select_layers
 from minicaffe.graph.splits import insert_splits
+from minicaffe.graph.unit_norms import mark_unit_norms
 from minicaffe.layers import registry
 from minicaffe.layers.base import BaseLayer
 from minicaffe.layers.input import shapeless_tops
@@ -172,6 +173,7 @@ def wire(net: NetDefinition, state: NetState, forward_only: bool = False) -> Wir
     selected = select_layers(net, state)
     if not selected:
         raise DefinitionError(f"{net.path}: no layer is in the {Phase.Name(state.phase)} phase")
+    selected = mark_unit_norms(selected, net.layers)
     wiring = Wiring()
     for definition in insert_splits(align_crops(selected), net.layers):
         wiring.add(definition)

@@ -16,13 +16,15 @@ def gather_rows(rows: View, table: View, indices: View, fault: Fault) -> None:
     _PROGRAM.launch("gather_rows", items, rows, table, indices, *sizes, fault, group=group)
 
 
-def add_to_rows(table: View, rows: View, indices: View, fault: Fault) -> None:
-    """Add rows[i] to table[indices[i]]."""
+def add_to_rows(table: View, rows: View, indices: View) -> None:
+    """Add rows[i] to table[indices[i]]. Bad indices are skipped: the forward pass reports them.
+
+    A fault site in a backward pass would make a solver wait for the device in every step.
+    """
     width = math.prod(table.shape[1:])
     span, items, group = spread(width, 256)
     most = min(parts_for(items, 1, min(indices.count, _MOST_ROWS)), max(table.shape[0], 1))
     shards = 1 << most.bit_length() - 1
     for first in range(0, indices.count, _MOST_ROWS):
         sizes = (first, min(first + _MOST_ROWS, indices.count), span, shards, table.shape[0], width)
-        arguments = (table, rows, indices, *sizes, fault)
-        _PROGRAM.launch("add_to_rows", items * shards, *arguments, group=group)
+        _PROGRAM.launch("add_to_rows", items * shards, table, rows, indices, *sizes, group=group)

@@ -16,7 +16,7 @@ from minicaffe.porting.findings import Finding, Findings
 from minicaffe.proto.caffe_pb2 import TEST, TRAIN, NetState, SolverParameter
 from minicaffe.proto.definition import LayerDefinition, NetDefinition
 from minicaffe.solvers import nets, rules, snapshots
-from minicaffe.solvers.options import check_numbers, unused_options
+from minicaffe.solvers.options import check_evaluation, check_numbers, unused_options
 from minicaffe.solvers.rates import Schedule
 
 
@@ -113,6 +113,7 @@ def _check_solver(
     attempt(lambda p: sources.extend((net, TEST, given) for net, given in nets.test_sources(p)))
     attempt(rules.check_options)
     attempt(check_numbers)
+    attempt(check_evaluation)
     for name, cause in unused_options(param):
         findings.warn(f"{places.get(name, findings.path)}: {name} has no effect {cause}")
     if param.snapshot or param.snapshot_after_train:

@@ -14,6 +14,7 @@ from minicaffe.formats.weights import StoredLayers
 from minicaffe.graph.crops import align_crops
 from minicaffe.graph.rules import is_fed_by_script, is_included, select_layers
 from minicaffe.graph.splits import insert_splits, wiring_problems
+from minicaffe.graph.unit_norms import mark_unit_norms
 from minicaffe.layers import python, python_2
 from minicaffe.layers.data import stand_ins
 from minicaffe.layers.input import shapeless_tops
@@ -26,7 +27,7 @@ from minicaffe.proto.definition import LayerDefinition, NetDefinition
 
 _ANY_SHAPE = (1, 3, 224, 224)
 _ANY_DEPTH, _MOST_AXES_GUESSED = 16, 6  # of a guess that must have other than four axes
-_ON_RAW_SCORES = ("InfogainLoss", "SoftmaxWithLoss")
+_ON_RAW_SCORES = ("FocalLoss", "InfogainLoss", "SoftmaxWithLoss", "SoftmaxWithLossOHEM")
 
 
 @dataclass
@@ -54,6 +55,7 @@ def check_net(
     for layer, problem in problems:
         findings.error(f"{layer.describe()}: {problem}")
     _check_softmaxes(layers, findings)
+    layers = mark_unit_norms(layers, net.layers)
     with findings.caught():
         layers = align_crops(layers)
     walk = _Walk(options, findings)

@@ -277,6 +277,7 @@ class Solver:
                 self.share_weights(net)  # for a script that runs its test nets on every rank
             elif not self._monitor.wants_stop:
                 self._score(index, net)
+        self._team.share_weights(self.net)  # rank 0's tests may have normalised some of them
         (self._stopped,) = self._team.any(self._monitor.wants_stop)
         if self._stopped:  # a resumed run starts with this test, and on the same batches
             for net, states in zip(self.test_nets, before):

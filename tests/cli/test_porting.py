@@ -20,7 +20,7 @@ layer { name: "a" type: "Convolutoin" bottom: "x" top: "a" }
 layer { name: "b" type: "Pooling" bottom: "x" top: "b" pooling_param { kernel_size: 2 strde: 2 } }
 layer { name: "c" type: "Convolution" bottom: "x" top: "c" \
         convolution_param { num_output: 2 kernel_size: 9 } }
-layer { name: "d" type: "MultiBoxLoss" bottom: "x" top: "d" }
+layer { name: "d" type: "VideoData" bottom: "x" top: "d" }
 layer { name: "e" type: "Softmax" bottom: "x" top: "e" }
 layer { name: "f" type: "InfogainLoss" bottom: "e" bottom: "x" top: "f" \
         infogain_loss_param { source: "absent" } }

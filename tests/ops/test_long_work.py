@@ -44,7 +44,7 @@ def test_of_equal_largest_values_the_later_comes_first(length):
 def test_many_rows_are_added_to_a_table(rows, height):
     table, added = normal(height, 5), normal(rows, 5)
     indices = np.random.default_rng(0).integers(height, size=rows)
-    gather.add_to_rows(found := View.of(table), View.of(added), View.of(indices), FAULT)
+    gather.add_to_rows(found := View.of(table), View.of(added), View.of(indices))
     np.add.at(table, indices, added)
     assert_close(found.read(), table)
 

@@ -32,7 +32,7 @@ def inner_product(site: Site) -> list[Operand]:
     layer = site.layer
     is_matrix = len(site.x.shape) == 2 and layer.axis == 1
     rows = site.x if is_matrix else site.op("Flatten", site.x, axis=layer.axis)
-    y = site.op("Gemm", rows, *site.weights, transB=int(not layer.transposed))
+    y = site.op("Gemm", rows, *layer.weights_in_use(), transB=int(not layer.transposed))
     return [y if layer.axis == 1 else site.as_top(y)]
 
 

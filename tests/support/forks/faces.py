@@ -26,6 +26,7 @@ CASES = [
     Case("Normalize", 'normalize_param { normalize_type: "L1" bp_norm: true }', [X[:, :, 0]], 2),
     Case("Normalize", "", [ROWS], 2, true_gradient=False),
     Case("Normalize", "normalize_param { fix_gradient: true }", [ROWS], true_gradient=False),
+    Case("InnerProduct", "inner_product_param { num_output: 3 normalize: true }", [X], 1, False),
     Case("CenterLoss", "center_loss_param { num_output: 5 }", [ROWS, PEOPLE], 1, False),
     Case(
         "CenterLoss", "center_loss_param { num_output: 3 axis: 2 }", [X, labels(3, 2, 4)], 1, False

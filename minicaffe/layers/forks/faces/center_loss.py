@@ -55,7 +55,7 @@ class CenterLoss(Loss):
             with scratch(labels.outer, 1) as counts, scratch(*gaps.shape) as pulls:
                 self._count_classmates(counts)
                 _PULL(pull=pulls, gap=gaps, count=counts)
-                add_to_rows(grads, pulls, labels.values, labels.fault)
+                add_to_rows(grads, pulls, labels.values)
 
     def _count_classmates(self, counts: View) -> None:
         """Give each sample the number of samples in its class."""
@@ -63,5 +63,5 @@ class CenterLoss(Loss):
         with scratch(labels.classes, 1) as by_class:
             assign(by_class, 0)
             assign(counts, 1)
-            add_to_rows(by_class, counts, labels.values, labels.fault)
+            add_to_rows(by_class, counts, labels.values)
             labels.weigh(counts, by_class)

@@ -77,7 +77,7 @@ class LargeMarginInnerProduct(Annealed, InnerProduct):
                 with scratch(*v.shape) as dv:
                     assign(dv, 0)
                     _ADD_MARGIN(d=dv, own=own, cross=cross, other=x, along=of_v, same=v)
-                    add_to_rows(grads, dv, labels.values, labels.fault)
+                    add_to_rows(grads, dv, labels.values)
 
 
 @register("MarginInnerProduct")

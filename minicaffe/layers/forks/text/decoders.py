@@ -78,6 +78,7 @@ class LabelsequenceAccuracy(HostLayer):
 
     bottoms = (2, 2)
     option_blocks = ("labelsequence_accuracy_param",)
+    traits = HostLayer.traits._replace(is_metric=True)
     is_discrete = True
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
