@@ -17,7 +17,7 @@ _TYPES = {
         "Reorg RegionLoss Yolov3 YoloDetectionOutput Yolov3DetectionOutput"
     ),
     "darknet2caffe (ChenYingpeng)": "Mish",
-    "R-FCN (daijifeng001/caffe-rfcn)": "BoxAnnotatorOHEM SmoothL1LossOHEM SoftmaxWithLossOHEM",
+    "R-FCN (daijifeng001/caffe-rfcn)": "SmoothL1LossOHEM SoftmaxWithLossOHEM",
     "py-RFCN-priv (soeaver)": "InnerProductBlob ROIMaskPooling",
     "SegNet and ENet": "DenseImageData",
     "DeepLab and PSPNet": (
@@ -36,7 +36,7 @@ _FIELDS = {
         "yolov3_detection_output_param"
     ),
     "darknet2caffe (ChenYingpeng)": "mish_param",
-    "R-FCN (daijifeng001/caffe-rfcn)": "box_annotator_ohem_param pre_fixed_normalizer",
+    "R-FCN (daijifeng001/caffe-rfcn)": "pre_fixed_normalizer",
     "py-RFCN-priv (soeaver)": "inner_product_blob_param roi_mask_pooling_param",
     "SegNet and ENet": "dense_image_data_param weight_by_label_freqs class_weighting",
     "DeepLab and PSPNet": (
@@ -56,6 +56,12 @@ _FORK_OF = {
 
 def fork_note(name: str) -> str:
     """Return ' It comes from ...' for a fork's layer type or field, or '' for any other name."""
+    if name == "roi_align_param":
+        return (
+            " Two layers are called ROIAlign. This block is that of Mask R-CNN's, which pools in a "
+            "way that differs between forks, and is not supported. Cascade R-CNN's is: it takes "
+            "roi_pooling_param, and gives other values to a Pooling layer after it."
+        )
     if name not in _FORK_OF:
         return ""
     return f" It comes from a fork of Caffe, {_FORK_OF[name]}, and is not supported."

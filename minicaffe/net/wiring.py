@@ -8,13 +8,13 @@ from minicaffe.blob import Blob
 from minicaffe.errors import DefinitionError, MinicaffeError, ShapeError, shape_text
 from minicaffe.formats.forks import TUNING_BLOCKS, fork_note
 from minicaffe.graph.backward import Flow, plan_backward
-from minicaffe.graph.crops import align_crops
+from minicaffe.graph.dialects import settle_dialects
 from minicaffe.graph.rules import select_layers
 from minicaffe.graph.splits import insert_splits
-from minicaffe.graph.unit_norms import mark_unit_norms
 from minicaffe.layers import registry
 from minicaffe.layers.base import BaseLayer
 from minicaffe.layers.input import shapeless_tops
+from minicaffe.net.darknet import set_up_node
 from minicaffe.net.node import Node
 from minicaffe.net.overwrites import guard_overwritten_values
 from minicaffe.net.prior_dialects import choose_dialect
@@ -86,7 +86,7 @@ class Wiring:
         node = Node(layer, bottom, top)
         try:
             choose_dialect(self.nodes, node)
-            node.set_up()
+            set_up_node(node, self.nodes)
             _check_options(layer)
             self._add_params(layer)
         except MinicaffeError as error:
@@ -173,9 +173,8 @@ def wire(net: NetDefinition, state: NetState, forward_only: bool = False) -> Wir
     selected = select_layers(net, state)
     if not selected:
         raise DefinitionError(f"{net.path}: no layer is in the {Phase.Name(state.phase)} phase")
-    selected = mark_unit_norms(selected, net.layers)
     wiring = Wiring()
-    for definition in insert_splits(align_crops(selected), net.layers):
+    for definition in insert_splits(settle_dialects(selected, net.layers), net.layers):
         wiring.add(definition)
     wiring.finish(net.param.force_backward, forward_only)
     return wiring

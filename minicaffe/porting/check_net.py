@@ -11,10 +11,10 @@ from minicaffe.data import lists
 from minicaffe.errors import MinicaffeError, ShapeError
 from minicaffe.formats import files
 from minicaffe.formats.weights import StoredLayers
-from minicaffe.graph.crops import align_crops
+from minicaffe.formats.windows import WINDOW_FIELDS, listed, window_options
+from minicaffe.graph.dialects import settle_dialects
 from minicaffe.graph.rules import is_fed_by_script, is_included, select_layers
 from minicaffe.graph.splits import insert_splits, wiring_problems
-from minicaffe.graph.unit_norms import mark_unit_norms
 from minicaffe.layers import python, python_2
 from minicaffe.layers.data import stand_ins
 from minicaffe.layers.input import shapeless_tops
@@ -55,9 +55,8 @@ def check_net(
     for layer, problem in problems:
         findings.error(f"{layer.describe()}: {problem}")
     _check_softmaxes(layers, findings)
-    layers = mark_unit_norms(layers, net.layers)
     with findings.caught():
-        layers = align_crops(layers)
+        layers = settle_dialects(layers, net.layers)
     walk = _Walk(options, findings)
     for layer in layers if problems else insert_splits(layers):
         walk.add(layer)
@@ -171,12 +170,10 @@ class _Walk:
 
 def _axes_implied(param: LayerParameter) -> int | None:
     """Return how many axes a layer's bottom must have, if its options tell."""
-    window, crop = param.convolution_param, param.crop_param
-    listed = max(map(len, (window.kernel_size, window.stride, window.pad, window.dilation)))
-    if listed > 1 and window.axis >= 0:
-        axes = window.axis + 1 + listed
-    elif window.HasField("kernel_h") and window.axis >= 0:
-        axes = window.axis + 3
+    window, crop = window_options(param), param.crop_param
+    count = max(len(listed(window, name)) for name in (*WINDOW_FIELDS, "dilation"))
+    if count > 1 and window.axis >= 0:
+        axes = window.axis + 1 + count
     elif len(crop.offset) > 1 and crop.axis >= 0:
         axes = crop.axis + len(crop.offset)
     else:

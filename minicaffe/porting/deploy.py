@@ -7,7 +7,9 @@ from copy import deepcopy
 from minicaffe.errors import DefinitionError, MinicaffeError, UsageError
 from minicaffe.formats.diagnose import Problem
 from minicaffe.glog import logger
+from minicaffe.graph.margins import without_margins
 from minicaffe.graph.rules import data_layers, is_included
+from minicaffe.graph.unit_norms import mark_unit_norms
 from minicaffe.layers.base import BaseLayer
 from minicaffe.layers.data import stand_ins
 from minicaffe.layers.input import shapeless_tops
@@ -29,7 +31,7 @@ def deploy_net(
 
     Of the `problems` in the text, a fork's fields do no harm in a layer that is dropped.
     """
-    layers = _before_margins(_for_use(net, state))
+    layers = without_margins(mark_unit_norms(_for_use(net, state), net.layers))
     sources = data_layers(layers)
     losses = [layer.param for layer in layers if _is_loss(layer)]
     heads = heads_for(losses, [layer.param for layer in layers if not _scores(layer)])
@@ -92,23 +94,6 @@ def _judges(layer: LayerDefinition) -> bool:
 
 def _scores(layer: LayerDefinition) -> bool:
     return _judges(layer) or layer.param.type in _SINKS
-
-
-def _before_margins(layers: list[LayerDefinition]) -> list[LayerDefinition]:
-    """Drop each layer that works labels into a loss's scores, as a margin does, and all after."""
-    makers = _makers(_predictions(layers), [one for one in layers if not _scores(one)])
-    labels = {name for one in layers if _is_loss(one) for name in one.param.bottom[1:2]}
-    labels &= {name for one in data_layers(layers) for name in one.param.top}
-    labels -= {name for one in makers for name in one.param.bottom[:1]}  # an autoencoder's
-    kept = []
-    gone: set[str] = set()
-    for layer in layers:
-        read = layer.param.bottom[1 : class_of(layer.param).traits.reads]
-        if gone.intersection(layer.param.bottom) or (labels.intersection(read) and layer in makers):
-            gone.update(layer.param.top)
-        else:
-            kept.append(layer)
-    return kept
 
 
 def _predictions(layers: Sequence[LayerDefinition]) -> set[str]:

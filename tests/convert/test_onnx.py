@@ -93,3 +93,8 @@ def test_a_detector_takes_another_batch_size(case, tmp_path):
     for name, x in inputs.items():
         net.blobs[name].reshape(x.shape)
     assert_close(run(path, **inputs)["y0"], net.forward(**inputs)["y0"])
+
+
+def test_bns_tops_of_statistics(tmp_path):
+    net = one_layer("BN", "", X, tops=3)
+    assert minicaffe.export_onnx(net, tmp_path / "net.onnx", verify=True) < 1e-5

@@ -44,7 +44,10 @@ def batch_norm(site: Site) -> list[Operand]:
 def bn(site: Site) -> list[Operand]:
     layer, vectors = site.layer, [array.ravel() for array in site.weights]
     if layer.uses_batch:
-        return [_scaled(site, _by_batch(site, layer.epsilon), vectors[:2])]
+        axes = [0, *range(2, len(site.x.shape))]
+        moments = site.op("ReduceMean", site.x, axes=axes), _moments(site, axes)[1]
+        y = _scaled(site, _by_batch(site, layer.epsilon), vectors[:2])
+        return [y, *(site.reshape(moment, 1, -1, 1, 1) for moment in moments)]
     if not layer.stores:
         return [_scaled(site, site.x, vectors)]
     if not layer.param.bn_param.inverse_std:

@@ -8,7 +8,6 @@ from minicaffe.net.wiring import Wiring
 
 _NO_OPERATORS = ("Input", "Silence")
 DETECTORS = ("DetectionOutput", "YoloDetectionOutput", "Yolov3DetectionOutput")
-_AXIS_SET_BY_DATA = {**dict.fromkeys(DETECTORS, 2), "Filter": 0}
 _MOST_NAMED = 10
 
 
@@ -62,11 +61,13 @@ def _tensor(shape: tuple[int, ...], other: tuple[int, ...]) -> Tensor:
 def _other_shapes(wiring: Wiring, dynamic_batch: bool) -> list[list[tuple[int, ...]]]:
     """Wire the net again with each free size larger. The sizes that follow suit are not fixed."""
     batch = wiring.by_name[wiring.inputs[0]].shape[:1] if wiring.inputs else ()
-    probe, shapes = Wiring(), []
+    probe = Wiring()
 
     def free_axis(node: Node, blob: Blob) -> int | None:
+        if node.layer.traits.varies:  # its rows lie along the first axis, or as SSD's do
+            return 2 if node.layer.type in DETECTORS else 0
         is_batch = node.layer.type == "Input" and batch and blob.shape[:1] == batch
-        return 0 if dynamic_batch and is_batch else _AXIS_SET_BY_DATA.get(node.layer.type)
+        return 0 if dynamic_batch and is_batch else None
 
     for node in wiring.nodes:
         try:
@@ -78,5 +79,5 @@ def _other_shapes(wiring: Wiring, dynamic_batch: bool) -> list[list[tuple[int, .
                 other.reshape([size + (i == axis) for i, size in enumerate(blob.shape)])
             elif node.layer.type == "Input":
                 other.reshape(blob.shape)
-        shapes.append([blob.shape for blob in twin.top])
-    return shapes
+    # Only now: a later layer may have shown which fork's sizes an earlier one has.
+    return [[blob.shape for blob in twin.top] for twin in probe.nodes]
