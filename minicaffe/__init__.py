@@ -17,6 +17,7 @@ from minicaffe.compat.modes import (
     set_multiprocess,
 )
 from minicaffe.compat.net_spec import NetSpec, params, to_proto
+from minicaffe.convert.from_onnx import import_onnx
 from minicaffe.convert.onnx import export_onnx
 from minicaffe.data.infogain import infogain_matrix
 from minicaffe.device import Program, set_device
@@ -89,6 +90,7 @@ __all__ = [
     "export_onnx",
     "get_solver",
     "has_nccl",
+    "import_onnx",
     "infogain_matrix",
     "init_log",
     "install_as_caffe",

@@ -18,7 +18,7 @@ from minicaffe.errors import (
     printable,
 )
 
-# Each command is the function of its name in the module given. It takes a Parser, declares its
+# Each command is the function of its name, or else its module's. It takes a Parser, declares its
 # flags, calls `parse()`, and may return an exit status.
 COMMANDS: dict[str, tuple[str, str]] = {
     "run": ("run", "run a net on arrays or images"),
@@ -30,7 +30,8 @@ COMMANDS: dict[str, tuple[str, str]] = {
     "draw": ("draw", "draw a net as SVG or PNG"),
     "check": ("check", "list all that keeps a net or solver from running"),
     "deploy": ("deploy", "make a deploy prototxt from a train_val one"),
-    "export": ("export", "write a net as ONNX, or its weights in another format"),
+    "export": ("export", "write a net as ONNX or PyTorch, or its weights in another format"),
+    "import": ("import_onnx", "make a prototxt and its weights from an ONNX model"),
     "python": ("python", "run a script that says `import caffe`"),
     "extract_features": ("extract_features", "store the values of blobs in a database"),
     "convert_imageset": ("convert", "make a database from a list of images"),
@@ -66,7 +67,8 @@ def _dispatch(arguments: list[str]) -> int:
         return _without_command(arguments)
     name = arguments.pop(position)
     module, summary = COMMANDS[name]
-    command = getattr(importlib.import_module(f"{__name__}.{module}"), name)
+    functions = vars(importlib.import_module(f"{__name__}.{module}"))
+    command = functions.get(name) or functions[module]
     parser = Parser(name, summary, arguments)
     if name == "python":  # the script's output and exceptions are its own
         return command(parser) or 0

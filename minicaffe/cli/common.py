@@ -105,16 +105,21 @@ def add_shape_flag(parser: Parser, purpose: str) -> None:
 def given_shapes(flags: Namespace, names: Sequence[str]) -> dict[str, tuple[int, ...]]:
     """Read --shape, which may be given for the blobs `names`. With no name it is for the first."""
     shapes = {}
-    for text in flags.shape:
-        name, _, sizes = text.rpartition("=")
-        name, words = name or next(iter(names), ""), re.split(r"\s*[,x ]\s*", sizes.strip())
-        if not all(word.isdecimal() and len(word) < 12 for word in words):
-            raise UsageError(f'--shape must be like data=1,3,224,224, but is "{text}"')
+    for name, shape in map(parse_shape, flags.shape):
+        name = name or next(iter(names), "")
         if name not in names:
             hint = did_you_mean(name, names) or f" It may name: {', '.join(names)}."
             raise UsageError(f'--shape names "{name}", which is no input of the net.{hint}')
-        shapes[name] = tuple(map(int, words))
+        shapes[name] = shape
     return shapes
+
+
+def parse_shape(text: str) -> tuple[str, tuple[int, ...]]:
+    name, _, sizes = text.rpartition("=")
+    words = re.split(r"\s*[,x ]\s*", sizes.strip())
+    if not all(word.isdecimal() and len(word) < 12 for word in words):
+        raise UsageError(f'--shape must be like data=1,3,224,224, but is "{text}"')
+    return name, tuple(map(int, words))
 
 
 def add_device_flag(parser: Parser) -> None:

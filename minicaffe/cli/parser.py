@@ -28,9 +28,10 @@ class Parser(argparse.ArgumentParser):
         """Declare `--name VALUE`."""
         self.add_argument(f"--{name}", help=help, **options)
 
-    def switch(self, name: str, help: str) -> None:
-        """Declare `--name`, which is off unless given. `--name=false` and `--noname` work too."""
-        self.add_argument(f"--{name}", help=help, action="store_true")
+    def switch(self, name: str, help: str, default: bool = False) -> None:
+        """Declare `--name`. `--name=false` and `--noname` turn it off."""
+        self.add_argument(f"--{name}", help=help, action="store_true", default=default)
+        self.add_argument(f"--no{name}", help=argparse.SUPPRESS, action="store_false", dest=name)
         self.switches.add(f"--{name}")
 
     def parse(self) -> argparse.Namespace:
@@ -41,8 +42,7 @@ class Parser(argparse.ArgumentParser):
             self.flag(name, argparse.SUPPRESS)
         for name in _GLOG_SWITCHES:
             self.switch(name, argparse.SUPPRESS)
-        words = [word for word in map(self._normalised, self.arguments) if word is not None]
-        flags = self.parse_intermixed_args(words)
+        flags = self.parse_intermixed_args(list(map(self._normalised, self.arguments)))
         extra = {name: vars(flags).pop(name) for name in (*foreign, *_GLOG_FLAGS, *_GLOG_SWITCHES)}
         if extra["minloglevel"] in ("0", "1", "2", "3"):
             init_log(int(extra["minloglevel"]))
@@ -53,15 +53,15 @@ class Parser(argparse.ArgumentParser):
             logger.warning("--%s has no effect on %s", name, self.command)
         return flags
 
-    def _normalised(self, word: str) -> str | None:
+    def _normalised(self, word: str) -> str:
         name, equals, value = word.partition("=")
         flag = "--" + name.lstrip("-").replace("-", "_")
         if not name.startswith("-") or not flag[2:3].isalpha() or word == "-h":
             return word
-        if flag.startswith("--no") and f"--{flag[4:]}" in self.switches:
-            return None
+        if flag.startswith("--no") and f"--{flag[4:].lstrip('_')}" in self.switches:
+            return f"--no{flag[4:].lstrip('_')}"
         if flag in self.switches and value.lower() in ("false", "f", "no", "n", "0"):
-            return None
+            return f"--no{flag[2:]}"
         if flag in self.switches and value.lower() in ("true", "t", "yes", "y", "1"):
             return flag
         if flag not in self._option_string_actions:
