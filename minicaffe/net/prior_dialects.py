@@ -15,7 +15,11 @@ from minicaffe.layers.forks.detection.detection_output import OFFSET_COUNTS
 from minicaffe.layers.forks.detection.prior_box import FACEBOXES, SSD, TEXTBOXES, PriorBox
 from minicaffe.net.node import Node
 
-_OPTIONS = {"DetectionOutput": "detection_output_param", "MultiBoxLoss": "multibox_loss_param"}
+_OPTIONS = {
+    "DetectionOutput": "detection_output_param",
+    "MultiBoxLoss": "multibox_loss_param",
+    "MultiBoxFocalLoss": "multibox_loss_param",
+}
 _NAMES = {SSD: "SSD", TEXTBOXES: "TextBoxes", FACEBOXES: "FaceBoxes"}
 
 

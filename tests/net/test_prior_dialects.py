@@ -64,3 +64,11 @@ def test_a_count_that_fits_two_needs_the_switch():
 def test_the_field_of_another_fork_leaves_no_choice():
     with pytest.raises(ShapeError, match="for each of 19 priors"):
         make_net(definition(TEXT, 38, stated=["denser_prior_boxes: false"] * 2))
+
+
+@pytest.mark.parametrize("loss", ["MultiBoxLoss", "MultiBoxFocalLoss"])
+def test_a_loss_chooses_too(loss):
+    heads = definition(TEXT, 38).rpartition("layer {")[0] + input_layer("label", (1, 1, 1, 8))
+    options = "multibox_loss_param { num_classes: 2 }"
+    net = make_net(heads + layer(loss, "loc conf priors label", "loss", options))
+    assert net.blobs["priors"].shape == (1, 2, 4 * 38)

@@ -9,12 +9,11 @@ from contextvars import ContextVar
 from pathlib import Path
 
 import numpy as np
-from google.protobuf import text_format
 
+from minicaffe.data.label_maps import read_label_map
 from minicaffe.errors import DefinitionError, FileError, printable
 from minicaffe.formats import files
 from minicaffe.layers.forks.detection import boxes, image_sizes
-from minicaffe.proto.annotations_pb2 import LabelMap
 from minicaffe.proto.detection_pb2 import DetectionOutputParameter
 
 _NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f/\\:*?"<>|%]')
@@ -22,14 +21,6 @@ _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _is_paused = ContextVar("is_paused", default=False)
 
 Detection = tuple[str, int, float, list[float]]  # image, label, score, and (x, y, width, height)
-
-
-def _read_names(path: str) -> dict[int, str]:
-    try:
-        found = text_format.Parse(files.read_text(path, "label map"), LabelMap())
-    except text_format.ParseError as error:
-        raise FileError(f"{path}:{printable(str(error))}") from None
-    return {item.label: item.name for item in found.item}
 
 
 @contextmanager
@@ -88,7 +79,9 @@ class ResultFiles:
                     f"{len(self._images)} image(s)"
                 )
             del self._images[save.num_test_image :]
-        names, self._names = _read_names(save.label_map_file), {}
+        items = reversed(read_label_map(save.label_map_file).item)  # a label's first name counts
+        names = {item.label: item.name for item in items if item.name and item.HasField("label")}
+        self._names: dict[int, str] = {}
         for label in range(options.num_classes):
             if label != options.background_label_id:
                 if label not in names:
