@@ -3,6 +3,7 @@
 Protobuf passes over such a field in silence, and keeps only the last of several values.
 """
 
+import math
 from collections import defaultdict
 from operator import methodcaller
 from typing import Any
@@ -45,10 +46,17 @@ class StoredDatum:
                 self.patched[_NAMES[number]].append((wire, field.data))
 
     def label(self) -> float:
+        if not self.patched:
+            return self.datum.label
         return self._number("label", " HDF5Data takes any labels.")
 
     def image(self, color: bool | None) -> np.ndarray:
         """Return C x H x W values. `color` is for encoded images."""
+        datum = self.datum
+        if not (self.patched or datum.encoded):  # the usual record, in as few steps as can be
+            shape, pixels = (datum.channels, datum.height, datum.width), datum.data
+            if min(shape) > 0 and len(pixels) == math.prod(shape):
+                return np.ndarray(shape, np.uint8, pixels)
         if self.is_encoded():
             return images.decode(self._pixels(), color)
         return self.values()
@@ -64,9 +72,9 @@ class StoredDatum:
     def values(self) -> np.ndarray:
         """Return the C x H x W values of a record that is not encoded."""
         datum = self.datum
-        shape = [datum.channels, datum.height, datum.width]
+        shape = datum.channels, datum.height, datum.width
         if self.patched:
-            shape = [self._size(axis) for axis in _AXES]
+            shape = self._size("channels"), self._size("height"), self._size("width")
         if pixels := self._pixels():
             values = np.frombuffer(pixels, np.uint8)
         elif patched := [name for name in ("data", "float_data") if name in self.patched]:

@@ -18,7 +18,7 @@ class SampleSource(Source):
     is_heavy = True
 
     def __init__(self, transform: Transform, augment: Augment | None = None) -> None:
-        self.transform, self.augment = transform, augment
+        self.transform, self.augment = transform, augment or None
 
     def read(self, item: Any) -> Sample:
         raise NotImplementedError

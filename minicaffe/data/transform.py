@@ -12,8 +12,10 @@ from minicaffe.errors import DataError, DefinitionError, ShapeError, shape_text
 from minicaffe.formats.blobs import read_binaryproto
 from minicaffe.proto.caffe_pb2 import TransformationParameter
 
+Window = tuple[slice, slice]  # an image's rows and columns; these run backwards to mirror it
+
 CHANCES = 3  # the random numbers that an image needs: two to place its crop, one to mirror it
-_CACHED_VALUES = 2**16  # so many stay in the cache from one operation to the next
+_CACHED_VALUES = 2**17  # so many stay in the cache from one operation to the next
 
 
 class Transform:
@@ -55,48 +57,64 @@ class Transform:
     def __call__(
         self, samples: Sequence[Sample], chances: np.ndarray | None, name: Callable[[int], str]
     ) -> tuple[np.ndarray, Sequence[Sample]]:
-        """Return a float32 batch, and the samples as they lie in it.
+        """Return a float32 batch, and the samples with their boxes and masks moved to match.
 
         `chances` has a row for each sample if the transform is random, and `name` says which.
         """
-        shapes = [sample.image.shape for sample in samples]
-        batch = np.empty((len(samples), *self._common_shape(shapes, name)), np.float32)
-        means = [] if self.mean_image is None else [Sample(self.mean_image)] * len(samples)
-        if self.crop or self.mirror or samples[0].boxes is not None:
-            rows = [[0.0] * CHANCES] * len(samples) if chances is None else chances.tolist()
-            samples = [self._placed(sample, *row) for sample, row in zip(samples, rows)]
-            means = [self._placed(mean, *row) for mean, row in zip(means, rows)]
+        images = [sample.image for sample in samples]
+        shapes = [image.shape for image in images]
+        batch = np.empty((len(images), *self._common_shape(shapes, name)), np.float32)
+        windows: list[Window] = []
+        is_annotated = samples[0].boxes is not None or samples[0].mask is not None
+        if self.crop or self.mirror or is_annotated:
+            windows = self._windows(shapes, chances)
+            images = [image[:, rows, columns] for image, (rows, columns) in zip(images, windows)]
         step = max(_CACHED_VALUES // batch[0].size, 1)
         for first in range(0, len(batch), step):
-            part = batch[first : first + step]
-            part[...] = _stacked(samples[first : first + step])
-            if means:
-                moved = self.crop or self.mirror
-                part -= _stacked(means[first : first + step]) if moved else means[0].image
-            if self.mean_values.size:
-                part -= self.mean_values
-            if self.scale != 1:
-                part *= self.scale
-        return batch, samples
+            some = slice(first, first + step)
+            self._fill(batch[some], images[some], windows[some])
+        return batch, [*map(self._moved, samples, windows)] if is_annotated else samples
 
-    def _placed(self, sample: Sample, down: float, across: float, flip: float) -> Sample:
+    def _windows(self, shapes: list[Shape], chances: np.ndarray | None) -> list[Window]:
+        sizes = np.array(shapes)[:, 1:]
+        spare = sizes - (self.crop or sizes)
+        starts, mirrored = spare // 2, [False] * len(sizes)
+        if chances is not None and self.random_crops:
+            starts = (chances[:, :2] * (spare + 1)).astype(int)
+        if chances is not None and self.mirror:
+            mirrored = (chances[:, 2] < 0.5).tolist()
+        edges = np.hstack([starts, starts + sizes - spare]).tolist()
+        return [
+            (slice(y1, y2), slice(x2 - 1, x1 - 1 if x1 else None, -1) if flips else slice(x1, x2))
+            for (y1, x1, y2, x2), flips in zip(edges, mirrored)
+        ]
+
+    def _moved(self, sample: Sample, window: Window) -> Sample:
+        if sample.boxes is None:
+            return sample.cut(*window)
         _, height, width = sample.image.shape
-        rows, columns = self.crop or (height, width)
-        top, left = (height - rows) // 2, (width - columns) // 2
-        if self.random_crops:
-            top, left = int(down * (height - rows + 1)), int(across * (width - columns + 1))
-        right, is_mirrored = left + columns, self.mirror and flip < 0.5
-        if sample.boxes is not None:
-            window = left / width, top / height, right / width, (top + rows) / height
-            kept = boxes.through(sample.boxes, window, self.emit)
-            corners = kept[CORNERS]
-            if is_mirrored:
-                corners[:, ::2] = 1 - corners[:, 2::-2]
-            if self.box_units is not None:
-                corners *= (columns, rows) * 2 / self.box_units
-            sample = sample._replace(boxes=kept)
-        backwards = slice(right - 1, left - 1 if left else None, -1)
-        return sample.cut(slice(top, top + rows), backwards if is_mirrored else slice(left, right))
+        rows, columns = range(height)[window[0]], range(width)[window[1]]
+        left, right = sorted((columns[0], columns[-1]))
+        edges = left / width, rows.start / height, (right + 1) / width, rows.stop / height
+        kept = boxes.through(sample.boxes, edges, self.emit)
+        corners = kept[CORNERS]
+        if columns.step < 0:
+            corners[:, ::2] = 1 - corners[:, 2::-2]
+        if self.box_units is not None:
+            corners *= (len(columns), len(rows)) * 2 / self.box_units
+        return sample.cut(*window)._replace(boxes=kept)
+
+    def _fill(self, part: np.ndarray, images: list[np.ndarray], windows: list[Window]) -> None:
+        part[...] = images if len(images) > 1 else images[0]
+        if self.mean_image is not None and windows:
+            for target, (rows, columns) in zip(part, windows):
+                target -= self.mean_image[:, rows, columns]
+        elif self.mean_image is not None:
+            part -= self.mean_image
+        elif self.mean_values.size:
+            part -= self.mean_values
+        if self.scale != 1:
+            part *= self.scale
 
     def _common_shape(self, shapes: list[Shape], name: Callable[[int], str]) -> Shape:
         first = None
@@ -113,10 +131,6 @@ class Transform:
                 )
         assert first is not None
         return first
-
-
-def _stacked(samples: Sequence[Sample]) -> np.ndarray:
-    return np.array([one.image for one in samples]) if len(samples) > 1 else samples[0].image
 
 
 def crop_of(options: TransformationParameter) -> Size | None:
