@@ -76,14 +76,16 @@ class Transform:
         return batch, [*map(self._moved, samples, windows)] if is_annotated else samples
 
     def _windows(self, shapes: list[Shape], chances: np.ndarray | None) -> list[Window]:
-        sizes = np.array(shapes)[:, 1:]
-        spare = sizes - (self.crop or sizes)
-        starts, mirrored = spare // 2, [False] * len(sizes)
-        if chances is not None and self.random_crops:
-            starts = (chances[:, :2] * (spare + 1)).astype(int)
+        mirrored = [False] * len(shapes)
         if chances is not None and self.mirror:
             mirrored = (chances[:, 2] < 0.5).tolist()
-        edges = np.hstack([starts, starts + sizes - spare]).tolist()
+        if not self.crop:
+            return [np.s_[:, ::-1] if flips else np.s_[:, :] for flips in mirrored]
+        spare = np.array(shapes)[:, 1:] - self.crop
+        starts = spare // 2
+        if chances is not None and self.random_crops:
+            starts = (chances[:, :2] * (spare + 1)).astype(int)
+        edges = np.hstack([starts, starts + self.crop]).tolist()
         return [
             (slice(y1, y2), slice(x2 - 1, x1 - 1 if x1 else None, -1) if flips else slice(x1, x2))
             for (y1, x1, y2, x2), flips in zip(edges, mirrored)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from minicaffe.formats.files import why_absent
+from minicaffe.glog import logger
 from minicaffe.proto.caffe_pb2 import LayerParameter
 from minicaffe.proto.definition import LayerDefinition
 
@@ -50,6 +52,17 @@ def as_input(definition: LayerDefinition, given: Mapping[str, Shape]) -> LayerDe
     for name in old.top:
         param.input_param.shape.add(dim=shapes[name])
     return LayerDefinition(param, definition.place)
+
+
+def if_absent(definition: LayerDefinition) -> LayerDefinition:
+    """Return a stand-in, with a warning, for a reader whose source is absent. Others stay."""
+    param = definition.param
+    source = getattr(param, READERS[param.type]).source if param.type in READERS else ""
+    problem = source and why_absent(source, "source")
+    if not problem or not (stand_in := as_input(definition, {})):
+        return definition
+    logger.warning("%s: %s Its shapes come from its options.", definition.describe(), problem)
+    return stand_in
 
 
 def _image_shape(param: LayerParameter, options: Any) -> Shape:
