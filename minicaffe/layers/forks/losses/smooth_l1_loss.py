@@ -14,7 +14,7 @@ _LOSS = Reduce(
 )
 _GRADIENT = Map(f"dx = share * weight * outer * inner * vmax(vmin({_GAP} / knee, 1.0f), -1.0f)")
 _ONE = View.of([1])
-_DIVISOR_FIELDS = ("normalization", "normalize")
+_DIVISOR_FIELDS = ("normalization", "normalize", "pre_fixed_normalizer")
 
 
 @register("SmoothL1Loss")
