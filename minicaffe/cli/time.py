@@ -35,7 +35,9 @@ def time(parser: Parser) -> None:
     definition = common.read_model(flags)
     if flags.phase == "TRAIN":  # Caffe times the backward pass of a net without a loss too
         nodes = common.wire_model(flags, definition).nodes
-        definition.param.force_backward |= not any(node.runs_backward for node in nodes)
+        definition.param.force_backward |= not any(
+            node.runs_backward or node.layer.refuses_backward for node in nodes
+        )
     net = common.load_model(flags, definition)
     common.feed_random_inputs(net)
     with device.public_call(), result_files.paused():

@@ -1,7 +1,6 @@
 """Reads a net from files or from buffers, in the ways that OpenCV's functions take them."""
 
 import os
-import re
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,6 @@ from minicaffe.layers import registry
 from minicaffe.proto.caffe_pb2 import TEST, NetState
 
 _BUFFERS = (bytes, bytearray, memoryview, np.ndarray)
-_UNKNOWN_BLOCK = re.compile(r'unknown field "\w+_param" in a layer')
 
 
 def read(prototxt: Any, caffemodel: Any) -> tuple[Table, str]:
@@ -27,7 +25,7 @@ def read(prototxt: Any, caffemodel: Any) -> tuple[Table, str]:
     problems: list[Problem] = []
     net = read_net(_source(prototxt, "bufferProto"), registry.declared_blocks(), problems)
     for problem in problems:
-        if not _UNKNOWN_BLOCK.search(problem.text):
+        if not problem.unknown_field.endswith("_param"):
             raise DefinitionError(str(problem))
         logger.warning("%s It is skipped, as in OpenCV.", problem)
     layers = select_layers(net, state_for(net, TEST, NetState(phase=TEST)))

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from google.protobuf import text_format
@@ -43,6 +43,7 @@ class Problem:
     text: str
     layer_place: str = ""  # where the layer that it is in begins
     is_from_fork: bool = False
+    unknown_field: str = ""  # its name, if that is what is wrong
 
     def __str__(self) -> str:
         return f"{self.place}: {self.text}"
@@ -78,7 +79,8 @@ def merge_fields(fields: list[Field], message: Message, scope: Scope) -> Iterato
     for field in fields:
         descriptor = message.DESCRIPTOR.fields_by_name.get(field.name)
         if descriptor is None:
-            yield scope.problem(field, _unknown(field.name, message.DESCRIPTOR, scope))
+            problem = scope.problem(field, _unknown(field.name, message.DESCRIPTOR, scope))
+            yield replace(problem, unknown_field=field.name)
             continue
         target = getattr(message, field.name)
         repeated = hasattr(target, "extend")

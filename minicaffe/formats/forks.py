@@ -12,39 +12,28 @@ TUNING_BLOCKS = ("quantization_param", "split_param")  # of a layer; read, and t
 UNREAD_BLOCK = "net_quantization_param"  # TI's, which is not in the schema: its fields never count
 
 _TYPES = {
-    "SSD (weiliu89/caffe)": "AnnotatedData MultiBoxLoss DetectionEvaluate VideoData",
-    "MobileNet-YOLO (eric612)": (
-        "Reorg RegionLoss Yolov3 YoloDetectionOutput Yolov3DetectionOutput"
-    ),
-    "darknet2caffe (ChenYingpeng)": "Mish",
-    "R-FCN (daijifeng001/caffe-rfcn)": "SmoothL1LossOHEM SoftmaxWithLossOHEM",
+    "SSD (weiliu89/caffe)": "VideoData",
+    "MobileNet-YOLO (eric612)": "RegionLoss Yolov3",
     "py-RFCN-priv (soeaver)": "InnerProductBlob ROIMaskPooling",
     "SegNet and ENet": "DenseImageData",
     "DeepLab and PSPNet": (
         "ImageSegData SegAccuracy MatWrite DenseCRF DomainTransform BiasChannel "
         "AdaptiveBiasChannel UniqueLabel"
     ),
-    "waifu2x (lltcggie/caffe)": "SeLu",
+    "waifu2x (lltcggie/caffe)": "SeLu SeLuDropout",
+    "Intel's (intel/caffe)": "EvalDetection",
 }
 _FIELDS = {
-    "SSD (weiliu89/caffe)": (
-        "annotated_data_param multibox_loss_param detection_evaluate_param video_data_param "
-        "resize_param noise_param distort_param expand_param emit_constraint"
-    ),
-    "MobileNet-YOLO (eric612)": (
-        "reorg_param region_loss_param yolov3_param yolo_detection_output_param "
-        "yolov3_detection_output_param"
-    ),
-    "darknet2caffe (ChenYingpeng)": "mish_param",
-    "R-FCN (daijifeng001/caffe-rfcn)": "pre_fixed_normalizer",
+    "SSD (weiliu89/caffe)": "video_data_param noise_param",
+    "MobileNet-YOLO (eric612)": "region_loss_param yolov3_param",
     "py-RFCN-priv (soeaver)": "inner_product_blob_param roi_mask_pooling_param",
-    "SegNet and ENet": "dense_image_data_param weight_by_label_freqs class_weighting",
+    "SegNet and ENet": "dense_image_data_param",
     "DeepLab and PSPNet": (
         "seg_accuracy_param mat_write_param dense_crf_param domain_transform_param "
         "bias_channel_param adaptive_bias_channel_param unique_label_param scale_factors "
         "crop_width crop_height label_type"
     ),
-    "RefineDet (sfzhang15)": "objectness_score",
+    "Intel's (intel/caffe)": "eval_detection_param per_fla_fuse",
 }
 _FORK_OF = {
     name: fork

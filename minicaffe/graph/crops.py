@@ -35,18 +35,21 @@ def align_crops(layers: Sequence[LayerDefinition]) -> list[LayerDefinition]:
     """Return `layers` with the offsets of each AutoCrop filled in.
 
     A Crop without crop_param cuts at 0 in Caffe, but is an AutoCrop in some forks. Only its
-    author knows which is meant, so it gets a warning where the two differ.
+    author knows which is meant, so it gets a warning where the two differ. But CRF-as-RNN's own
+    layer shows its fork.
     """
     if not any(_is_open(layer.param) for layer in layers):
         return list(layers)
     maps: dict[str, list[_Map]] = {}  # by blob, for rows and for columns
+    is_crf = any(layer.param.type == "MultiStageMeanfield" for layer in layers)
     aligned = []
     for layer in layers:
         param = layer.param
         sources = [maps.get(name) or [_Map(name)] * 2 for name in param.bottom]
         if _is_open(param) and len(sources) == 2:
-            param = _with_offsets(layer, *sources)
-            layer = replace(layer, param=param) if param.type == "AutoCrop" else layer
+            aligns = is_crf or param.type == "AutoCrop"
+            param = _with_offsets(layer, *sources, warns=not aligns)
+            layer = replace(layer, param=param) if aligns else layer
         moved = [
             _through(param, axis, one) for axis, one in enumerate(sources[0] if sources else ())
         ]
@@ -60,7 +63,9 @@ def _is_open(param: LayerParameter) -> bool:
     return param.type in ("Crop", "AutoCrop") and not param.HasField("crop_param")
 
 
-def _with_offsets(layer: LayerDefinition, source: list[_Map], model: list[_Map]) -> LayerParameter:
+def _with_offsets(
+    layer: LayerDefinition, source: list[_Map], model: list[_Map], warns: bool
+) -> LayerParameter:
     param = deepcopy(layer.param)
     try:
         offsets = list(map(_offset, source, model))
@@ -72,10 +77,10 @@ def _with_offsets(layer: LayerDefinition, source: list[_Map], model: list[_Map])
             "in crop_param { offset: 0 }."
         ) from None
     param.crop_param.offset.extend(offsets[: len(set(offsets))])
-    if param.type == "Crop" and any(offsets):
+    if warns and any(offsets):
         logger.warning(
             "%s: has no crop_param, so it cuts at offset 0, but its bottoms align at offset %s. If "
-            "the net is from the fork of HED, FCN or CRF-as-RNN, its results are shifted: change "
+            "the net is from the fork of HED or FCN, its results are shifted: change "
             'the type to "AutoCrop". If 0 is meant, add crop_param { offset: 0 }.',
             *(layer.describe(), " and ".join(map(str, param.crop_param.offset))),
         )

@@ -66,6 +66,11 @@ class BaseLayer:
         """Say whether a bottom can get a gradient at all. Labels and indices cannot."""
         return type(self).backward is not BaseLayer.backward
 
+    @property
+    def refuses_backward(self) -> bool:
+        """Whether it ought to pass a gradient back, but cannot, and so raises."""
+        return False
+
     def layout(self) -> Layout:
         """Say how the values may lie at the present shapes, on the device in use."""
         return self.traits.layout

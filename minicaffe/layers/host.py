@@ -35,6 +35,10 @@ class HostLayer(BaseLayer):
     def has_gradient(self, bottom_index: int) -> bool:
         return not self.is_discrete
 
+    @property
+    def refuses_backward(self) -> bool:
+        return not self.is_discrete and type(self).gradients is HostLayer.gradients
+
     def forward(self, bottom: Blobs, top: Blobs) -> None:
         with np.errstate(all="ignore"):  # an untrained net's values may overflow, as on a device
             results = self.compute(*self._read(bottom))

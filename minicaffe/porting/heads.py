@@ -9,6 +9,7 @@ from minicaffe.layers.loss import LossOnSoftmax
 from minicaffe.proto.caffe_pb2 import LayerParameter
 
 _ON_SIGMOID = ("SigmoidCrossEntropyLoss", "DiceLoss")
+_PREDICTIONS = {"ContrastiveLoss": 2, "TripletLoss": 3}  # other layers judge their first bottom
 
 
 def class_of(param: LayerParameter) -> type[BaseLayer]:
@@ -21,7 +22,7 @@ def predictions_of(judge: LayerParameter) -> list[str]:
     """Return the bottoms of a loss or a metric that are the net's own work, and not labels."""
     if issubclass(class_of(judge), MultiBoxLoss):
         return judge.bottom[:3]
-    return judge.bottom[: 2 if judge.type == "ContrastiveLoss" else 1]
+    return judge.bottom[: _PREDICTIONS.get(judge.type, 1)]
 
 
 def heads_for(

@@ -111,6 +111,23 @@ def test_a_crop_without_options_cuts_at_0_and_names_the_other_offset(cli):
     assert CLEAN in cli("check net.prototxt")
 
 
+def test_crf_as_rnns_own_layer_shows_that_its_crops_align():
+    crf = layer(
+        "MultiStageMeanfield", "y y x", "q", "multi_stage_meanfield_param { num_iterations: 2 }"
+    )
+    net = make_net(down_and_up(layer("Crop", "up x", "y") + crf))
+    net.forward(x=X, end="y")
+    assert_close(net.blobs["y"].data, net.blobs["up"].data[:, :, 5:11, 4:12])
+
+
+def test_a_net_without_a_backward_pass_is_timed_forward(cli):
+    write(
+        input_layer("x", X.shape)
+        + layer("Resample", "x", "y", "resample_param { width: 3 height: 3 }")
+    )
+    assert "Average Forward pass" in cli("time --model net.prototxt --iterations 1")
+
+
 def test_prior_boxes_at_opencvs_offsets():
     def boxes(sizes):
         options = f"{sizes} img_size: 10 offset_w: [0.5, 1] offset_h: [0.5, 0]"

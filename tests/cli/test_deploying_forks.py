@@ -53,23 +53,23 @@ def test_a_detectors_train_net_gets_a_detection_output(cli):
 @pytest.mark.parametrize(
     ("ending", "types"),
     [
-        (layer("MarginInnerProduct", "features label", "scores"), []),
+        (layer("MarginInnerProduct", "features label", "scores"), ["InnerProduct", "Softmax"]),
         (
             layer("LabelSpecificAdd", "features label", "features")
             + layer("Scale", "features", "scores"),
-            [],
+            ["Scale", "Softmax"],
         ),
         (layer("Crop", "features label", "scores"), ["Crop", "Softmax"]),
     ],
     ids=["margin", "in place", "only the labels' shape"],
 )
-def test_a_net_ends_before_the_labels_enter_its_scores(cli, ending, types):
+def test_the_labels_leave_a_nets_scores(cli, ending, types):
     Path("net.prototxt").write_text(
         FEATURES + ending + layer("SoftmaxWithLoss", "scores label", "loss")
     )
     cli("deploy net.prototxt deploy.prototxt")
     found = [one.param.type for one in read_net("deploy.prototxt").layers]
-    assert found == ["Input"] * (1 + bool(types)) + ["InnerProduct", *types]
+    assert found == ["Input"] * (1 + ("Crop" in types)) + ["InnerProduct", *types]
 
 
 @pytest.mark.parametrize(
@@ -85,3 +85,9 @@ def test_a_net_ends_before_the_labels_enter_its_scores(cli, ending, types):
 def test_a_loss_leaves_what_it_has_inside(cli, loss, last):
     net = deployed(cli, FEATURES + layer(loss, "features label", "loss"))
     assert (net.inputs, net.layers[-1].type) == (["x"], last)
+
+
+def test_all_three_of_a_triplet_stay(cli):
+    names = ("anchor", "positive", "negative")
+    text = "".join(input_layer(name, (2, 3)) + layer("TanH", name, name[0]) for name in names)
+    assert deployed(cli, text + layer("TripletLoss", "a p n", "loss")).outputs == ["a", "n", "p"]
