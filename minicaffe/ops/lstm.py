@@ -36,5 +36,5 @@ def step_gradient(
 
 
 def _named(prefix: str, gates: View) -> dict[str, View]:
-    gates = gates.reshape(gates.shape[0], 4, -1)
+    gates = gates.split(1, 4, gates.shape[1] // 4)
     return {f"{prefix}{index}": gates[:, index] for index in range(4)}

@@ -86,6 +86,14 @@ def test_lstm_starts_each_pass_afresh_at_any_size():
         assert_matches_reference(net)
 
 
+@pytest.mark.parametrize("shape", [(0, 2, 3), (4, 0, 3)])
+def test_lstm_of_nothing(shape):
+    net = one_layer("Lstm", LSTM, np.zeros(shape))
+    assert net.forward()["y0"].shape == (*shape[:2], 5)
+    net.backward()
+    assert not any(blob.diff.any() for blob in net.params["it"])
+
+
 def test_with_markers_lstm_remembers_as_caffes_does():
     marks = np.ones_like(MARKS)
     ours = randomise_params(one_layer("Lstm", LSTM, STEPS, marks.ravel()))

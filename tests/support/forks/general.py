@@ -11,6 +11,7 @@ CASES = [
     Case("ReLU6", "", [9 * X]),
     Case("Mish", "", [4 * X]),
     Case("Insanity", "phase: TEST insanity_param { lb: 3 ub: 5 }", [X]),
+    Case("Insanity", "insanity_param { lb: 4 ub: 4 }", [X]),
     Case("Permute", "permute_param { order: 0 order: 2 order: 3 order: 1 }", [X]),
     Case("Transpose", "transpose_param { dim: [3, 2, 0, 1] }", [X]),
     Case("Reverse", "", [STEPS]),
@@ -46,9 +47,10 @@ def mish(layer, bottoms, params):
 
 @reference("Insanity")
 def insanity(layer, bottoms, params):
-    """In TEST."""
+    """In TEST, or with nothing left to chance."""
     (x,), low, high = bottoms, layer.insanity_param.lb, layer.insanity_param.ub
-    divisor = np.where(x > 0, 1, (high - low) / (np.log(abs(high)) - np.log(abs(low))))
+    mean = low if low == high else (high - low) / (np.log(abs(high)) - np.log(abs(low)))
+    divisor = np.where(x > 0, 1, mean)
     return [x / divisor], lambda dy: [dy / divisor]
 
 
