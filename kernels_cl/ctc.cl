@@ -75,7 +75,7 @@ INLINE float log_add(float a, float b, float c) {
 
 // A work-group takes one sequence. It fills table[n][i][j] with the chance of the paths that are in
 // state j at step i, both counted from the end if `backwards`. Each row is divided by the largest
-// value of the row before, since the logarithms of a long sequence would grow and lose their digits.
+// value of the row before: the logarithms of a long sequence would grow, and lose their digits.
 kernel void walk(global float *table, global float *costs, int backwards, BATCH) {
     local float shared[LARGEST_GROUP];
     const int n = get_group_id(0), count = steps[n], last = 2 * (int)lengths[n];
@@ -90,11 +90,13 @@ kernel void walk(global float *table, global float *costs, int backwards, BATCH)
             const int k = class_of(targets, z, n, state);
             float arriving = j < 2 ? 0 : NEVER;
             if (i) {
-                const bool skips = j > 1 && k != class_of(targets, z, n, state + (backwards ? 2 : -2));
+                const int far_state = backwards ? state + 2 : state - 2;
+                const bool skips = j > 1 && k != class_of(targets, z, n, far_state);
                 global const float *before = table + at - z.states;
                 arriving = log_add(before[0], j ? before[-1] : NEVER, skips ? before[-2] : NEVER);
             }
-            const float value = arriving - divisor + log_chance(scores[row * z.classes + k], peak, log_sum);
+            const float chance = log_chance(scores[row * z.classes + k], peak, log_sum);
+            const float value = arriving - divisor + chance;
             table[at] = value;
             high = vmax(high, value);
         }
@@ -125,11 +127,13 @@ kernel void subtract_shares(global float *dx, global const float *weight,
     scores += row * z.classes;
     const float peak = peaks[row], log_sum = log(sums[row]);
     // Both tables have counted this step's chance.
-#define THROUGH(state) \
-    (prefixes[state] - log_chance(scores[class_of(targets, z, n, state)], peak, log_sum) + suffixes[last - state])
+#define THROUGH(state)                                                                       \
+    (prefixes[state] - log_chance(scores[class_of(targets, z, n, state)], peak, log_sum) +   \
+     suffixes[last - state])
     float high = -INFINITY, sum = 0;
     for (int state = 0; state <= last; ++state) high = vmax(high, THROUGH(state));
     for (int state = 0; state <= last; ++state) sum += exp(THROUGH(state) - high);
+    dx += row * z.classes;
     for (int state = 0; state <= last; ++state)
-        dx[row * z.classes + class_of(targets, z, n, state)] -= *weight / sum * exp(THROUGH(state) - high);
+        dx[class_of(targets, z, n, state)] -= *weight / sum * exp(THROUGH(state) - high);
 }
