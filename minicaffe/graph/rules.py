@@ -8,6 +8,8 @@ from minicaffe.errors import DefinitionError
 from minicaffe.proto.caffe_pb2 import TRAIN, NetState, NetStateRule
 from minicaffe.proto.definition import LayerDefinition, NetDefinition
 
+_NO_DATA = ("Parameter", "ContinuationIndicator")  # though they have no bottom
+
 
 def select_layers(net: NetDefinition, state: NetState) -> list[LayerDefinition]:
     """Return copies of the layers that `state` includes, each with its phase set."""
@@ -23,7 +25,7 @@ def select_layers(net: NetDefinition, state: NetState) -> list[LayerDefinition]:
 
 def data_layers(layers: Sequence[LayerDefinition]) -> list[LayerDefinition]:
     """Return the layers that feed a net. DummyData beside real data only holds constants."""
-    found = [one for one in layers if not one.param.bottom and one.param.type != "Parameter"]
+    found = [one for one in layers if not one.param.bottom and one.param.type not in _NO_DATA]
     return [layer for layer in found if layer.param.type != "DummyData"] or found
 
 

@@ -55,11 +55,13 @@ def deploy_net(
         for name in source.param.top
         if name in needed
     ]
+    for one in inputs[:1]:  # a shape that was given has a batch size of its own
+        batch = (*one.param.input_param.shape[0].dim, batch)[0]
     if not kept and not heads:
         raise DefinitionError(f"{net.path}: no layer is left once data and losses are taken out")
     return NetDefinition(
         NetParameter(name=net.param.name),
-        [*inputs, *map(_stripped, kept), *map(LayerDefinition, heads)],
+        [*inputs, *(_stripped(layer, batch) for layer in kept), *map(LayerDefinition, heads)],
     )
 
 
@@ -132,7 +134,7 @@ def _outputs(layers: Sequence[LayerDefinition], labels: set[str]) -> set[str]:
     return unread
 
 
-def _stripped(layer: LayerDefinition) -> LayerDefinition:
+def _stripped(layer: LayerDefinition, batch: int) -> LayerDefinition:
     param = deepcopy(layer.param)
     for name in _FOR_TRAINING:
         param.ClearField(name)
@@ -146,6 +148,8 @@ def _stripped(layer: LayerDefinition) -> LayerDefinition:
         param.batch_norm_param.ClearField("use_global_stats")  # it then goes by the phase
     if param.HasField("detection_output_param"):  # its list of images is the test set's
         param.detection_output_param.ClearField("save_output_param")
+    if param.HasField("continuation_indicator_param"):
+        param.continuation_indicator_param.batch_size = batch
     return LayerDefinition(param, layer.place, layer.blocks)
 
 

@@ -135,3 +135,21 @@ def test_deploy_drops_a_forks_data_layer_and_all_that_needs_labels(cli):
     )
     cli("deploy train.prototxt deploy.prototxt --shape data=1,3,8,8")
     assert list(minicaffe.Net("deploy.prototxt").blobs) == ["data", "scores", "prob"]
+
+
+@pytest.mark.parametrize("size", ["--batch_size 2", "--shape data=2,5,3"])
+def test_deploy_keeps_a_text_readers_markers(cli, size):
+    Path("train.prototxt").write_text(
+        """layer { name: "in" type: "DummyData" top: "data" top: "label"
+                   dummy_data_param { shape { dim: [8, 5, 3] } shape { dim: [8, 2] } } }
+           layer { name: "cont" type: "ContinuationIndicator" top: "cont"
+                   continuation_indicator_param { time_step: 5 batch_size: 8 } }
+           layer { name: "x" type: "Permute" bottom: "data" top: "x" permute_param { order: 1 } }
+           layer { name: "y" type: "LSTM" bottom: "x" bottom: "cont" top: "y"
+                   recurrent_param { num_output: 4 } }
+           layer { name: "loss" type: "WarpCTCLoss" bottom: "y" bottom: "label" top: "loss" }
+           layer { name: "acc" type: "CTCGreedyDecoder" bottom: "y" bottom: "label" top: "acc" }"""
+    )
+    cli(f"deploy train.prototxt deploy.prototxt {size}")
+    net = minicaffe.Net("deploy.prototxt", minicaffe.TEST)
+    assert (net.inputs, net.outputs, net.blobs["y"].shape) == (["data"], ["y"], (5, 2, 4))
