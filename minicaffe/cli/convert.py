@@ -84,6 +84,9 @@ def store_images(
             path = flags.root + entry.name
             try:
                 with lists.at_line(flags.list, entry):
+                    if index > count and not os.path.lexists(path):
+                        # Only the first is explained: that takes a search of its whole folder.
+                        raise FileError(f"{path}: the image does not exist.")
                     image = images.read_image(path, not flags.gray)
             except (FileError, DataError) as error:
                 if not skip_unreadable:

@@ -1,5 +1,6 @@
 """`minicaffe convert_annoset`: a database of images and their boxes, for AnnotatedData."""
 
+import os
 from argparse import Namespace
 
 from minicaffe.cli.convert import add_image_flags, parse_image_flags, store_images
@@ -9,7 +10,6 @@ from minicaffe.data.images import Size
 from minicaffe.data.label_maps import classes_by_name
 from minicaffe.data.resize import MAX_SIDE
 from minicaffe.errors import UsageError
-from minicaffe.formats.files import why_absent
 from minicaffe.glog import logger
 from minicaffe.proto.annotations_pb2 import AnnotatedDatum
 from minicaffe.proto.caffe_pb2 import Datum
@@ -52,9 +52,11 @@ def _store_boxes(flags: Namespace) -> None:
 
     def record(entry: lists.Entry, datum: Datum, size: Size) -> AnnotatedDatum:
         path, datum.label = flags.root + names[entry], -1
-        if problem := why_absent(path, "annotation file"):
-            logger.warning("%s:%d: %s The image gets no boxes.", flags.list, entry.line, problem)
-        groups = [] if problem else annotations.read_groups(path, flags.label_type, classes, size)
+        if os.path.lexists(path):
+            groups = annotations.read_groups(path, flags.label_type, classes, size)
+        else:
+            groups, place = [], f"{flags.list}:{entry.line}"
+            logger.warning("%s: %s does not exist, so the image gets no boxes", place, path)
         return AnnotatedDatum(datum=datum, type=AnnotatedDatum.BBOX, annotation_group=groups)
 
     store_images([*names], flags, lambda size: _new_size(size, flags), record, skip_unreadable=True)

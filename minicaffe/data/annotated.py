@@ -30,12 +30,14 @@ class AnnotatedSource(RecordSource):
 
     def measure(self, item: Record, batch_size: int) -> Sample:
         first = super().measure(item, batch_size)
-        labels = (batch_size, 1) if first.boxes is None else (max(len(first.boxes), 1), 8)
-        self.shapes = self.shapes[0], (1, 1, *labels) if self.has_boxes else (*labels, 1, 1)
+        if first.boxes is None:
+            self.shapes = self.shapes[0], (batch_size, 1, 1, 1)
+        else:
+            self.shapes = self.shapes[0], (1, 1, max(len(first.boxes), 1), 8)
         return first
 
-    def read(self, item: Record) -> Sample:
-        record = _parsed(item[1])
+    def sample(self, contents: bytes) -> Sample:
+        record = _parsed(contents)
         if self.has_boxes is None:
             self.has_boxes = record.HasField("type")
         datum = StoredDatum(record.datum.SerializeToString())

@@ -4,6 +4,7 @@ import json
 import math
 import os
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -73,10 +74,11 @@ def _class_of(one: _Object, classes: Mapping[str, int]) -> int:
         if one.kind not in classes.values():
             logger.warning("%s: the label map has no class %d", one.place, one.kind)
         return one.kind
-    if one.kind not in classes:
-        hint = did_you_mean(one.kind[:100], classes)
-        raise DataError(f"{one.place}: the label map has no name {quoted(one.kind)}.{hint}")
-    return classes[one.kind]
+    name = unicodedata.normalize("NFC", one.kind)
+    if name not in classes:
+        hint = did_you_mean(name[:100], classes)
+        raise DataError(f"{one.place}: the label map has no name {quoted(name)}.{hint}")
+    return classes[name]
 
 
 def _number(value: Any, what: str, place: str) -> float:
@@ -189,10 +191,10 @@ def _from_text(path: str) -> _Contents:
 def _text_objects(path: str) -> Iterator[_Object]:
     for number, line in lists.lines_of(read_text(path, _WHAT, MAX_BYTES)):
         place = f"{path}:{number}"
-        # Where spaces or semicolons part the numbers, a comma may be a decimal mark, and stays.
-        words = re.split(r"[\s;]+", line.strip(",;\t "), maxsplit=99)
+        # Commas part the numbers only where nothing else does: one may be a decimal mark.
+        words = re.split(r"[\s;]+", line.strip(",;\t "), maxsplit=5)
         if len(words) != 5:
-            words = re.split(r"[\s,;]+", line.strip(",;\t "), maxsplit=99)
+            words = [word.strip() for word in line.strip(",;\t ").split(",", maxsplit=5)]
         if len(words) != 5:
             raise DataError(f'{place}: expected "{_TEXT_LINE}", but found {quoted(line)}')
         kind, *rest = (lists.unquoted(word.rstrip(",")) for word in words)

@@ -101,7 +101,7 @@ class StoredDatum:
         return self.datum.data
 
     def _size(self, axis: str) -> int:
-        size = self._number(axis, " SSD's AnnotatedDatum looks so too.")
+        size = self._number(axis, " SSD's AnnotatedDatum looks so too: AnnotatedData reads it.")
         if not float(size).is_integer():
             raise DataError(f"`{axis}` is {size:g}, which is no size. {_PATCHED}")
         return int(size)

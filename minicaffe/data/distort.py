@@ -8,6 +8,7 @@ from minicaffe.data import images
 from minicaffe.errors import DataError, DefinitionError
 from minicaffe.proto.annotations_pb2 import DistortionParameter
 
+_SHIFTS = ("brightness", "hue")  # the other changes are factors
 _HUE, _SATURATION = 0, 1  # their channels in OpenCV's HSV
 
 
@@ -18,24 +19,19 @@ class Distort:
             if not (0 <= value <= 1 if is_chance else 0 <= value < math.inf):
                 wanted = "from 0 to 1" if is_chance else "finite, and 0 or more"
                 raise DefinitionError(f"distort_param.{field.name} must be {wanted}, not {value:g}")
-        # Each change's chance, and the range of its amount.
-        self.changes = {
-            "brightness": (
-                options.brightness_prob,
-                -options.brightness_delta,
-                options.brightness_delta,
-            ),
-            "contrast": (options.contrast_prob, options.contrast_lower, options.contrast_upper),
-            "saturation": (
-                options.saturation_prob,
-                options.saturation_lower,
-                options.saturation_upper,
-            ),
-            "hue": (options.hue_prob, -options.hue_delta, options.hue_delta),
-        }
-        for name, (chance, lower, upper) in self.changes.items():
-            if chance and lower > upper:
-                raise DefinitionError(f"distort_param.{name}_lower is above {name}_upper")
+        # Each change's chance, and the range of its amount, in one of the two orders.
+        self.changes: dict[str, tuple[float, float, float]] = {}
+        for name in ("brightness", "contrast", "saturation", "hue"):
+            if name in _SHIFTS:
+                upper = getattr(options, f"{name}_delta")
+                lower = -upper
+            else:
+                lower, upper = getattr(options, f"{name}_lower"), getattr(options, f"{name}_upper")
+            # A shift of 0 is left out, since even that would lose a little on the way to HSV.
+            if (chance := getattr(options, f"{name}_prob")) and (upper or name not in _SHIFTS):
+                if lower > upper:
+                    raise DefinitionError(f"distort_param.{name}_lower is above {name}_upper")
+                self.changes[name] = chance, lower, upper
         self.shuffle_chance = options.random_order_prob
 
     def check(self, image: np.ndarray) -> None:
@@ -47,13 +43,11 @@ class Distort:
 
     def __call__(self, image: np.ndarray, random: np.random.Generator) -> np.ndarray:
         self.check(image)
-        coin, shuffle, *chances = random.random(2 + 2 * len(self.changes)).tolist()
+        (coin, shuffle), *draws = random.random((1 + len(self.changes), 2)).tolist()
         amounts = {
             name: lower + (upper - lower) * amount
-            for (name, (chance, lower, upper)), drawn, amount in zip(
-                self.changes.items(), chances[::2], chances[1::2]
-            )
-            if drawn < chance and (lower or upper or name in ("contrast", "saturation"))
+            for (name, (chance, lower, upper)), (drawn, amount) in zip(self.changes.items(), draws)
+            if drawn < chance
         }
         if coin < 0.5 and "contrast" in amounts:
             amounts["contrast"] = amounts.pop("contrast")  # it goes last
@@ -70,7 +64,7 @@ def _changed(pixels: np.ndarray, name: str, amount: float) -> np.ndarray:
     cv2 = images.opencv()
     # OpenCV's rounding overflows past 2^31, and here all values are at 0 or 255 long before.
     amount = min(max(amount, -1e3), 1e3)
-    factor, shift = (1, amount) if name in ("brightness", "hue") else (amount, 0)
+    factor, shift = (1, amount) if name in _SHIFTS else (amount, 0)
 
     def linear(values: np.ndarray) -> np.ndarray:
         return cv2.addWeighted(values, factor, values, 0, shift)  # faster than a look-up table

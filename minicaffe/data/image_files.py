@@ -45,9 +45,9 @@ class ImageSource(SampleSource):
             start = 0
 
     def read(self, item: Entry) -> Sample:
-        with lists.about_name(item.name):
+        with lists.at_line(self.path, item):
             image = images.read_image(self.root + item.name, self.color, self.size)
         return Sample(image, item.label)
 
     def name(self, item: Entry) -> str:
-        return f"{self.path}:{item.line}"
+        return f"{self.path}:{item.line}: {item.name}"

@@ -1,6 +1,7 @@
 """SSD's label maps: text files with an `item { name: ... label: ... }` for each class."""
 
 import os
+import unicodedata
 
 from minicaffe.errors import DataError
 from minicaffe.formats.diagnose import Scope, merge_fields
@@ -26,7 +27,8 @@ def classes_by_name(path: StrPath, unique: bool) -> dict[str, int]:
     for number, item in enumerate(read_label_map(path).item, 1):
         if not (item.name and item.HasField("label")):
             raise DataError(f"{path}: item {number} needs a name and a label")
-        if unique and item.name in classes:
-            raise DataError(f"{path}: the name {quoted(item.name)} is listed twice")
-        classes[item.name] = item.label
+        name = unicodedata.normalize("NFC", item.name)
+        if unique and name in classes:
+            raise DataError(f"{path}: the name {quoted(name)} is listed twice")
+        classes[name] = item.label
     return classes

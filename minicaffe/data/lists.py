@@ -133,22 +133,13 @@ def root_prefix(root: str, first_name: str) -> str:
 def at_line(path: StrPath, entry: Entry) -> Iterator[None]:
     """Put a list's name and line in front of any error about the file that the line names."""
     try:
-        with about_name(entry.name):
-            yield
-    except MinicaffeError as error:
-        raise type(error)(f"{path}:{entry.line}: {error}") from None
-
-
-@contextmanager
-def about_name(name: str) -> Iterator[None]:
-    """If a listed file cannot be read, add what is odd about its name."""
-    try:
         yield
-    except FileError as error:
-        raise FileError(f"{error}{_oddity(name)}") from None
+    except MinicaffeError as error:
+        hint = _about_name(entry.name) if isinstance(error, FileError) else ""
+        raise type(error)(f"{path}:{entry.line}: {error}{hint}") from None
 
 
-def _oddity(name: str) -> str:
+def _about_name(name: str) -> str:
     if "\\" in name and os.sep == "/":
         return ' Write the path with "/".'
     if re.search(r"\.\w{2,4}[\s,;]+[^.]+$", name):

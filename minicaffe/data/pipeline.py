@@ -21,6 +21,7 @@ class SampleSource(Source):
         self.transform, self.augment = transform, augment or None
 
     def read(self, item: Any) -> Sample:
+        """Decode a record. An error names it."""
         raise NotImplementedError
 
     def name(self, item: Any) -> str:
@@ -33,8 +34,8 @@ class SampleSource(Source):
 
     def measure(self, item: Any, batch_size: int) -> Sample:
         """Set `shapes` from the first record, and return its sample as it is stored."""
+        sample = self.read(item)
         try:
-            sample = self.read(item)
             shape = self.augment.shape(sample.image) if self.augment else sample.image.shape
             self.shapes = (batch_size, *self.transform.shape(shape)), (batch_size,)
         except MinicaffeError as error:
@@ -46,12 +47,12 @@ class SampleSource(Source):
         taken: list[Any] = []
         samples = []
         for item in items:
-            try:
-                sample = self.read(item)
-                if self.augment:
+            sample = self.read(item)
+            if self.augment:
+                try:
                     sample = self.augment(sample, streams[len(taken)])
-            except MinicaffeError as error:
-                raise self._named(item, error) from None
+                except MinicaffeError as error:
+                    raise self._named(item, error) from None
             taken.append(item)
             samples.append(sample)
         chances = deal.chances(position, CHANCES) if self.transform.is_random else None

@@ -102,7 +102,13 @@ class RecordSource(SampleSource):
             yield from all_records(self.database)
 
     def read(self, item: Record) -> Sample:
-        datum = StoredDatum(item[1])
+        try:
+            return self.sample(item[1])
+        except DataError as error:
+            raise self._named(item, error) from None
+
+    def sample(self, contents: bytes) -> Sample:
+        datum = StoredDatum(contents)
         return Sample(datum.image(self.transform.color), datum.label() if self.labelled else 0)
 
     def name(self, item: Record) -> str:

@@ -102,7 +102,7 @@ class WindowSource(SampleSource):
 
     def read(self, item: tuple[Window, bool]) -> Sample:
         window, mirrored = item
-        with lists.about_name(window.image.name):
+        with lists.at_line(self.path, window.image):
             image = self.read_image(self.root + window.image.name, True)
         spans = [window.ys, window.xs]
         has_context = self.padding or self.square
@@ -111,7 +111,7 @@ class WindowSource(SampleSource):
         for (first, last), size in zip(spans, image.shape[1:]):
             if (first >= size or last < 0) if has_context else (first < 0 or last >= size):
                 raise DataError(
-                    f"the window is outside {window.image.name}, which is "
+                    f"{self.name(item)}: the window is outside {window.image.name}, which is "
                     f"{shape_text(image.shape[1:])}"
                 )
         rows, target_rows = self._clip(spans[0], image.shape[1], False)

@@ -56,7 +56,7 @@ class Workers:
         self._closer: threading.Thread | None = None
         if source.is_heavy:
             self._on_stop.enter_context(images.without_own_threads())
-        for _ in range(min(max(ahead, 1), _MOST) + count - 1):
+        for _ in range(min(max(ahead, count), _MOST)):
             self._order()
         self._threads = [
             threading.Thread(target=self._work, name="minicaffe data", daemon=True)

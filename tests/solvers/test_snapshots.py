@@ -14,8 +14,10 @@ import pytest
 
 import minicaffe
 from minicaffe.errors import FileError
+from minicaffe.formats.blobs import array_to_datum
 from minicaffe.formats.solver_state import read_state
-from tests.support import training
+from minicaffe.proto.caffe_pb2 import AnnotatedDatum
+from tests.support import annotated, training
 from tests.support.nets import assert_close
 from tests.support.training import BODY, COMMAND, DATA, weights_in, write_job
 
@@ -44,7 +46,14 @@ def hdf5_files():
         hdf5_data_param { source: "list.txt" batch_size: 8 shuffle: true } }"""
 
 
-@pytest.mark.parametrize("data", [lambda: DATA, image_files, hdf5_files])
+def annotated_records():
+    images, labels = training.samples(21)
+    records = [AnnotatedDatum(datum=array_to_datum(*pair)) for pair in zip(images, labels.tolist())]
+    annotated.store(*records)
+    return annotated.annotated_layer(f"{annotated.EVERYTHING} scale: 0.004", annotated.sampler(), 8)
+
+
+@pytest.mark.parametrize("data", [lambda: DATA, image_files, hdf5_files, annotated_records])
 @pytest.mark.parametrize(("kind", "form"), [("SGD", "BINARYPROTO"), ("Adam", "HDF5")])
 def test_a_resumed_run_is_bit_identical(data, kind, form):
     fields = {"type": f'"{kind}"', "snapshot_format": form, "test_iter": 1, "test_interval": 3}
@@ -63,6 +72,25 @@ def test_a_stored_run_goes_on_to_the_same_weights(suffix):
     solver = minicaffe.get_solver("solver.prototxt")
     solver.solve(f"run_iter_4.solverstate{suffix}")
     assert_close(weights_in("run_iter_10.caffemodel"), weights_in("expected.caffemodel"))
+
+
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_every_data_layer_goes_on_from_a_stored_state(monkeypatch, version):
+    """Release 1.0 wrote v1 and the four batches after it. A new snapshot falls in their midst."""
+    shutil.copytree(STORED, ".", dirs_exist_ok=True)
+    monkeypatch.chdir("readers")
+    found = {}
+    for start in (3, 5):
+        solver = minicaffe.get_solver(f"{version}_solver.prototxt")
+        solver.restore(f"{version}_iter_{start}.solverstate")
+        for _ in range(2):
+            solver.step(1)
+            for name, blob in solver.net.blobs.items():
+                found.setdefault(name, []).extend(blob.data.ravel())
+        solver.snapshot()
+    with np.load(f"{version}_next.npz") as expected:
+        for name in expected:
+            assert_close(found[name], expected[name])
 
 
 def test_the_state_of_another_rule_is_refused():
