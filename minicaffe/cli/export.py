@@ -1,47 +1,51 @@
-"""`minicaffe export`: a net as ONNX, or its weights in another format."""
+"""`minicaffe export`: a net as ONNX or PyTorch, or its weights in another format."""
 
 from pathlib import Path
 
 from minicaffe.cli import common
 from minicaffe.cli.parser import Parser
+from minicaffe.convert.compare import TOLERANCE
 from minicaffe.convert.onnx import export_onnx
+from minicaffe.convert.torch import export_torch
 from minicaffe.errors import UsageError
 from minicaffe.glog import logger
 from minicaffe.seeding import set_random_seed
 
-TOLERANCE = 1e-3
 _WEIGHT_SUFFIXES = (".npz", ".caffemodel", ".h5")
 
 
 def export(parser: Parser) -> int:
-    common.add_model_flags(parser, phase=None)
+    common.add_model_flags(parser)
     common.add_weights_flag(parser)
-    parser.flag(
-        "output", "an .onnx file or, for weights alone, .npz, .caffemodel or .h5", required=True
-    )
+    kinds = "an .onnx file, a .py file for PyTorch or, for weights alone, .npz, .caffemodel or .h5"
+    parser.flag("output", kinds, required=True)
     common.add_shape_flag(parser, "the shape to export an input at")
-    parser.switch("dynamic_batch", "let the inputs' first axis have any size")
-    parser.switch("verify", "run ONNX Runtime on random inputs, and print the largest difference")
+    parser.switch("dynamic_batch", "let the inputs' first axis have any size in ONNX")
+    parser.switch("verify", "run the result on random inputs, and print the largest difference")
     common.add_device_flag(parser)
     flags = parser.parse()
     suffix = Path(flags.output).suffix.lower()
-    if suffix not in (".onnx", *_WEIGHT_SUFFIXES):
-        raise UsageError(f"--output must end in .onnx, {', '.join(_WEIGHT_SUFFIXES)}")
-    if suffix != ".onnx" and (flags.verify or flags.dynamic_batch):
-        raise UsageError("--verify and --dynamic_batch are for an .onnx output")
+    if suffix not in (".onnx", ".py", *_WEIGHT_SUFFIXES):
+        raise UsageError(f"--output must end in .onnx, .py, {', '.join(_WEIGHT_SUFFIXES)}")
+    if suffix in _WEIGHT_SUFFIXES and (flags.verify or flags.dynamic_batch):
+        raise UsageError("--verify and --dynamic_batch are for an .onnx or .py output")
     set_random_seed(0)
     definition = common.read_model(flags)
     shapes = common.obey_shapes(flags, definition)
     net = common.load_trained_model(flags, definition)
     if net.params and not flags.weights:
         logger.warning("No --weights were given, so the parameters come from their fillers.")
-    if suffix != ".onnx":
+    if suffix in _WEIGHT_SUFFIXES:
         net.save(flags.output)
         return 0
     for name, shape in shapes.items():
         net.blobs[name].reshape(shape)
     if flags.verify:
         common.feed_random_inputs(net)
+    if suffix == ".py":
+        if (difference := export_torch(net, flags.output, verify=flags.verify)) is not None:
+            print(f"The largest difference from PyTorch, with gradients, is {difference:.3g}.")
+        return 0
     options = {"dynamic_batch": flags.dynamic_batch, "verify": flags.verify}
     difference = export_onnx(net, flags.output, **options)
     if difference is None:

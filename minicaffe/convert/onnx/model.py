@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from minicaffe import optional
+from minicaffe.convert.compare import difference, difference_of_rows
 from minicaffe.convert.onnx.graph import FLOAT, OPSET, Graph, Tensor
 from minicaffe.convert.onnx.walk import DETECTORS, build_graph
 from minicaffe.device import public_call
@@ -75,19 +76,7 @@ def _largest_difference(runtime: Any, net: Net, path: StrPath) -> float:
     detectors = [node for node in net.engine.nodes if node.layer.type in DETECTORS]
     detections = [node.top[0] for node in detectors]
     differences = [
-        _difference(ours[name], found, any_order=net.blobs[name] in detections)
+        (difference_of_rows if net.blobs[name] in detections else difference)(ours[name], found)
         for name, found in zip(net.outputs, theirs)
     ]
     return float(np.max(differences, initial=0))
-
-
-def _difference(ours: np.ndarray, theirs: np.ndarray, any_order: bool) -> float:
-    if any_order:  # rounding may swap two rows whose scores are all but equal
-        a, b = ours[0, 0], theirs[0, 0]
-        nearest = [np.abs(two - row).max(1).min() for one, two in ((a, b), (b, a)) for row in one]
-        return float(np.max(nearest))
-    if ours.shape != theirs.shape:
-        return np.inf
-    same = (ours == theirs) | (np.isnan(ours) & np.isnan(theirs))
-    scale = np.abs(ours[np.isfinite(ours)]).max(initial=1)
-    return float(np.abs(ours[~same] - theirs[~same]).max(initial=0) / scale)

@@ -2,13 +2,13 @@
 
 from minicaffe.blob import Blob
 from minicaffe.convert.onnx.graph import CONVERTERS, Graph, Site, Tensor
+from minicaffe.convert.refusal import refusal
 from minicaffe.errors import MinicaffeError, UsageError
 from minicaffe.net.node import Node
 from minicaffe.net.wiring import Wiring
 
 _NO_OPERATORS = ("Input", "Silence")
 DETECTORS = ("DetectionOutput", "YoloDetectionOutput", "Yolov3DetectionOutput")
-_MOST_NAMED = 10
 
 
 def build_graph(wiring: Wiring, dynamic_batch: bool) -> Graph:
@@ -40,11 +40,11 @@ def _require_converters(wiring: Wiring) -> None:
     layers = [node.layer for node in wiring.nodes]
     missing = [layer for layer in layers if not can_export(layer.type)]
     if missing:
-        lines = [f"{layer.definition.describe()} cannot be exported" for layer in missing]
-        lines[_MOST_NAMED:] = ["..."] * (len(lines) > _MOST_NAMED)
-        if any(not layer.param.bottom or layer.param.loss_weight for layer in missing):
-            lines.append('"minicaffe deploy" takes the data and loss layers out of a net.')
-        raise UsageError("\n".join(lines))
+        is_for_training = any(not one.param.bottom or one.param.loss_weight for one in missing)
+        raise refusal(
+            [f"{layer.definition.describe()} cannot be exported" for layer in missing],
+            '"minicaffe deploy" takes the data and loss layers out of a net.' * is_for_training,
+        )
 
 
 def _convert(site: Site) -> list[str]:

@@ -1,0 +1,91 @@
+"""Converters of the layers that multiply and add."""
+
+from minicaffe.convert.torch.activations import affine
+from minicaffe.convert.torch.code import call, per_axis, unless
+from minicaffe.convert.torch.site import Site, converts
+from minicaffe.proto.caffe_pb2 import EltwiseParameter, ReductionParameter
+
+
+def _bias(site: Site) -> bool | None:
+    return unless(len(site.layer.blobs) == 2, True)
+
+
+@converts("Convolution", "ConvolutionDepthwise", "DepthwiseConvolution", "Deconvolution")
+def convolution(site: Site) -> str:
+    layer, axes = site.layer, len(site.layer.window.kernel)
+    site.require(1 <= axes <= 3, f"with {axes} axes to slide along")
+    kernel, stride, pad, dilation = map(per_axis, layer.window)
+    code = call(
+        f"nn.Conv{'Transpose' * (layer.type == 'Deconvolution')}{axes}d",
+        *(layer.channels, layer.outputs, kernel),
+        stride=unless(stride, 1),
+        padding=unless(pad, 0),
+        dilation=unless(dilation, 1),
+        groups=unless(layer.groups, 1),
+        bias=_bias(site),
+    )
+    module = site.declare(code, "weight", "bias")
+
+    def applied(x: str) -> str:
+        if layer.axis <= 1:  # PyTorch takes a sample without a batch too
+            return f"{module}({x})"
+        return f"{module}({x}.flatten(0, {layer.axis - 1})).unflatten(0, {x}.shape[:{layer.axis}])"
+
+    return ", ".join(map(applied, site.bottom))
+
+
+@converts("InnerProduct")
+def inner_product(site: Site) -> str:
+    layer = site.layer
+    kind = "TransposedLinear" if layer.transposed else "nn.Linear"
+    kind = kind if layer.row_epsilon is None else "UnitLinear"
+    code = call(kind, layer.inputs, layer.outputs, eps=layer.row_epsilon, bias=_bias(site))
+    rows = site.x + f".flatten({layer.axis})" * (site.rank > layer.axis + 1)
+    return f"{site.declare(code, 'weight', 'bias')}({rows})"
+
+
+@converts("Embed")
+def embed(site: Site) -> str:
+    return site.run(call("Embed", *site.layer.blobs[0].shape, bias=_bias(site)), "weight", "bias")
+
+
+@converts("Scale", "Bias")
+def scale(site: Site) -> str:
+    layer, axis = site.layer, unless(site.layer.first_axis, 1)
+    y = site.x
+    if len(site.bottom) == 2:
+        operator = "*" if layer.type == "Scale" else "+"
+        y += f" {operator} {call('along', site.bottom[1], site.x, axis=axis)}"
+    if not layer.blobs:
+        return y
+    if layer.type == "Scale" and len(site.bottom) == 1:
+        code = call("Scale", *layer.blobs[0].shape, axis=axis, bias=_bias(site))
+        return site.run(code, "weight", "bias")
+    return f"{site.declare(call('Bias', *layer.blobs[0].shape, axis=axis), 'bias')}({y})"
+
+
+@converts("Axpy")
+def axpy(site: Site) -> str:
+    a, x, y = site.bottom
+    return f"along({a}.flatten(1), {x}, axis=0) * {x} + {y}"
+
+
+@converts("Eltwise")
+def eltwise(site: Site) -> str:
+    if site.layer.operation == EltwiseParameter.SUM:
+        return " + ".join(map(affine, site.bottom, site.layer.coefficients))
+    if site.layer.operation == EltwiseParameter.PROD:
+        return " * ".join(site.bottom)
+    return call("maximum", *site.bottom)
+
+
+@converts("Reduction")
+def reduction(site: Site) -> str:
+    options = site.layer.param.reduction_param
+    method = {
+        ReductionParameter.SUM: "sum",
+        ReductionParameter.ASUM: "abs().sum",
+        ReductionParameter.SUMSQ: "square().sum",
+        ReductionParameter.MEAN: "mean",
+    }[options.operation]
+    return affine(f"{site.x}.flatten({site.axis(options.axis)}).{method}(-1)", options.coeff)

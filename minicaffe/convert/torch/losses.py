@@ -1,0 +1,79 @@
+"""Converters of the losses, and of Accuracy."""
+
+from typing import Any
+
+from minicaffe.convert.torch.code import call, quoted, unless
+from minicaffe.convert.torch.site import Site, converts
+from minicaffe.proto.caffe_pb2 import HingeLossParameter, LossParameter
+
+
+def _divisor(site: Site) -> dict[str, Any]:
+    normaliser = site.layer.normaliser
+    mode = LossParameter.NormalizationMode.Name(normaliser.mode)
+    return {"ignore_label": normaliser.ignored, "normalization": quoted(mode)}
+
+
+def _on_softmax(site: Site, function: str, *bottoms: str) -> str:
+    axis = site.axis(site.layer.axis)
+    loss = call(function, *bottoms, axis=unless(axis, 1), **_divisor(site))
+    return loss if site.tops == 1 else f"{loss}, {site.x}.detach().softmax({axis})"
+
+
+@converts("SoftmaxWithLoss")
+def softmax_with_loss(site: Site) -> str:
+    return _on_softmax(site, "softmax_loss", *site.bottom)
+
+
+@converts("InfogainLoss")
+def infogain_loss(site: Site) -> str:
+    if len(site.bottom) == 3:
+        return _on_softmax(site, "infogain_loss", *site.bottom)
+    classes = site.layer.labels.classes
+    gains = {"values": site.layer.matrix.values.read().reshape(classes, classes)}
+    matrix = site.declare(call("Constant", classes, classes), constants=gains)
+    return _on_softmax(site, "infogain_loss", *site.bottom, f"{matrix}()")
+
+
+@converts("MultinomialLogisticLoss")
+def multinomial_logistic_loss(site: Site) -> str:
+    return call("multinomial_logistic_loss", *site.bottom)
+
+
+@converts("SigmoidCrossEntropyLoss")
+def sigmoid_cross_entropy_loss(site: Site) -> str:
+    return call("sigmoid_cross_entropy_loss", *site.bottom, **_divisor(site))
+
+
+@converts("EuclideanLoss")
+def euclidean_loss(site: Site) -> str:
+    return call("euclidean_loss", *site.bottom)
+
+
+@converts("HingeLoss")
+def hinge_loss(site: Site) -> str:
+    is_squared = site.layer.param.hinge_loss_param.norm == HingeLossParameter.L2
+    return call("hinge_loss", *site.bottom, squared=unless(is_squared, False))
+
+
+@converts("ContrastiveLoss")
+def contrastive_loss(site: Site) -> str:
+    legacy = unless(site.layer.param.contrastive_loss_param.legacy_version, False)
+    return call("contrastive_loss", *site.bottom, margin=site.layer.margin, legacy=legacy)
+
+
+@converts("SmoothL1Loss")
+def smooth_l1_loss(site: Site) -> str:
+    return call("smooth_l1_loss", *site.bottom, knee=site.layer.knee)
+
+
+@converts("Accuracy")
+def accuracy(site: Site) -> str:
+    options = site.layer.param.accuracy_param
+    code = call(
+        "accuracies",
+        *site.bottom,
+        k=unless(site.layer.top_k, 1),
+        axis=unless(site.axis(options.axis), 1),
+        ignore_label=options.ignore_label if options.HasField("ignore_label") else None,
+    )
+    return site.first(code)

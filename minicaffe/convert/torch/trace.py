@@ -1,0 +1,120 @@
+"""Runs a copy of a net both ways, a layer at a time, and keeps every value and gradient."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from minicaffe.blob import Blob
+from minicaffe.convert.compare import largest
+from minicaffe.convert.torch.walk import Program, Top, is_blocked
+from minicaffe.glog import warnings_sent_to
+from minicaffe.layers.base import BaseLayer
+from minicaffe.layers.forks.detection import result_files
+from minicaffe.net.fused import blamed
+from minicaffe.net.node import Node
+from minicaffe.net.wiring import Wiring
+from minicaffe.proto.caffe_pb2 import LayerParameter
+
+# A gradient this much smaller than the one that it came from has lost its digits to cancellation.
+_CANCELLED = 1e-2
+_TINY = 1e-30  # near where floats lose digits
+
+
+class Trace:
+    """The net itself stays as it is, and need not be one that runs backward.
+
+    The gradients are those of the total loss plus, for other outputs, the sum of `seeds` times
+    the values. A floor is the least size against which a gradient's error is to be measured.
+    """
+
+    def __init__(self, program: Program) -> None:
+        self.values: dict[Top, np.ndarray] = {}
+        self.seeds: dict[Top, np.ndarray] = {}
+        self.gradients: dict[Top, np.ndarray] = {}
+        self.floors: dict[Top, float] = {}
+        self.layer_floors: dict[BaseLayer, float] = {}  # for the gradients of the parameters
+        self._twins = _copy(program)
+        self._blobs: dict[Blob, Blob] = {}
+        for node, twin in self._twins.items():
+            self._blobs |= zip([*node.top, *node.layer.blobs], [*twin.top, *twin.layer.blobs])
+        with result_files.paused():
+            self._forward()
+        random = np.random.default_rng(0)
+        for output in program.outputs.values():
+            shape = self.values[output.top].shape
+            seed = output.loss_weight or random.standard_normal(shape)
+            self.seeds[output.top] = np.full(shape, seed, np.float32)
+        self._backward()
+
+    def parameter(self, layer: BaseLayer, index: int) -> Blob:
+        """Return the copy of a parameter, as the passes left it."""
+        return self._blobs[layer.blobs[index]]
+
+    def _forward(self) -> None:
+        for node, twin in self._twins.items():
+            blamed(twin, twin.forward)
+            for blob, copy in zip(node.top, twin.top):
+                self.values[Top(node, blob)] = copy.values.read().copy()
+
+    def _backward(self) -> None:
+        _clear(blob for twin in self._twins.values() for blob in twin.top)
+        floors: dict[Blob, float] = {}
+        for node, twin in reversed(self._twins.items()):
+            floor = _TINY
+            for blob, copy in zip(node.top, twin.top):
+                top = Top(node, blob)
+                if top in self.seeds:
+                    copy.grads.write(copy.grads.read() + self.seeds[top])
+                self.gradients[top] = copy.grads.read().copy()
+                self.floors[top] = floors.pop(blob, _TINY)
+                floor = max(floor, _CANCELLED * largest(self.gradients[top]))
+                if node.layer.type == "Split":  # which has no line of its own
+                    floor = max(floor, self.floors[top])
+            self.layer_floors[node.layer] = floor
+            # What a random layer hands back cannot be compared.
+            floors |= dict.fromkeys(node.bottom, math.inf if node.layer.traits.random else floor)
+            blamed(twin, twin.backward)
+            stops = enumerate(zip(twin.bottom, twin.propagate_down))
+            _clear(blob for index, (blob, flows) in stops if not flows or is_blocked(node, index))
+
+
+def _clear(blobs: Iterable[Blob]) -> None:
+    for blob in blobs:
+        blob.grads.write(0)
+
+
+def _copy(program: Program) -> dict[Node, Node]:
+    """Wire the net again with force_backward, and with Input layers for all that supplies data."""
+    sources = {top.node for top in program.inputs.values()}
+    wiring, twins, inputs = Wiring(), {}, {}
+    with warnings_sent_to(lambda warning: None):  # the net itself has given them
+        for node in program.wiring.nodes:
+            layer, definition = node.layer, node.layer.definition
+            if node in sources or layer.type == "DummyData":
+                arrays = _next_batch(node)
+                param = LayerParameter(name=layer.name, type="Input", top=layer.param.top)
+                for array in arrays:
+                    param.input_param.shape.add(dim=array.shape)
+                twins[node] = wiring.add(replace(definition, param=param))
+                inputs |= zip(twins[node].top, arrays)
+            else:
+                twins[node] = wiring.add(definition)
+            own = twins[node].layer
+            if len(own.blobs) < len(layer.blobs):  # those that came with the weights
+                own.blobs.extend(own.spare)
+                own.spare = []
+            for blob, copy in zip(layer.blobs, own.blobs):
+                copy.values.write(blob.values.read())
+        wiring.finish(force_backward=True)
+    for blob, array in inputs.items():
+        blob.values.write(array)
+    return twins
+
+
+def _next_batch(node: Node) -> list[np.ndarray]:
+    state = node.layer.state()
+    blamed(node, node.forward)
+    node.layer.restore(state)
+    return [blob.values.read().copy() for blob in node.top]
