@@ -77,5 +77,7 @@ def unit_norm(site: Site) -> str:
     site.require(len(site.node.top[0].shape) == 4 or site.tops == 1, "in place with a second top")
     site.require(len(site.node.top[0].shape) > 1, "in place on a single axis")
     switches = {name: unless(getattr(options, name), False) for name in ("fix_gradient", "bp_norm")}
-    code = call("unit_norm", _padded(site), layer.epsilon, l1=unless(layer.is_l1, False), **switches)
+    code = call(
+        "unit_norm", _padded(site), layer.epsilon, l1=unless(layer.is_l1, False), **switches
+    )
     return site.first(code)

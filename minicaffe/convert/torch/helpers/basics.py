@@ -32,7 +32,9 @@ def clip(x: Tensor, low: float, high: float) -> Tensor:
 
 def insanity(x: Tensor, low: float, high: float, slope: float, draws: bool) -> Tensor:
     """Divide negative values by numbers drawn from `low` to `high`, or multiply them by `slope`."""
-    return torch.where(x > 0, x, x / torch.empty_like(x).uniform_(low, high) if draws else x * slope)
+    return torch.where(
+        x > 0, x, x / torch.empty_like(x).uniform_(low, high) if draws else x * slope
+    )
 
 
 def maximum(first: Tensor, second: Tensor, *others: Tensor) -> Tensor:
