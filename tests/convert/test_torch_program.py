@@ -51,7 +51,8 @@ def test_a_layer_is_a_line_and_only_helpers_in_use_come_along():
 
 @pytest.mark.parametrize("case", CASES, ids=case_id)
 def test_all_of_caffes_computing_layers_export(case):
-    assert "\nclass Net(nn.Module):" in (text := text_of(case.net()))
+    text = text_of(case.net())
+    assert "\nclass Net(nn.Module):" in text
     compile(text, "model.py", "exec")
 
 

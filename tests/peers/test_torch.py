@@ -70,6 +70,12 @@ CORNER_CASES = [
     Case("Pooling", "pooling_param { global_pooling: true }", [TIES]),
     Case("Pooling", "pooling_param { global_pooling: true }", [TIES], 2),
     Case("Pooling", "phase: TEST pooling_param { pool: STOCHASTIC kernel_size: 2 }", [abs(TIES)]),
+    Case(
+        "Pooling",
+        "pooling_param { pool: AVE kernel_size: 2 stride: 3 axis: 0 pad: [1, 0, 0] }",
+        [X],
+    ),
+    Case("Pooling", "pooling_param { kernel_size: 2 stride: 3 axis: 2 }", [TIES], 2),
     Case("SPP", "spp_param { pyramid_height: 1 pool: AVE }", [X]),
     Case("SPP", "phase: TEST spp_param { pyramid_height: 2 pool: STOCHASTIC }", [POSITIVE]),
     Case("BatchNorm", "", [normal(6)]),
@@ -141,10 +147,13 @@ ALL = [*CASES, *FORKS, *CORNER_CASES]
 
 def is_offered(case):
     """All types with a converter are, but for these meanings that forks give them."""
-    it = case.net().layers[-1]
-    if it.type == "DetectionOutput":
-        return len(case.bottoms) > 1 and it.offset_count == 4
-    return it.type in (*CONVERTERS, "Split")
+    if case.kind == "DetectionOutput":
+        return len(case.bottoms) > 1 and case.net().layers[-1].offset_count == 4
+    if case.kind == "Unpooling":
+        return case.net().layers[-1].has_places
+    if case.kind == "BN":
+        return case.tops == 1
+    return case.kind in (*CONVERTERS, "Split", "Python")
 
 
 EXPORTED = [case for case in ALL if is_offered(case)]
@@ -204,6 +213,8 @@ def test_a_layer(case, phase, exported):
     module = exported(net)
     inputs, found = assert_same_outputs(module, net)
     seeds = {name: normal(*found[name].shape, seed=3) for name in net.outputs}
+    if case.kind.startswith("Yolo"):  # which has no backward pass
+        return
     net.backward(**seeds)
     terms = [(found[name] * torch.tensor(seed)).sum() for name, seed in seeds.items()]
     sum(terms, torch.zeros((), requires_grad=True)).backward()
@@ -249,6 +260,17 @@ def test_pooling_at_any_size(pool, rounding, window, exported):
         net.blobs["x0"].reshape(x.shape)
         found = module(torch.tensor(x)).numpy()
         np.testing.assert_allclose(found, net.forward(x0=x)["y0"], atol=1e-5)
+
+
+def test_darknets_pooling_keeps_the_size(exported):
+    layers = layer("Pooling", "x", "pooled", "pooling_param { kernel_size: 2 }")
+    net = net_on(layers + layer("Concat", "x pooled", "y"), x=X)
+    assert assert_same_outputs(exported(net), net)[1]["y"].shape == (2, 8, 5, 7)
+
+
+def test_a_concat_of_an_embedding(exported):
+    net = one_layer("Concat", "", ROWS, normal(6, 1, 3))
+    assert_same_outputs(exported(net), net)
 
 
 def test_an_ssd_at_another_size(exported):

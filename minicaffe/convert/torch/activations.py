@@ -47,6 +47,11 @@ def absolute(site: Site) -> str:
     return f"{site.x}.abs()"
 
 
+@converts("NegSquare")
+def negative_square(site: Site) -> str:
+    return f"-{site.x}.square()"
+
+
 @converts("Clip")
 def clip(site: Site) -> str:
     return call("clip", site.x, site.layer.numbers["low"], site.layer.numbers["high"])
@@ -69,8 +74,8 @@ def affine(x: str, scale: float, shift: float = 0) -> str:
     return f"{spell(scale)} * " * (scale != 1) + x + f" + {spell(shift)}" * (shift != 0)
 
 
-def _inner(site: Site) -> str:
-    return affine(site.x, site.layer.numbers["scale"], site.layer.numbers["shift"])
+def _inner(site: Site, x: str = "") -> str:
+    return affine(x or site.x, site.layer.numbers["scale"], site.layer.numbers["shift"])
 
 
 @converts("Power")
@@ -82,6 +87,11 @@ def power(site: Site) -> str:
 @converts("Exp")
 def exp(site: Site) -> str:
     return call("torch.exp", _inner(site))
+
+
+@converts("ExpMax")
+def exp_max(site: Site) -> str:
+    return call("torch.exp", _inner(site, f"({site.x} - {site.x}.amax(1, keepdim=True))"))
 
 
 @converts("Log")

@@ -46,6 +46,20 @@ def detection_output(site: Site) -> str:
     return call(site.declare(code), *site.bottom[: 3 + layer.refine_bottoms], image_size=bounds)
 
 
+@converts("YoloDetectionOutput", "Yolov3DetectionOutput")
+def yolo_output(site: Site) -> str:
+    layer = site.layer
+    return call(
+        "yolo_detections",
+        site.bottom,
+        anchors=layer.anchors,
+        score_floor=layer.score_floor,
+        most_overlap=layer.most_overlap,
+        softmax=layer.has_softmax,
+        gaussian=unless(layer.offset_fields == 8, False),
+    )
+
+
 @converts("Proposal")
 def proposal(site: Site) -> str:
     layer = site.layer
@@ -58,6 +72,8 @@ def proposal(site: Site) -> str:
 @converts("ROIPooling")
 def roi_pooling(site: Site) -> str:
     regions = f"{site.bottom[1]}.detach().flatten(1)"
+    if ratio := site.layer.pad_ratio:
+        regions = call("widened", regions, ratio)
     return call("torchvision.ops.roi_pool", site.x, regions, site.layer.grid, site.layer.scale)
 
 

@@ -25,7 +25,9 @@ def reshape(site: Site) -> str:
 
 @converts("Concat")
 def concat(site: Site) -> str:
-    return call("torch.cat", site.bottom, site.layer.axis)
+    squeezed = site.layer.squeezed
+    parts = [x + ".squeeze(-2)" * (index in squeezed) for index, x in enumerate(site.bottom)]
+    return call("torch.cat", parts, site.layer.axis)
 
 
 @converts("Slice")

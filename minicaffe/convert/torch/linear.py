@@ -10,13 +10,11 @@ def _bias(site: Site) -> bool | None:
     return unless(len(site.layer.blobs) == 2, True)
 
 
-@converts("Convolution", "ConvolutionDepthwise", "DepthwiseConvolution", "Deconvolution")
-def convolution(site: Site) -> str:
-    layer, axes = site.layer, len(site.layer.window.kernel)
-    site.require(1 <= axes <= 3, f"with {axes} axes to slide along")
+def _filters(site: Site, kind: str) -> str:
+    layer = site.layer
     kernel, stride, pad, dilation = map(per_axis, layer.window)
     code = call(
-        f"nn.Conv{'Transpose' * (layer.type == 'Deconvolution')}{axes}d",
+        kind,
         *(layer.channels, layer.outputs, kernel),
         stride=unless(stride, 1),
         padding=unless(pad, 0),
@@ -24,14 +22,28 @@ def convolution(site: Site) -> str:
         groups=unless(layer.groups, 1),
         bias=_bias(site),
     )
-    module = site.declare(code, "weight", "bias")
+    return site.declare(code, "weight", "bias")
+
+
+@converts("Convolution", "ConvolutionDepthwise", "DepthwiseConvolution", "NdConvolution")
+@converts("Deconvolution")
+def convolution(site: Site) -> str:
+    kind, axis, axes = site.layer.type, site.layer.axis, len(site.layer.window.kernel)
+    site.require(1 <= axes <= 3, f"with {axes} axes to slide along")
+    module = _filters(site, f"nn.Conv{'Transpose' * (kind == 'Deconvolution')}{axes}d")
 
     def applied(x: str) -> str:
-        if layer.axis <= 1:  # PyTorch takes a sample without a batch too
-            return f"{module}({x})"
-        return f"{module}({x}.flatten(0, {layer.axis - 1})).unflatten(0, {x}.shape[:{layer.axis}])"
+        y = f"{module}({x})"  # PyTorch takes a sample without a batch too
+        if axis > 1:
+            y = f"{module}({x}.flatten(0, {axis - 1})).unflatten(0, {x}.shape[:{axis}])"
+        return call(f"{y}.squeeze", *range(axis + 1, site.rank)) if kind == "NdConvolution" else y
 
     return ", ".join(map(applied, site.bottom))
+
+
+@converts("DeformableConvolution")
+def deformable_convolution(site: Site) -> str:
+    return call(_filters(site, "DeformableConv2d"), *site.bottom)
 
 
 @converts("InnerProduct")
@@ -89,3 +101,8 @@ def reduction(site: Site) -> str:
         ReductionParameter.MEAN: "mean",
     }[options.operation]
     return affine(f"{site.x}.flatten({site.axis(options.axis)}).{method}(-1)", options.coeff)
+
+
+@converts("ChannelNorm")
+def channel_norm(site: Site) -> str:
+    return f"{site.x}.norm(dim=1, keepdim=True)"

@@ -13,25 +13,27 @@ def _divisor(site: Site) -> dict[str, Any]:
     return {"ignore_label": normaliser.ignored, "normalization": quoted(mode)}
 
 
-def _on_softmax(site: Site, function: str, *bottoms: str) -> str:
-    axis = site.axis(site.layer.axis)
-    loss = call(function, *bottoms, axis=unless(axis, 1), **_divisor(site))
-    return loss if site.tops == 1 else f"{loss}, {site.x}.detach().softmax({axis})"
+def _on_softmax(site: Site, function: str, *more: str, **options: Any) -> str:
+    axis = unless(site.axis(site.layer.axis), 1)
+    return call(function, *site.bottom, *more, axis=axis, **_divisor(site), **options)
 
 
-@converts("SoftmaxWithLoss")
+@converts("SoftmaxWithLoss", "SoftmaxWithLossOHEM", "FocalLoss")
 def softmax_with_loss(site: Site) -> str:
-    return _on_softmax(site, "softmax_loss", *site.bottom)
+    layer = site.layer
+    weights = layer.class_weights and layer.class_weights.read()
+    focus = (layer.numbers["alpha"], layer.numbers["gamma"]) if layer.type == "FocalLoss" else None
+    return site.first(_on_softmax(site, "softmax_loss", class_weights=weights, focus=focus), 3)
 
 
 @converts("InfogainLoss")
 def infogain_loss(site: Site) -> str:
     if len(site.bottom) == 3:
-        return _on_softmax(site, "infogain_loss", *site.bottom)
+        return site.first(_on_softmax(site, "infogain_loss"))
     classes = site.layer.labels.classes
     gains = {"values": site.layer.matrix.values.read().reshape(classes, classes)}
     matrix = site.declare(call("Constant", classes, classes), constants=gains)
-    return _on_softmax(site, "infogain_loss", *site.bottom, f"{matrix}()")
+    return site.first(_on_softmax(site, "infogain_loss", f"{matrix}()"))
 
 
 @converts("MultinomialLogisticLoss")
@@ -61,9 +63,25 @@ def contrastive_loss(site: Site) -> str:
     return call("contrastive_loss", *site.bottom, margin=site.layer.margin, legacy=legacy)
 
 
-@converts("SmoothL1Loss")
+@converts("SmoothL1Loss", "SmoothL1LossOHEM")
 def smooth_l1_loss(site: Site) -> str:
-    return call("smooth_l1_loss", *site.bottom, knee=site.layer.knee)
+    normaliser = site.layer.normaliser
+    divisor = {
+        LossParameter.BATCH_SIZE: f"{site.x}.shape[0]",
+        LossParameter.NONE: 1,
+        LossParameter.PRE_FIXED: normaliser.fixed,
+    }.get(normaliser.mode)
+    return site.first(call("smooth_l1_loss", *site.bottom, knee=site.layer.knee, divisor=divisor))
+
+
+@converts("DiceLoss")
+def dice_loss(site: Site) -> str:
+    return call("dice_loss", *site.bottom)
+
+
+@converts("TripletLoss")
+def triplet_loss(site: Site) -> str:
+    return call("triplet_loss", *site.bottom, margin=site.layer.margin)
 
 
 @converts("Accuracy")

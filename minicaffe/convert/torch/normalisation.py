@@ -27,6 +27,7 @@ def batch_norm(site: Site) -> str:
 @converts("BN")
 def bn(site: Site) -> str:
     layer, options = site.layer, site.layer.param.bn_param
+    site.require(site.tops == 1, "with tops for the batch's mean and variance")
     if layer.stores:
         is_fixed = site.mode is not None or options.frozen
         code = call(

@@ -11,28 +11,46 @@ _FUNCTIONS = {
 }
 
 
-@converts("Pooling")
+@converts("Pooling", "NdPooling", "PoolingND")
 def pooling(site: Site) -> str:
-    layer, axes = site.layer, site.rank - 2
-    site.require(axes == 2, f"over {axes} axes")
+    layer, pad = site.layer, site.layer.pad
+    usual = [any(pad)] * len(pad)
+    trims = usual if layer.type == "Pooling" and len(pad) == 2 else [edge > 0 for edge in pad]
+    if module := _pooling_module(site, trims):
+        return site.run(module)
+    window = call(
+        "Window",
+        f"{site.x}.shape[{layer.axis + 1}:]" if layer.is_global else layer.kernel,
+        *(layer.stride, pad),
+        ceil=unless(layer.rounds_up, True),
+        trims=unless(trims, usual),
+        extra=unless(int(layer.keeps_size), 0),
+    )
+    code = call(_FUNCTIONS[layer.method], site.x, window, draws=_draws(site, layer.method))
+    return site.first(code) if layer.method == PoolingParameter.MAX else code
+
+
+def _pooling_module(site: Site, trims: list[bool]) -> str | None:
+    """Return one of PyTorch's own, if it does as the layer does at every size."""
+    layer, axes = site.layer, len(site.layer.kernel)
     kind = {PoolingParameter.MAX: "Max", PoolingParameter.AVE: "Avg"}.get(layer.method)
-    kernel, stride, pad = layer.kernel, layer.stride, layer.pad
-    is_global = layer.param.pooling_param.global_pooling
-    if kind and site.tops == 1 and is_global:
-        return site.run(f"nn.Adaptive{kind}Pool{axes}d(1)")
-    # PyTorch limits the pad, and never has the window past the edge that Caffe may without one.
-    overshoots = layer.rounds_up and not any(pad) and any(s > k for s, k in zip(stride, kernel))
-    is_usual = not overshoots and all(2 * edge <= side for edge, side in zip(pad, kernel))
-    if kind and site.tops == 1 and is_usual:
-        options = {
-            "stride": per_axis(stride),
-            "padding": unless(per_axis(pad), 0),
-            "ceil_mode": unless(layer.rounds_up and max(stride) > 1, False),
-        }
-        return site.run(call(f"nn.{kind}Pool{axes}d", per_axis(kernel), **options))
-    window = f"{site.x}.shape[2:]" if is_global else kernel, stride, pad, layer.rounds_up
-    code = call(_FUNCTIONS[layer.method], site.x, *window, draws=_draws(site, layer.method))
-    return site.first(code) if kind == "Max" else code
+    if not kind or site.tops > 1 or layer.axis != 1 or axes > 3 or layer.keeps_size:
+        return None
+    if layer.is_global:
+        return f"nn.Adaptive{kind}Pool{axes}d(1)"
+    for side, step, edge, is_trimmed in zip(layer.kernel, layer.stride, layer.pad, trims):
+        # PyTorch limits the pad, and never has a window that starts past the end.
+        if 2 * edge > side or (layer.rounds_up and step > side and not is_trimmed):
+            return None
+    if (kind, axes) == ("Avg", 3):  # which takes no volume that is smaller than the kernel
+        return None
+    return call(
+        f"nn.{kind}Pool{axes}d",
+        per_axis(layer.kernel),
+        stride=per_axis(layer.stride),
+        padding=unless(per_axis(layer.pad), 0),
+        ceil_mode=unless(layer.rounds_up and max(layer.stride) > 1, False),
+    )
 
 
 def _draws(site: Site, method: int) -> str | None:
@@ -43,8 +61,8 @@ def _draws(site: Site, method: int) -> str | None:
 def spp(site: Site) -> str:
     levels = site.layer.levels
     method = levels[0].method
-    pool = call(_FUNCTIONS[method], "*window", draws=_draws(site, method))
-    pool = f"lambda *window: {pool}" + "[0]" * (method == PoolingParameter.MAX)
+    pool = call(_FUNCTIONS[method], "*level", draws=_draws(site, method))
+    pool = f"lambda *level: {pool}" + "[0]" * (method == PoolingParameter.MAX)
     return call("pyramid", site.x, len(levels), pool)
 
 
@@ -58,6 +76,12 @@ def upsample(site: Site) -> str:
     axes = zip((2, 3), layer.scales, (options.pad_out_h, options.pad_out_w))
     sizes = [f"{scale} * {site.x}.shape[{axis}]" + " - 1" * less for axis, scale, less in axes]
     return call("unpool", *site.bottom, *sizes)
+
+
+@converts("Unpooling")
+def unpooling(site: Site) -> str:
+    site.require(site.layer.has_places, "without the places of the maxima as a second bottom")
+    return call("unpool", *site.bottom, *site.layer.sizes)
 
 
 @converts("Interp")

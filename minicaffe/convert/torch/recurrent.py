@@ -1,5 +1,7 @@
 """Converters of the layers that carry a state along a sequence."""
 
+import numpy as np
+
 from minicaffe.convert.torch.code import call, unless
 from minicaffe.convert.torch.site import Site, converts
 
@@ -17,3 +19,18 @@ def recurrent(site: Site) -> str:
 @converts("LSTMUnit")
 def lstm_unit(site: Site) -> str:
     return call("lstm_unit", *site.bottom)
+
+
+@converts("Lstm")
+def text_lstm(site: Site) -> str:
+    layer = site.layer
+    limit = layer.limit if layer.limit > 0 else None
+    code = call("TextLSTM", layer.blobs[0].channels, layer.units, gradient_limit=limit)
+    return site.run(code, "input.weight", "hidden.weight", "input.bias")
+
+
+@converts("ContinuationIndicator")
+def continuation_indicator(site: Site) -> str:
+    markers = np.ones(site.node.top[0].shape, np.float32)
+    markers[0] = 0
+    return site.declare(call("Constant", *markers.shape), constants={"values": markers}) + "()"

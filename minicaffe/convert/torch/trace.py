@@ -12,6 +12,7 @@ from minicaffe.convert.torch.walk import Program, Top, is_blocked
 from minicaffe.glog import warnings_sent_to
 from minicaffe.layers.base import BaseLayer
 from minicaffe.layers.forks.detection import result_files
+from minicaffe.layers.host import HostLayer
 from minicaffe.net.fused import blamed
 from minicaffe.net.node import Node
 from minicaffe.net.wiring import Wiring
@@ -75,6 +76,8 @@ class Trace:
             self.layer_floors[node.layer] = floor
             # What a random layer hands back cannot be compared.
             floors |= dict.fromkeys(node.bottom, math.inf if node.layer.traits.random else floor)
+            if getattr(type(twin.layer), "gradients", None) is HostLayer.gradients:
+                twin.propagate_down = [False] * len(twin.bottom)  # it has no backward pass
             blamed(twin, twin.backward)
             stops = enumerate(zip(twin.bottom, twin.propagate_down))
             _clear(blob for index, (blob, flows) in stops if not flows or is_blocked(node, index))
@@ -88,7 +91,8 @@ def _clear(blobs: Iterable[Blob]) -> None:
 def _copy(program: Program) -> dict[Node, Node]:
     """Wire the net again with force_backward, and with Input layers for all that supplies data."""
     sources = {top.node for top in program.inputs.values()}
-    wiring, twins, inputs = Wiring(), {}, {}
+    wiring, twins = Wiring(), {}
+    inputs: dict[Blob, np.ndarray] = {}
     with warnings_sent_to(lambda warning: None):  # the net itself has given them
         for node in program.wiring.nodes:
             layer, definition = node.layer, node.layer.definition

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import torch
 import torchvision
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 
 def cells_of(features: Tensor) -> Tensor:
@@ -60,12 +61,17 @@ def unsuppressed(boxes: Tensor, threshold: float, eta: float = 1) -> Tensor:
     return torch.tensor(taken, dtype=torch.long, device=boxes.device)
 
 
-class DetectionOutput(nn.Module):
-    """Gives 1 x 1 x K rows of (image, label, score, x1, y1, x2, y2).
+def detection_rows(found: Sequence[Tensor]) -> Tensor:
+    """Join the images' detections into 1 x 1 x K rows of (image, label, score, x1, y1, x2, y2).
 
-    A batch with no detection gets a row for each image: its number, then -1s.
+    A batch with none gets a row for each image: its number, then -1s.
     """
+    if not any(map(len, found)):
+        found = [rows.new_full((1, 6), -1) for rows in found]
+    return torch.cat([F.pad(rows, (1, 0), value=n) for n, rows in enumerate(found)])[None, None]
 
+
+class DetectionOutput(nn.Module):
     def __init__(
         self,
         classes: int,
@@ -112,10 +118,7 @@ class DetectionOutput(nn.Module):
         if objectness is not None:
             is_background = objectness.reshape(images, count, 2)[..., 1:] < self.least_objectness
             scores = scores.masked_fill(is_background, 0)
-        rows = torch.cat([self.detect(n, boxes[n], scores[n]) for n in range(images)])
-        if not len(rows):
-            rows = rows.new_tensor([[image] + [-1] * 6 for image in range(images)])
-        return rows[None, None]
+        return detection_rows([self.detect(*image) for image in zip(boxes, scores)])
 
     def decode(self, offsets: Tensor, priors: Tensor) -> Tensor:
         low, high = (priors + priors.new_tensor(self.far_edges)).chunk(2, -1)
@@ -125,18 +128,56 @@ class DetectionOutput(nn.Module):
             return priors + offsets * (high - low).tile(2)
         return priors + offsets
 
-    def detect(self, image: int, boxes: Tensor, scores: Tensor) -> Tensor:
-        found, far_edges = [boxes.new_zeros(0, 7)], boxes.new_tensor(self.far_edges)
+    def detect(self, boxes: Tensor, scores: Tensor) -> Tensor:
+        found, far_edges = [boxes.new_zeros(0, 6)], boxes.new_tensor(self.far_edges)
         for label in range(self.classes):
             if label != self.background:
                 own = torch.column_stack([scores[:, label], boxes[:, label]])
                 own = own[own[:, 0] > self.confidence_threshold]
                 own = own[best_first(own[:, 0])[: self.top_k]]
                 own = own[unsuppressed(own[:, 1:] + far_edges, self.nms_threshold, self.eta)]
-                numbers = own.new_tensor([image, label]).expand(len(own), 2)
-                found.append(torch.cat([numbers, own], 1))
+                found.append(F.pad(own, (1, 0), value=label))
         rows = torch.cat(found)
-        return rows[best_first(rows[:, 2])[: self.keep_top_k].sort().values]
+        return rows[best_first(rows[:, 1])[: self.keep_top_k].sort().values]
+
+
+def yolo_candidates(
+    grid: Tensor, anchors: Sequence[Sequence[float]], softmax: bool, gaussian: bool
+) -> tuple[Tensor, Tensor]:
+    """Return each image's boxes, cell by cell, and their scores for each class."""
+    fields = grid.detach().flatten(2).transpose(1, 2).unflatten(2, (len(anchors), -1))
+    offsets, chances, logits = fields.tensor_split([8, 9] if gaussian else [4, 5], -1)
+    chances = chances.sigmoid()
+    if gaussian:
+        chances = chances * (1 - offsets[..., 1::2].sigmoid().mean(-1, keepdim=True))
+        offsets = offsets[..., ::2]
+    cells = grid.new_tensor(grid.shape[2:]).flip(0)
+    centres = (cells_of(grid)[:, None] + offsets[..., :2].sigmoid()) / cells
+    halves = grid.new_tensor(anchors) * offsets[..., 2:].exp() / cells / 2
+    scores = chances * (logits.softmax(-1) if softmax else logits.sigmoid())
+    boxes = torch.cat([centres - halves, centres + halves], -1)
+    if softmax:  # a box is a candidate for its best class alone
+        scores = scores.where(F.one_hot(logits.argmax(-1), logits.shape[-1]).bool(), -math.inf)
+    return boxes.flatten(1, 2), scores.flatten(1, 2)
+
+
+def yolo_detections(
+    grids: Sequence[Tensor],
+    anchors: Sequence[Sequence[Sequence[float]]],
+    score_floor: float,
+    most_overlap: float,
+    softmax: bool,
+    gaussian: bool = False,
+) -> Tensor:
+    """Labels count from 1. A box suppresses worse ones of any class."""
+    scales = [yolo_candidates(*scale, softmax, gaussian) for scale in zip(grids, anchors)]
+    found = []
+    for boxes, scores in zip(*(torch.cat(part, 1) for part in zip(*scales))):
+        places, labels = (scores > score_floor).nonzero().T
+        rows = torch.column_stack([labels + 1, scores[places, labels], boxes[places]])
+        rows = rows[best_first(rows[:, 1])]
+        found.append(rows[unsuppressed(rows[:, 2:], most_overlap)])
+    return detection_rows(found)
 
 
 class Proposal(nn.Module):
@@ -180,6 +221,13 @@ class Proposal(nn.Module):
         rows = rows[best_first(rows[:, 5])[: self.pre_nms_topn]]
         kept = unsuppressed(rows[:, 1:5] + rows.new_tensor([0, 0, 1, 1]), self.nms_thresh)
         return rows[kept[: self.post_nms_topn]]
+
+
+def widened(regions: Tensor, ratio: float) -> Tensor:
+    """Move each side of rows of (image, x1, y1, x2, y2) out by a share of the region's size."""
+    image, first, last = regions.tensor_split([1, 3], 1)
+    margins = (last - first + 1) * ratio
+    return torch.cat([image, first - margins, last + margins], 1)
 
 
 def psroi_pool(x: Tensor, regions: Tensor, side: int, scale: float) -> Tensor:

@@ -1,6 +1,7 @@
 """Helpers of exported programs: Caffe's losses. Labels may be of any type and shape."""
 
 import math
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
@@ -11,19 +12,18 @@ from minicaffe.convert.torch.helpers.basics import with_slope
 
 def by_position(
     scores: Tensor, labels: Tensor, axis: int, ignore_label: int | None
-) -> tuple[Tensor, Tensor]:
-    """Return a row of scores and a label for each position that is not ignored."""
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Return each position's row of scores, its label or 0, and whether it is not ignored."""
     rows = scores.movedim(axis, -1).reshape(-1, scores.shape[axis])
     labels = labels.reshape(len(rows)).long()
-    if ignore_label is None:
-        return rows, labels
-    return rows[labels != ignore_label], labels[labels != ignore_label]
+    valid = labels != (math.nan if ignore_label is None else ignore_label)
+    return rows, labels * valid, valid
 
 
-def normalised(costs: Tensor, normalization: str, batch: int, positions: int) -> Tensor:
+def normalised(costs: Tensor, valid: Tensor, batch: int, normalization: str) -> Tensor:
     """Add up the costs of the valid positions, and divide."""
-    counts = {"VALID": len(costs), "FULL": positions, "BATCH_SIZE": batch, "NONE": 1}
-    return costs.sum() / max(counts[normalization], 1)
+    counts = {"VALID": valid.sum(), "FULL": len(valid), "BATCH_SIZE": batch, "NONE": 1}
+    return costs.where(valid, 0).sum() / torch.as_tensor(counts[normalization]).clamp(min=1)
 
 
 def softmax_loss(
@@ -32,11 +32,19 @@ def softmax_loss(
     normalization: str,
     axis: int = 1,
     ignore_label: int | None = None,
-) -> Tensor:
-    rows, classes = by_position(scores, labels, axis, ignore_label)
-    costs = -rows.log_softmax(1).gather(1, classes[:, None])
-    costs = with_slope(costs.clamp(max=-math.log(torch.finfo(torch.float32).tiny)), costs)
-    return normalised(costs, normalization, math.prod(scores.shape[:axis]), labels.numel())
+    class_weights: Sequence[float] | None = None,
+    focus: tuple[float, float] | None = None,  # the focal loss's alpha and gamma
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Return the loss and, without gradients, the probabilities and each position's cost."""
+    rows, classes, valid = by_position(scores, labels, axis, ignore_label)
+    logs = rows.log_softmax(1).gather(1, classes[:, None])[:, 0]
+    costs = -with_slope(logs.clamp(min=math.log(torch.finfo(torch.float32).tiny)), logs)
+    if focus:
+        costs = costs * focus[0] * (-logs.expm1()).clamp(min=1e-20) ** focus[1]
+    if class_weights:
+        costs = costs * costs.new_tensor(class_weights)[classes]
+    loss = normalised(costs, valid, math.prod(scores.shape[:axis]), normalization)
+    return loss, scores.detach().softmax(axis), (costs.detach() * valid).reshape(labels.shape)
 
 
 def infogain_loss(
@@ -46,12 +54,13 @@ def infogain_loss(
     normalization: str,
     axis: int = 1,
     ignore_label: int | None = None,
-) -> Tensor:
-    rows, classes = by_position(scores, labels, axis, ignore_label)
-    costs = -rows.log_softmax(1)
-    costs = with_slope(costs.clamp(max=-math.log(1e-20)), costs)
-    costs = costs * gains.detach().reshape(-1, rows.shape[1]).index_select(0, classes)
-    return normalised(costs, normalization, math.prod(scores.shape[:axis]), labels.numel())
+) -> tuple[Tensor, Tensor]:
+    """Return the loss and, without a gradient, the probabilities."""
+    rows, classes, valid = by_position(scores, labels, axis, ignore_label)
+    logs, gains = rows.log_softmax(1), gains.detach().reshape(-1, rows.shape[1])
+    costs = -with_slope(logs.clamp(min=math.log(1e-20)), logs) * gains.index_select(0, classes)
+    loss = normalised(costs.sum(1), valid, math.prod(scores.shape[:axis]), normalization)
+    return loss, scores.detach().softmax(axis)
 
 
 def multinomial_logistic_loss(probabilities: Tensor, labels: Tensor) -> Tensor:
@@ -64,8 +73,8 @@ def sigmoid_cross_entropy_loss(
 ) -> Tensor:
     targets = targets.detach().flatten().to(scores.dtype)
     costs = F.binary_cross_entropy_with_logits(scores.flatten(), targets, reduction="none")
-    costs = costs if ignore_label is None else costs[targets != ignore_label]
-    return normalised(costs, normalization, len(scores), scores.numel())
+    valid = targets != (math.nan if ignore_label is None else ignore_label)
+    return normalised(costs, valid, len(scores), normalization)
 
 
 def euclidean_loss(a: Tensor, b: Tensor) -> Tensor:
@@ -93,19 +102,38 @@ def contrastive_loss(
     return costs.sum() / (2 * max(len(a), 1))
 
 
-def smooth_l1_loss(a: Tensor, b: Tensor, *weights: Tensor, knee: float) -> Tensor:
-    """The first weights are for the differences, and the second for the costs."""
+def smooth_l1_loss(
+    a: Tensor, b: Tensor, *weights: Tensor, knee: float, divisor: float | None = None
+) -> tuple[Tensor, Tensor]:
+    """Return the loss and, without a gradient, each position's cost.
+
+    The first weights are for the differences, and the second for the costs. By default the divisor
+    is the number of positions.
+    """
     inner, outer, *_ = (*(weight.detach().reshape(a.shape) for weight in weights), 1, 1)
     gaps = inner * (a - b.reshape(a.shape))
-    costs = F.smooth_l1_loss(gaps, torch.zeros_like(gaps), reduction="none", beta=knee)
-    return (outer * costs).sum() / max(len(a), 1)
+    costs = outer * F.smooth_l1_loss(gaps, torch.zeros_like(gaps), reduction="none", beta=knee)
+    costs = costs.reshape(a.shape + (1,) * (4 - a.dim())).sum(1, keepdim=True)
+    return costs.sum() / max(costs.numel() if divisor is None else divisor, 1), costs.detach()
+
+
+def dice_loss(scores: Tensor, targets: Tensor) -> Tensor:
+    p, t = scores.sigmoid().flatten(), targets.detach().flatten()
+    return 1 - (2 * (p * t).sum() + 1e-6) / ((p + t).sum() + 1e-6)
+
+
+def triplet_loss(anchors: Tensor, positives: Tensor, negatives: Tensor, margin: float) -> Tensor:
+    near, far = ((anchors - x.reshape(anchors.shape)).square() for x in (positives, negatives))
+    excess = (near - far)[..., None].flatten(1).sum(1)
+    return (excess + margin).relu().sum() / (2 * max(len(anchors), 1))
 
 
 def accuracies(
     scores: Tensor, labels: Tensor, k: int = 1, axis: int = 1, ignore_label: int | None = None
 ) -> tuple[Tensor, Tensor]:
     """Return the accuracy, and that of each class. Of equal scores the later class ranks first."""
-    rows, labels = by_position(scores.detach(), labels, axis, ignore_label)
+    rows, labels, valid = by_position(scores.detach(), labels, axis, ignore_label)
+    rows, labels = rows[valid], labels[valid]
     own, classes = rows.gather(1, labels[:, None]), torch.arange(rows.shape[1], device=rows.device)
     beaten = (rows < own) | ((rows == own) & (classes <= labels[:, None]))
     hits = ((~beaten).sum(1) < k).to(rows.dtype)

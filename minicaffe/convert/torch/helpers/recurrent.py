@@ -69,3 +69,22 @@ class LSTM(Recurrent):
     def step(self, gates: Tensor, state: Tensor, marker: Tensor) -> Tensor:
         cell, hidden = lstm_unit(state[1], gates, marker)
         return torch.stack([hidden, cell])
+
+
+class TextLSTM(LSTM):
+    """CTPN's, whose markers may be left out. It can bound the gradients of its gates."""
+
+    def __init__(self, inputs: int, units: int, gradient_limit: float = 0) -> None:
+        super().__init__(inputs, units)
+        self.limit = gradient_limit
+
+    def forward(self, x: Tensor, *markers: Tensor) -> Tensor:
+        if markers:
+            return super().forward(x, markers[0].reshape(x.shape[:2]))
+        self.carried = torch.zeros(0)
+        return super().forward(x, x.new_ones(x.shape[:2]))
+
+    def step(self, gates: Tensor, state: Tensor, marker: Tensor) -> Tensor:
+        if self.limit and gates.requires_grad:
+            gates.register_hook(lambda gradient: gradient.clamp(-self.limit, self.limit))
+        return super().step(gates, state, marker)
