@@ -1,5 +1,6 @@
 """`minicaffe export`: a net as ONNX or PyTorch, or its weights in another format."""
 
+from argparse import Namespace
 from pathlib import Path
 
 from minicaffe.cli import common
@@ -8,7 +9,11 @@ from minicaffe.convert.compare import TOLERANCE
 from minicaffe.convert.onnx import export_onnx
 from minicaffe.convert.torch import export_torch
 from minicaffe.errors import UsageError
+from minicaffe.formats.files import why_absent
 from minicaffe.glog import logger
+from minicaffe.graph.rules import is_included
+from minicaffe.layers.data import stand_ins
+from minicaffe.proto.definition import NetDefinition
 from minicaffe.seeding import set_random_seed
 
 _WEIGHT_SUFFIXES = (".npz", ".caffemodel", ".h5")
@@ -31,6 +36,8 @@ def export(parser: Parser) -> int:
         raise UsageError("--verify and --dynamic_batch are for an .onnx or .py output")
     set_random_seed(0)
     definition = common.read_model(flags)
+    if suffix == ".py":
+        _do_without_datasets(flags, definition)
     shapes = common.obey_shapes(flags, definition)
     net = common.load_trained_model(flags, definition)
     if net.params and not flags.weights:
@@ -54,3 +61,25 @@ def export(parser: Parser) -> int:
     if not difference <= TOLERANCE:
         logger.error("%s was written, but differs by more than %g", flags.output, TOLERANCE)
     return int(not difference <= TOLERANCE)
+
+
+def _do_without_datasets(flags: Namespace, definition: NetDefinition) -> None:
+    """Put inputs in place of the data layers whose source is absent, or that --shape names.
+
+    In PyTorch their tops are arguments anyway, so only the shapes matter.
+    """
+    state = common.state_of(flags, definition)
+    layers = {i: layer for i, layer in enumerate(definition.layers) if is_included(layer, state)}
+    fed = [one.param for one in layers.values() if one.param.type in ("Input", *stand_ins.READERS)]
+    shapes = common.given_shapes(flags, [name for param in fed for name in param.top])
+    for index, layer in layers.items():
+        if not (block := stand_ins.READERS.get(layer.param.type)):
+            continue
+        problem = why_absent(getattr(layer.param, block).source, "source")
+        if problem or not shapes.keys().isdisjoint(layer.param.top):
+            if not (stand_in := stand_ins.as_input(layer, shapes)):
+                known = stand_ins.top_shapes(layer.param, shapes)
+                wanted = " ".join(f"--shape {name}=SIZES" for name in known if known[name] is None)
+                why = f"{problem} " if problem else ""
+                raise UsageError(f"{layer.describe()}: {why}To export without it, add {wanted}")
+            definition.layers[index] = stand_in

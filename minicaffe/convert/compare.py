@@ -6,16 +6,19 @@ TOLERANCE = 1e-3  # a larger difference is more than rounding
 
 
 def largest(values: np.ndarray) -> float:
-    return float(np.abs(values[np.isfinite(values)]).max(initial=0))
+    return float(np.abs(values).max(initial=0, where=np.isfinite(values)))
 
 
 def difference(ours: np.ndarray, theirs: np.ndarray, floor: float = 1) -> float:
     """Return the largest difference over the largest of our values, or over `floor` if more."""
     if ours.shape != theirs.shape:
         return np.inf
-    same = (ours == theirs) | (np.isnan(ours) & np.isnan(theirs))
-    gap = float(np.abs(ours[~same] - theirs[~same]).max(initial=0))
-    return np.inf if np.isnan(gap) else gap / max(largest(ours), floor)
+    with np.errstate(invalid="ignore", over="ignore"):
+        gaps = np.abs(ours - theirs)
+    if np.isnan(gap := float(gaps.max(initial=0))):
+        same = (ours == theirs) | (np.isnan(ours) & np.isnan(theirs))
+        gap = float(np.where(same, 0, gaps).max())
+    return gap / max(largest(ours), floor) if np.isfinite(gap) else np.inf
 
 
 def difference_of_rows(ours: np.ndarray, theirs: np.ndarray) -> float:

@@ -397,6 +397,19 @@ def test_the_bundled_nets_with_their_losses(name, here, capsys):
     assert "total_loss" in runpy.run_path("model.py")
 
 
+def test_a_training_net_exports_without_its_dataset(here, capsys):
+    data = """layer { name: "feed" type: "Data" top: "data" top: "label"
+        data_param { source: "absent_lmdb" batch_size: 4 } }"""
+    body = fc("data", "fc", 3) + layer("SoftmaxWithLoss", "fc label", "loss")
+    (here / "net.prototxt").write_text(data + body)
+    command = "export --model net.prototxt --phase TRAIN --output model.py --verify"
+    assert main(command.split()) == 1
+    assert "add --shape data=SIZES" in capsys.readouterr().err
+    assert main(f"{command} --shape 4,1,2,2".split()) == 0
+    loss = runpy.run_path("model.py")["load"]()(torch.ones(9, 1, 2, 2), torch.arange(9) % 3)
+    assert_close(loss.item(), np.log(3))
+
+
 def test_data_layers_become_arguments_and_constants_stay(exported):
     net = make_net(
         """layer { name: "feed" type: "MemoryData" top: "data" top: "label"
@@ -467,8 +480,10 @@ def test_a_helper_brings_all_that_it_needs(name):
     ("code", "what"),
     [
         ("1.01 * {x}.sigmoid()", '"b".* the output differs'),
-        ("with_slope({x}.sigmoid(), {x}, 0.25)", '"a".* the gradient that reaches it differs'),
-        ("{x}.sigmoid().detach()", '"a".* the gradient of parameter 0 differs'),
+        ("with_slope({x}.sigmoid(), {x}, 0.25)", '"a".* the top\'s gradient differs'),
+        ("{x}.sigmoid().detach()", '"a".* the top\'s gradient differs'),
+        ("{x}.sigmoid() + with_slope({x} * 0, self.a.bias)", '"a".* parameter 1 differs'),
+        ("{x}.reshape(7)", '"b".* fails in PyTorch'),
     ],
 )
 def test_verifying_finds_a_wrong_line_and_leaves_the_old_files(code, what, here, monkeypatch):

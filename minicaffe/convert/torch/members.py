@@ -25,8 +25,7 @@ class Members:
         """Declare a member. Return `code`, which uses it, with any parameters that it borrows."""
         own = f"self.{member.name}"
         likeness = (member.code, *(blob.values.memory for blob in member.params.values()))
-        # A module that remembers more than its parameters cannot serve two layers.
-        may_repeat = member.params and (layer.statistics or not layer.traits.remembers)
+        may_repeat = member.params and layer.state() is None  # a state cannot serve two layers
         first = self._made.setdefault(likeness, member) if may_repeat else member
         self.state |= {member.path(name): a.copy() for name, a in member.constants.items()}
         if first is not member:

@@ -16,8 +16,6 @@ from minicaffe.formats import files
 from minicaffe.formats.files import StrPath
 from minicaffe.net.net import Net
 
-_PURPOSE = "Exporting to PyTorch"
-
 
 def export_torch(net: Net, path: StrPath, *, verify: bool = False) -> float | None:
     """Write a net as a PyTorch module to `path`, NAME.py, and its weights to NAME.pt.
@@ -28,7 +26,7 @@ def export_torch(net: Net, path: StrPath, *, verify: bool = False) -> float | No
     """
     path = _checked(path)
     weights_path = path.with_suffix(WEIGHTS_SUFFIX)
-    torch = optional.require("torch", "torch", _PURPOSE)
+    torch = optional.require("torch", "torch", "Exporting to PyTorch")
     with public_call():
         net._loader.require_filled()
         net.reshape()
@@ -38,13 +36,13 @@ def export_torch(net: Net, path: StrPath, *, verify: bool = False) -> float | No
     layers = [node.layer for node in net.engine.nodes]
     training = any(layer.training for layer in layers if layer.definition.inherits_phase)
     text = source(program, net.name, checksum, training)
+    if verify and "\nimport torchvision\n" in text:
+        optional.require("torchvision", "torch", "Verifying this export")
 
     with files.atomic_path(path) as new_program, files.atomic_path(weights_path) as new_weights:
         _require_replaceable(weights_path, checksum, path)
         new_program.write_text(text, encoding="utf-8")
         new_weights.write_bytes(weights)
-        if "\nimport torchvision\n" in text and verify:
-            optional.require("torchvision", "torch", "Verifying a net with regions or NMS")
         return largest_difference(torch, program, text, new_weights) if verify else None
 
 

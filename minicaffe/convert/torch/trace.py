@@ -1,7 +1,7 @@
 """Runs a copy of a net both ways, a layer at a time, and keeps every value and gradient."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -36,43 +36,39 @@ class Trace:
         self.gradients: dict[Top, np.ndarray] = {}
         self.floors: dict[Top, float] = {}
         self.layer_floors: dict[BaseLayer, float] = {}  # for the gradients of the parameters
-        self._twins = _copy(program)
-        self._blobs: dict[Blob, Blob] = {}
-        for node, twin in self._twins.items():
-            self._blobs |= zip([*node.top, *node.layer.blobs], [*twin.top, *twin.layer.blobs])
+        twins = _copy(program)
+        self.params = {node.layer: twin.layer.blobs for node, twin in twins.items()}
+        outputs = {output.top: output.loss_weight for output in program.outputs.values()}
         with result_files.paused():
-            self._forward()
+            self._forward(twins, outputs)
         random = np.random.default_rng(0)
-        for output in program.outputs.values():
-            shape = self.values[output.top].shape
-            seed = output.loss_weight or random.standard_normal(shape)
-            self.seeds[output.top] = np.full(shape, seed, np.float32)
-        self._backward()
+        for top, weight in outputs.items():
+            shape = self.values[top].shape
+            self.seeds[top] = np.full(shape, weight or random.standard_normal(shape), np.float32)
+        self._backward(twins)
 
-    def parameter(self, layer: BaseLayer, index: int) -> Blob:
-        """Return the copy of a parameter, as the passes left it."""
-        return self._blobs[layer.blobs[index]]
-
-    def _forward(self) -> None:
-        for node, twin in self._twins.items():
+    def _forward(self, twins: dict[Node, Node], outputs: Container[Top]) -> None:
+        for node, twin in twins.items():
             blamed(twin, twin.forward)
             for blob, copy in zip(node.top, twin.top):
-                self.values[Top(node, blob)] = copy.values.read().copy()
+                if node.layer.type != "Split" or Top(node, blob) in outputs:
+                    self.values[Top(node, blob)] = copy.values.read().copy()
 
-    def _backward(self) -> None:
-        _clear(blob for twin in self._twins.values() for blob in twin.top)
+    def _backward(self, twins: dict[Node, Node]) -> None:
+        _clear(blob for twin in twins.values() for blob in twin.top)
         floors: dict[Blob, float] = {}
-        for node, twin in reversed(self._twins.items()):
+        for node, twin in reversed(twins.items()):
             floor = _TINY
             for blob, copy in zip(node.top, twin.top):
                 top = Top(node, blob)
                 if top in self.seeds:
                     copy.grads.write(copy.grads.read() + self.seeds[top])
-                self.gradients[top] = copy.grads.read().copy()
+                floor = max(floor, _CANCELLED * largest(copy.grads.read()))
                 self.floors[top] = floors.pop(blob, _TINY)
-                floor = max(floor, _CANCELLED * largest(self.gradients[top]))
                 if node.layer.type == "Split":  # which has no line of its own
                     floor = max(floor, self.floors[top])
+                else:
+                    self.gradients[top] = copy.grads.read().copy()
             self.layer_floors[node.layer] = floor
             # What a random layer hands back cannot be compared.
             floors |= dict.fromkeys(node.bottom, math.inf if node.layer.traits.random else floor)
