@@ -39,3 +39,9 @@ def test_the_detector_draws_boxes(here):
     )
     assert printed.startswith("class ")
     assert cv2.imread("out.png")[..., 1].max() == 255
+
+
+def test_the_shapes_detector_begins_to_learn(here):
+    printed = run("shapes_detector.py", "--iterations", "60", "--images", "200")
+    assert float(re.search(r"mean AP .* ([\d.]+)", printed)[1]) > 0.2
+    assert cv2.imread("output/shapes/detections.png").shape == (768, 1024, 3)

@@ -17,7 +17,7 @@ from minicaffe.cli import COMMANDS
 from minicaffe.data.databases import write_database
 from tests.docs import layer_reference, pages
 from tests.docs.pages import ROOT
-from tests.support import ssd, training
+from tests.support import detector_job, ssd, training
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -50,9 +50,19 @@ def write_a_users_files():
     Path("examples").symlink_to(ROOT / "examples")
 
 
+def write_a_detectors_files():
+    """Make the photos of the detector's tutorial, and a model of VOC's 21 classes."""
+    detector_job.write_job()
+    detector_job.write_nets(classes=21, batch=1)
+    minicaffe.Net("ssd_train.prototxt", minicaffe.TRAIN).save("ssd.caffemodel")
+    Path("examples").symlink_to(ROOT / "examples")
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_the_snippets_run(page, here):
-    if page.stem not in ("README", "tutorial"):  # these start from nothing
+    if page.stem == "detector":
+        write_a_detectors_files()
+    elif page.stem not in ("README", "tutorial"):  # these start from nothing
         write_a_users_files()
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     command = [sys.executable, pages.__file__, page]

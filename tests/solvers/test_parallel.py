@@ -11,8 +11,9 @@ import numpy as np
 import pytest
 
 import minicaffe
+from minicaffe.formats.metrics import read_metrics
 from minicaffe.formats.solver_state import read_state
-from tests.support import training
+from tests.support import detector_job, training
 from tests.support.nets import assert_close
 from tests.support.training import BODY, COMMAND, DATA, weights_in, write_job
 
@@ -46,6 +47,17 @@ def test_two_ranks_step_down_a_plateau_where_one_does():
     one, two = (read_state(f"{name}_iter_20.solverstate") for name in ("run", "two"))
     assert one.current_step == two.current_step > 1
     assert_close(weights_in("two_iter_20.caffemodel"), weights_in("run_iter_20.caffemodel"), 1e-5)
+
+
+def test_two_ranks_report_the_mean_ap_that_one_finds(log):
+    log.set_level("INFO", "minicaffe")
+    job = Path(detector_job.write_job())
+    job.write_text(job.read_text().replace(": 30", ": 2").replace("0.01", "0.0001"))
+    assert run(*TWO_RANKS, "--metrics", "two.jsonl").returncode == 0
+    minicaffe.get_solver(job).solve("run_iter_2.solverstate")
+    (found,) = read_metrics("two.jsonl")[-1]["outputs"].values()
+    assert 0 < found < 1
+    assert f"    Test net output #0: detection_eval = {found:g}" in log.messages
 
 
 def test_resuming_is_exact():

@@ -1,9 +1,11 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import minicaffe
 from minicaffe.errors import DefinitionError
-from minicaffe.formats.solver_state import read_state
+from minicaffe.formats.solver_state import Plateau, read_state
 from tests.support.nets import input_layer, layer
 from tests.support.training import weights_in, write_job
 
@@ -58,6 +60,12 @@ def test_resuming_is_exact(form, suffix):
         minicaffe.get_solver(job).solve(f"run_iter_{start}.solverstate{suffix}")
         assert read_state(last).plateau == unbroken.plateau
         assert np.array_equal(weights_in(f"run_iter_24.caffemodel{suffix}"), weights)
+
+
+@pytest.mark.parametrize("suffix", ["", ".h5"])
+def test_a_stored_state_opens_whole(suffix):
+    state = read_state(Path(__file__).parent / f"stored/plateau/run_iter_5.solverstate{suffix}")
+    assert (state.current_step, state.plateau) == (1, Plateau(2, 4, [3, 4]))
 
 
 def test_a_negative_window_is_refused():
