@@ -123,18 +123,19 @@ class Blob:
 
     def share_data(self, other: Blob) -> None:
         """Use the memory of another blob's values from now on."""
-        other.values.memory.reserve(self.count)
-        if other.values.memory is not self.values.memory:  # a new view would cost a new plan
-            Watch.changes += self.is_watched
-            self.values = View(other.values.memory, self.shape)
-            _sharers.setdefault(other.values.memory, weakref.WeakSet()).update((self, other))
+        Watch.changes += self.is_watched and other.values.memory is not self.values.memory
+        self.values = self._moved(self.values, other.values.memory, other)
 
     def share_diff(self, other: Blob) -> None:
         """Use the memory of another blob's gradient from now on."""
-        other.grads.memory.reserve(self.count)
-        if other.grads.memory is not self.grads.memory:
-            self.grads = View(other.grads.memory, self.shape)
-            _sharers.setdefault(other.grads.memory, weakref.WeakSet()).update((self, other))
+        self.grads = self._moved(self.grads, other.grads.memory, other)
+
+    def _moved(self, view: View, memory: Memory, owner: Blob) -> View:
+        memory.reserve(self.count)
+        if memory is view.memory:  # a new view would cost a new plan
+            return view
+        _sharers.setdefault(memory, weakref.WeakSet()).update((self, owner))
+        return View(memory, self.shape)
 
     def axis(self, index: int) -> int:
         """Return an axis counted from the front; a negative one counts from the end."""

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from minicaffe.blob import Blob
-from minicaffe.device import Memory
+from minicaffe.device import Memory, current, shortage
 from minicaffe.net.engine import Engine
 
 Copies = list[tuple[Blob, np.ndarray]]
@@ -46,15 +46,22 @@ class Deferred:
             return
         self._cancel()
         self._is_lean = False
-        latest = _copies(dict.fromkeys(self._engine.kept))
+        latest = _copies(dict.fromkeys(self._engine.wanted))
         try:
             _restore(self._saved)
-            self._engine.forward(hooks=False)
+            self._repeat_unseen()
         except BaseException:
             self._owe()  # or the next look would find a pass that is half done
             raise
         finally:
             _restore(latest)
+
+    def _repeat_unseen(self) -> None:
+        """It is awaited, so that its caller learns of a shortage, and no later one undoes it."""
+        outer = shortage.suspect(None)
+        self._engine.forward_planned(0, len(self._engine.nodes) - 1, lean=False)
+        current().finish()
+        shortage.suspect(outer)
 
     def _owe(self) -> None:
         engine = self._engine

@@ -41,20 +41,20 @@ def describe(
     def home_of(blob: Blob) -> int:
         return homes.setdefault(blob.values.memory, len(homes))
 
-    def write(blob: Blob, kept: Blob) -> Use:
+    def write(blob: Blob, saved: Blob) -> Use:
         latest[blob.values.memory] = len(values)
         values.append(
-            Value(blob.shape, home_of(blob), saved=None if kept is blob else home_of(kept))
+            Value(blob.shape, home_of(blob), saved=None if saved is blob else home_of(saved))
         )
         return Use(len(values) - 1, blob.shape)
 
-    def read(blob: Blob, kept: Blob) -> Use:
+    def read(blob: Blob, saved: Blob) -> Use:
         if blob.values.memory not in latest:
             write(blob, blob)
             pinned.add(blob.values.memory)
         number = latest[blob.values.memory]
-        if kept is not blob:
-            values[number] = values[number]._replace(saved=home_of(kept))
+        if saved is not blob:
+            values[number] = values[number]._replace(saved=home_of(saved))
         return Use(number, blob.shape)
 
     for number in numbers:

@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator
 
 from minicaffe.blob import Blob
-from minicaffe.device import Memory, current, shortage
+from minicaffe.device import Memory, shortage
 from minicaffe.errors import UsageError, did_you_mean
 from minicaffe.net.describe import Fates
 from minicaffe.net.fused import Composers, blamed, run_backward
@@ -39,7 +39,7 @@ class Engine:
         self.after_forward: list[Hook] = []
         self.before_backward: list[Hook] = []
         self.after_backward: list[Hook] = []
-        self.kept = _always_seen(wiring) + _named(wiring, keep or ())
+        self.wanted = _always_seen(wiring) + _named(wiring, keep or ())
         self._unplanned = _unplanned(self.nodes)
         self._composers: Composers = {}
         self._forward_plans: Recent[list[Work]] = Recent(_MOST_FORWARD_PLANS)
@@ -53,8 +53,8 @@ class Engine:
 
     def hidden_blobs(self) -> list[Blob]:
         """Return the blobs that a lean pass leaves without values."""
-        kept = {blob.values.memory for blob in self.kept}
-        return [blob for blob in self.wiring.blobs if blob.values.memory not in kept]
+        wanted = {blob.values.memory for blob in self.wanted}
+        return [blob for blob in self.wiring.blobs if blob.values.memory not in wanted]
 
     def reshape(self) -> None:
         for node in self.nodes:
@@ -64,28 +64,24 @@ class Engine:
     def has_hooks(self) -> bool:
         return bool(self.before_forward or self.after_forward)
 
-    def forward(
-        self, start: int = 0, end: int | None = None, lean: bool = False, hooks: bool = True
-    ) -> None:
-        """A `lean` pass leaves values only in the blobs that are kept.
-
-        One without `hooks` makes up for a lean one, unseen by the script. It is awaited, so that
-        its caller learns of a shortage, and none that comes later undoes it.
-        """
+    def forward(self, start: int = 0, end: int | None = None, lean: bool = False) -> None:
+        """A `lean` pass leaves values only in the blobs that are wanted."""
         end = len(self.nodes) - 1 if end is None else end
-        outer = shortage.suspect(functools.partial(self._give_up, Memory.arrivals, forward=True))
-        if hooks and self.has_hooks:
+        if self.has_hooks:
+            self._expect_shortage(forward=True)
             numbers = range(start, end + 1)
             _run(self._singly(numbers, self.before_forward, Node.forward, self.after_forward))
         else:
-            _run(self._forward_plan(start, end, lean or self.drops_blobs))
-        if not hooks:
-            current().finish()
-            shortage.suspect(outer)
+            self.forward_planned(start, end, lean)
+
+    def forward_planned(self, start: int, end: int, lean: bool) -> None:
+        """Run forward, and call no hook."""
+        self._expect_shortage(forward=True)
+        _run(self._forward_plan(start, end, lean or self.drops_blobs))
 
     def backward(self, start: int | None = None, end: int = 0) -> None:
         start = len(self.nodes) - 1 if start is None else start
-        shortage.suspect(functools.partial(self._give_up, Memory.arrivals, forward=False))
+        self._expect_shortage(forward=False)
         if self.before_backward or self.after_backward:
             numbers = range(start, end - 1, -1)
             _run(self._singly(numbers, self.before_backward, _backward, self.after_backward))
@@ -120,9 +116,9 @@ class Engine:
                 continue
             section = (self.nodes, range(run[0], run[-1] + 1), self._composers)
             later = self.nodes[run[-1] + 1 : numbers.stop]
-            wanted = [*self.kept, *(blob for node in later for blob in node.bottom)]
+            needed = [*self.wanted, *(blob for node in later for blob in node.bottom)]
             yield (
-                Forward(*section) if self.runs_backward else LaidOut(*section, Fates(wanted, lean))
+                Forward(*section) if self.runs_backward else LaidOut(*section, Fates(needed, lean))
             )
 
     def _singly(
@@ -132,6 +128,9 @@ class Engine:
             yield from (functools.partial(hook, number) for hook in before)
             yield _Single(self.nodes[number], run)
             yield from (functools.partial(hook, number) for hook in after)
+
+    def _expect_shortage(self, forward: bool) -> None:
+        shortage.suspect(functools.partial(self._give_up, Memory.arrivals, forward))
 
     def _give_up(self, arrivals: int, forward: bool) -> int:
         """Free what a pass that ran out of memory has taken, and count the net's bytes."""

@@ -16,7 +16,7 @@ from minicaffe.ops import rearrange
 from minicaffe.plan.fuse import fuse
 from minicaffe.plan.layout import lay_out
 from minicaffe.plan.memory import assign_slots
-from minicaffe.plan.resize import Sizes, Window, resizer
+from minicaffe.plan.resize import Cut, Sizes, resizer
 from minicaffe.plan.steps import Place, Step
 from minicaffe.plan.traits import Role
 
@@ -65,7 +65,7 @@ class LaidOut(Forward):
         params = [blob.values.memory for node in self._own for blob in node.layer.blobs]
         key = (current(), *homes, *params, *shapes)
         if not (bound := self._bounds.get(key)):
-            sizes = Sizes(shapes, [window for node in self._own for window in _windows(node)])
+            sizes = Sizes(shapes, [cut for node in self._own for cut in _cuts(node)])
             bound = self._bind(self._plan_for(sizes, homes), sizes)
         room = sum([memory.count for memory in (*self._slots, *homes)])
         if room != self._room:  # the other tapes would keep the smaller buffers alive
@@ -108,13 +108,13 @@ class LaidOut(Forward):
         return _Bound(tasks, work, debts)
 
 
-def _windows(node: Node) -> list[Window]:
+def _cuts(node: Node) -> list[Cut]:
     role = node.layer.traits.role
     if role is not Role.GATHERS and role is not Role.PICKS:
         return []
     whole, pieces = (node.top, node.bottom) if role is Role.GATHERS else (node.bottom, node.top)
     parts = node.layer.parts(node.bottom, node.top)
-    return [Window(part, piece.shape, whole[0].shape) for part, piece in zip(parts, pieces)]
+    return [Cut(part, piece.shape, whole[0].shape) for part, piece in zip(parts, pieces)]
 
 
 def _bring_home(source: View, home: Memory) -> None:

@@ -95,17 +95,17 @@ class Node:
 
     def before_forward(self) -> None:
         if self.backward_bottom != self.bottom:
-            for blob, given, kept in zip(self.bottom, self.forward_bottom, self.backward_bottom):
+            for blob, given, saved in zip(self.bottom, self.forward_bottom, self.backward_bottom):
                 _copy_values(given, blob)
-                if kept is not given:
-                    _copy_values(kept, blob)
+                if saved is not given:
+                    _copy_values(saved, blob)
 
     def after_forward(self) -> None:
         if self.layer.traits.varies:  # it may have found its real shape only now
             self._settle()
         if self.backward_top != self.top:
-            for blob, kept in zip(self.top, self.backward_top):
-                _copy_values(kept, blob)
+            for blob, saved in zip(self.top, self.backward_top):
+                _copy_values(saved, blob)
         for index in self._weighted_shapes:
             grads = self.top[index].grads
             if any(grads.memory is blob.grads.memory for blob in self.bottom):
@@ -141,11 +141,13 @@ class Node:
                 )
 
     def _settle(self) -> None:
-        """Note the shapes, and give the kept copies and the loss weights theirs."""
+        """Note the shapes, and give the saved copies and the loss weights theirs."""
         self._shapes = self._current_shapes()
         if self.backward_bottom != self.bottom or self.backward_top != self.top:
-            for kept, blob in zip(self.backward_bottom + self.backward_top, self.bottom + self.top):
-                kept.reshape(blob.shape)
+            for saved, blob in zip(
+                self.backward_bottom + self.backward_top, self.bottom + self.top
+            ):
+                saved.reshape(blob.shape)
         for index, (blob, weight) in enumerate(zip(self.top, self.loss_weights)):
             if weight and self._weighted_shapes.get(index) != blob.shape:
                 blob.grads.write(weight)  # not on every pass: a script may write its own there

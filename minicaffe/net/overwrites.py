@@ -14,7 +14,7 @@ from minicaffe.net.node import Node
 
 def guard_overwritten_values(nodes: Sequence[Node]) -> None:
     _separate_branches(nodes)
-    _keep_for_backward(nodes)
+    _save_for_backward(nodes)
     _block_gradients(nodes)
 
 
@@ -43,12 +43,12 @@ def _separate_branches(nodes: Sequence[Node]) -> None:
             node.reshape()
 
 
-def _keep_for_backward(nodes: Sequence[Node]) -> None:
+def _save_for_backward(nodes: Sequence[Node]) -> None:
     """Give a layer copies of the values that its backward pass reads after they are gone."""
     writes_left = Counter(blob.values.memory for node in nodes for blob in _overwritten_by(node))
     copies: dict[tuple[Memory, int], Blob] = {}  # layers that need the same values share a copy
 
-    def kept(blob: Blob) -> Blob:
+    def saved(blob: Blob) -> Blob:
         memory = blob.values.memory
         if not writes_left[memory]:
             return blob
@@ -60,10 +60,10 @@ def _keep_for_backward(nodes: Sequence[Node]) -> None:
     for node in nodes:
         reads = node.layer.traits.backward_reads if node.runs_backward else ()
         if "bottom" in reads:
-            node.backward_bottom = [kept(blob) for blob in node.forward_bottom]
+            node.backward_bottom = [saved(blob) for blob in node.forward_bottom]
         writes_left.subtract(blob.values.memory for blob in _overwritten_by(node))
         if "top" in reads:
-            node.backward_top = [kept(blob) for blob in node.top]
+            node.backward_top = [saved(blob) for blob in node.top]
 
 
 def _block_gradients(nodes: Sequence[Node]) -> None:

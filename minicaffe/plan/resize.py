@@ -11,7 +11,7 @@ from minicaffe.plan.steps import Place
 from minicaffe.plan.traits import Part
 
 
-class Window(NamedTuple):
+class Cut(NamedTuple):
     """A part that a layer moves, with its shape and that of the whole."""
 
     part: Part
@@ -21,26 +21,26 @@ class Window(NamedTuple):
 
 class Sizes(NamedTuple):
     shapes: Sequence[Shape]  # of all blobs
-    windows: Sequence[Window]
+    cuts: Sequence[Cut]
 
     def pattern(self) -> Hashable:
         """Return all that the passes decide by: what is equal, what is 0 or 1, and what is cut."""
-        equals = [_first_of_each(items) for items in (self.shapes, [w.part for w in self.windows])]
+        equals = [_first_of_each(items) for items in (self.shapes, [cut.part for cut in self.cuts])]
         small = [
             [size if size < 2 else 2 for size in shape] for shape in dict.fromkeys(self.shapes)
         ]
-        cuts = [
-            (*map(bool, w.part.starts), *map(int.__eq__, w.shape, w.whole))
-            for w in self.windows
-            if w.part.starts
+        edges = [
+            (*map(bool, cut.part.starts), *map(int.__eq__, cut.shape, cut.whole))
+            for cut in self.cuts
+            if cut.part.starts
         ]
-        return *equals, *map(tuple, small), *cuts
+        return *equals, *map(tuple, small), *edges
 
 
 def resizer(old: Sizes, new: Sizes) -> Callable[[Place], Place]:
     """Return a function from the places of a plan for `old` to those for `new`, of one pattern."""
     shapes = dict(zip(old.shapes, new.shapes))
-    parts = {before.part: after.part for before, after in zip(old.windows, new.windows)}
+    parts = {before.part: after.part for before, after in zip(old.cuts, new.cuts)}
 
     def resized(place: Place) -> Place:
         shape = shapes[place.shape]

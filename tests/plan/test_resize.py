@@ -3,7 +3,7 @@
 import pytest
 
 from minicaffe.plan.layout import lay_out
-from minicaffe.plan.resize import Sizes, Window, resizer
+from minicaffe.plan.resize import Cut, Sizes, resizer
 from minicaffe.plan.steps import Fate, Use
 from minicaffe.plan.traits import Layout, Part
 from tests.support.sketch import Sketch
@@ -17,9 +17,9 @@ def planned(images, channels, height, width, top=1, bottom=1):
     cut = s.pick(whole, Part((0, 0, top, 0)), (images, 2 * channels, rows, width))
     turned = s.pick(s.producer(cut), Part((), (0, 2, 3, 1)), (images, rows, width, 2 * channels))
     s.plain(Use(turned.value, (images, rows * width * 2 * channels)), Fate.WANTED)
-    windows = [Window(part, s.x.shape, whole.shape) for part in s.layers[2].parts]
-    windows += [Window(s.layers[3].parts[0], cut.shape, whole.shape)]
-    windows += [Window(s.layers[5].parts[0], turned.shape, cut.shape)]
+    windows = [Cut(part, s.x.shape, whole.shape) for part in s.layers[2].parts]
+    windows += [Cut(s.layers[3].parts[0], cut.shape, whole.shape)]
+    windows += [Cut(s.layers[5].parts[0], turned.shape, cut.shape)]
     steps, _ = lay_out(s.layers, s.values, s.homes)
     places = [place for step in steps for place in (*step.reads(), *step.writes())]
     return Sizes([value.shape for value in s.values], windows), places
@@ -46,7 +46,7 @@ def test_sizes_that_a_pass_could_tell_apart_do_not(other):
 
 def test_a_cut_that_comes_to_take_a_whole_axis_is_another_pattern():
     def sizes(shape):
-        return Sizes([(4, 6), shape], [Window(Part((0, 0)), shape, (4, 6))])
+        return Sizes([(4, 6), shape], [Cut(Part((0, 0)), shape, (4, 6))])
 
     assert sizes((3, 4)).pattern() == sizes((2, 5)).pattern() != sizes((3, 6)).pattern()
 
