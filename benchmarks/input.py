@@ -21,7 +21,7 @@ from minicaffe.data.transform import Transform
 from minicaffe.data.workers import SWITCH, Workers
 from minicaffe.proto.caffe_pb2 import AnnotatedDatum, LayerParameter, ResizeParameter
 
-BATCH, BATCHES, ROUNDS = 24, 20, 7
+BATCH, BATCHES, ROUNDS = 24, 40, 5
 
 
 def write_photographs(path: str, count: int) -> float:

@@ -24,7 +24,7 @@ class Transform:
             raise DefinitionError("transform_param takes mean_file or mean_value, not both")
         if options.force_color and options.force_gray:
             raise DefinitionError("transform_param takes force_color or force_gray, not both")
-        self.scale, self.mirror, self.crop = options.scale, options.mirror, crop_of(options)
+        self.scale, self.mirror, self.crop = options.scale, options.mirror, _crop_of(options)
         self.random_crops = training and self.crop is not None
         self.is_random = self.random_crops or self.mirror
         self.color = options.force_color if options.force_color or options.force_gray else None
@@ -135,7 +135,7 @@ class Transform:
         return first
 
 
-def crop_of(options: TransformationParameter) -> Size | None:
+def _crop_of(options: TransformationParameter) -> Size | None:
     if options.crop_size:
         return options.crop_size, options.crop_size
     if bool(options.crop_h) != bool(options.crop_w):
