@@ -23,6 +23,7 @@ from minicaffe.data.infogain import infogain_matrix
 from minicaffe.device import Program, set_device
 from minicaffe.errors import MinicaffeError
 from minicaffe.layers.base import BaseLayer
+from minicaffe.layers.host import HostLayer
 from minicaffe.layers.python import Layer
 from minicaffe.layers.registry import layer_type_list, register
 from minicaffe.net.gradient_check import check_gradients
@@ -70,6 +71,7 @@ __all__ = [
     "Blob",
     "Classifier",
     "Detector",
+    "HostLayer",
     "Layer",
     "Map",
     "MinicaffeError",

@@ -54,7 +54,7 @@ def is_later_rank() -> bool:
     return is_rank() and any(os.environ.get(name, "0") != "0" for name in _RANKS)
 
 
-def share_cores(local_size: int) -> None:
+def divide_cores(local_size: int) -> None:
     """Keep the ranks on one machine from each starting a thread for every core."""
     cores = max((os.cpu_count() or 1) // local_size, 1)
     if hasattr(os, "sched_getaffinity"):

@@ -189,7 +189,7 @@ def load_trained_model(
 ) -> Net:
     """Like `load_model`, for results that count: in TEST, --weights must fill every layer."""
     net = load_model(flags, definition, keep)
-    net._loader.require_filled()
+    net.loader.require_filled()
     return net
 
 

@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from minicaffe.cli.common import comma_list
 from minicaffe.cli.watch import on_signals
 from minicaffe.errors import MissingExtraError, UsageError
-from minicaffe.solvers.team import gpu_numbers
+from minicaffe.solvers.trainers import gpu_numbers
 
 
 def listed_devices(gpu: str) -> list[int]:

@@ -15,7 +15,7 @@ from typing import NoReturn
 
 from minicaffe.device import drivers
 from minicaffe.glog import logger
-from minicaffe.solvers.team import Monitor
+from minicaffe.solvers.monitor import Monitor
 
 _RELAYED = ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2")
 _ROLL_CALL = 5  # seconds for all ranks to answer; else one has died, and no snapshot can be made

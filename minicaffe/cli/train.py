@@ -17,7 +17,7 @@ from minicaffe.glog import logger
 from minicaffe.proto.caffe_pb2 import SolverParameter
 from minicaffe.solvers.kinds import make_solver
 from minicaffe.solvers.nets import load_weights
-from minicaffe.solvers.team import Team
+from minicaffe.solvers.trainers import Trainers
 
 
 def train(parser: Parser) -> int:
@@ -34,7 +34,7 @@ def train(parser: Parser) -> int:
         device.set_device(numbers[0])
     elif not flags.gpu:
         _obey_solver_mode(param)
-    _train(flags, param, Team(), Watcher(flags.metrics))
+    _train(flags, param, Trainers(), Watcher(flags.metrics))
     return 0
 
 
@@ -81,22 +81,22 @@ def _obey_solver_mode(param: SolverParameter) -> None:
 
 def _train_as_rank(flags: Namespace) -> None:
     from minicaffe.solvers.group import Group, launched_ranks
-    from minicaffe.solvers.parallel import MpiTeam
+    from minicaffe.solvers.parallel import MpiTrainers
 
     lifeline = Lifeline()
     group = Group(launched_ranks())
     try:
-        team = MpiTeam(group, tests_everywhere=False)
-        watcher = Watcher(flags.metrics if team.rank == 0 else None)
+        trainers = MpiTrainers(group, tests_everywhere=False)
+        watcher = Watcher(flags.metrics if trainers.rank == 0 else None)
         lifeline.attach(group.roll_call(), watcher)
-        ranks.share_cores(group.local_size)
+        ranks.divide_cores(group.local_size)
         param = _read_definition(flags)
         wants_cpu = param.solver_mode == SolverParameter.CPU
         if not flags.gpu and (wants_cpu or os.environ.get("MINICAFFE_DEVICE")):
             _obey_solver_mode(param)
         elif numbers := launch.listed_devices(flags.gpu or "all"):
             device.set_device(numbers[group.local_rank % len(numbers)])
-        _train(flags, param, team, watcher)
+        _train(flags, param, trainers, watcher)
         lifeline.leave_if_cut(0)
     except BaseException as error:  # the other ranks would wait for this one for ever
         lifeline.detach()
@@ -110,22 +110,22 @@ def _train_as_rank(flags: Namespace) -> None:
         group.abort()
 
 
-def _train(flags: Namespace, param: SolverParameter, team: Team, watcher: Watcher) -> None:
-    if flags.metrics and team.rank == 0:
+def _train(flags: Namespace, param: SolverParameter, trainers: Trainers, watcher: Watcher) -> None:
+    if flags.metrics and trainers.rank == 0:
         prepare_metrics(flags.metrics)
         if not param.display:
             logger.warning("The solver has no display interval, so --metrics gets tests alone")
     weights = list(param.weights)
     if flags.snapshot:
         param.ClearField("weights")
-    solver = make_solver(param, flags.solver, team, watcher)
+    solver = make_solver(param, flags.solver, trainers, watcher)
     if flags.snapshot:
         logger.info("Resuming from %s", flags.snapshot)
         solver.restore(flags.snapshot)
         # A snapshot lacks the layers that only a test net has.
-        if needy := [net for net in solver.test_nets if net._loader.left_by(solver.net._loader)]:
+        if needy := [net for net in solver.test_nets if net.loader.left_by(solver.net.loader)]:
             load_weights(needy, weights)
-    if flags.metrics and team.rank == 0:
+    if flags.metrics and trainers.rank == 0:
         keep_earlier_run(flags.metrics, flags.snapshot, solver.iter)
     device.current()  # a driver that starts later would take the signals for itself
     with on_signals(_effects(flags), watcher.request), watcher.bar(solver.iter, param.max_iter):

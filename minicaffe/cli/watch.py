@@ -11,7 +11,7 @@ from tqdm import tqdm
 from tqdm.contrib import DummyTqdmFile
 
 from minicaffe.formats.metrics import append_record
-from minicaffe.solvers.team import Monitor
+from minicaffe.solvers.monitor import Monitor
 
 _LOSS_INTERVAL = 0.5  # seconds between readings of the loss for the bar
 

@@ -63,7 +63,7 @@ class NetOnImages(Net):
 
     def _run_forward(self, start: int, end: int) -> None:
         if (start, end) == (0, len(self.layers) - 1):
-            self._loader.before_forward(start, end)
+            self.loader.before_forward(start, end)
             self._deferred.forward()
         else:
             self._deferred.settle()

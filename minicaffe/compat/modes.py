@@ -48,7 +48,7 @@ class NCCL:
     """Stands where scripts look for NVIDIA's library. Under mpiexec, its work is already done."""
 
     def __init__(self, solver: Solver | None = None, uid: object = None) -> None:
-        if solver is None or solver._team.size < ranks.solver_count() or not ranks.is_rank():
+        if solver is None or solver.trainers.size < ranks.solver_count() or not ranks.is_rank():
             raise UsageError(_NO_NCCL)
         self._solver = solver
 
@@ -60,7 +60,7 @@ class NCCL:
 
     def bcast(self) -> None:
         """Give every rank the weights of rank 0."""
-        self._solver._team.share_weights(self._solver.net)
+        self._solver.trainers.broadcast_weights(self._solver.net)
 
     def __call__(self, layer: int = 0) -> None:
         """Do nothing as a callback or a hook: the solver averages the gradients itself."""

@@ -24,5 +24,9 @@ def difference(ours: np.ndarray, theirs: np.ndarray, floor: float = 1) -> float:
 def difference_of_rows(ours: np.ndarray, theirs: np.ndarray) -> float:
     """Compare detections in any order: rounding may swap two whose scores are all but equal."""
     a, b = (rows.reshape(-1, rows.shape[-1]) for rows in (ours, theirs))
-    nearest = [np.abs(two - row).max(1).min() for one, two in ((a, b), (b, a)) for row in one]
+    nearest = [
+        np.abs(two - row).max(1).min() / max(largest(row[3:]), 1)  # boxes may be in pixels
+        for one, two in ((a, b), (b, a))
+        for row in one
+    ]
     return float(np.max(nearest))

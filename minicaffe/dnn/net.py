@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -123,7 +123,7 @@ class Net:
     @raises_cv2_errors
     def getLayer(self, layerId: int | str | None = None, *, layerName: str = "") -> Layer:
         key = layerName if layerId is None else layerId
-        return Layer(self, _INPUT if key in (0, _INPUT.name) else self._row(key))
+        return Layer(_INPUT if key in (0, _INPUT.name) else self._row(key), self._unwire)
 
     def getUnconnectedOutLayers(self) -> np.ndarray:
         return np.array(self._table.unconnected(), np.int32)
@@ -199,8 +199,8 @@ class Net:
 class Layer:
     """What `getLayer` returns."""
 
-    def __init__(self, net: Net, row: Row) -> None:
-        self._net, self._row = net, row
+    def __init__(self, row: Row, on_change: Callable[[], None]) -> None:
+        self._row, self._on_change = row, on_change
         self.name, self.type = row.name, row.definition.param.type
 
     @property
@@ -211,7 +211,7 @@ class Layer:
     @blobs.setter
     def blobs(self, arrays: Sequence[ArrayLike]) -> None:
         self._row.weights = [StoredBlob(np.array(array, np.float32, order="C")) for array in arrays]
-        self._net._unwire()
+        self._on_change()
 
 
 def _by_channel(mean: ArrayLike, array: np.ndarray) -> np.ndarray:

@@ -64,7 +64,7 @@ def _is_open(param: LayerParameter) -> bool:
 
 
 def _with_offsets(
-    layer: LayerDefinition, source: list[_Map], model: list[_Map], warns: bool
+    layer: LayerDefinition, source: list[_Map], model: list[_Map], *, warns: bool
 ) -> LayerParameter:
     param = deepcopy(layer.param)
     try:

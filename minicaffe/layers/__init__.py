@@ -1,4 +1,7 @@
-"""What each layer type means, a family to a module. Importing a module registers its types."""
+"""What each layer type means, a family to a module. Importing a module registers its types.
+
+As in pycaffe, any other name with a capital, such as `layers.ReLU`, makes a layer of a NetSpec.
+"""
 
 from minicaffe.layers import (  # noqa: F401
     accuracy,
@@ -31,3 +34,8 @@ from minicaffe.layers import (  # noqa: F401
     split,
     spp,
 )
+from minicaffe.layers.base import BaseLayer
+from minicaffe.layers.host import HostLayer
+from minicaffe.layers.python import Layer
+
+__all__ = ["BaseLayer", "HostLayer", "Layer"]

@@ -137,7 +137,7 @@ class BaseLayer:
     def training(self) -> bool:
         return self.phase == TRAIN
 
-    def set_up(self, bottom: Blobs, top: Blobs) -> None:
+    def attach(self, bottom: Blobs, top: Blobs) -> None:
         """Count the blobs, then run `setup` and `reshape`. Nets and outer layers call this."""
         for what, count, (fewest, most) in (
             ("bottom", len(bottom), self.bottoms),

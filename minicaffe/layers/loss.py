@@ -125,7 +125,7 @@ class LossOnSoftmax(Loss):
         param.loss_weight[:] = [1]
         self.softmax = registry.create_inner(self, param)
         self.probabilities = Blob()
-        self.softmax.set_up([scores], [self.probabilities])
+        self.softmax.attach([scores], [self.probabilities])
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         super().setup(bottom, top)

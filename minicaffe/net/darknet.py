@@ -13,10 +13,10 @@ from minicaffe.net.node import Node
 from minicaffe.proto.caffe_pb2 import PoolingParameter
 
 
-def set_up_node(node: Node, earlier: Sequence[Node]) -> None:
+def attach_node(node: Node, earlier: Sequence[Node]) -> None:
     """Set a node up. If its bottoms do not fit together, see whether they do in Darknet."""
     try:
-        node.set_up()
+        node.attach()
     except ShapeError:
         if node.layer.type not in ("Concat", "Eltwise") or not _mend(node, earlier):
             raise
@@ -33,7 +33,7 @@ def _mend(node: Node, earlier: Sequence[Node]) -> bool:
         _keep_sizes(earlier, True)
         for given, blob in zip(node.forward_bottom, node.bottom):
             given.reshape(blob.shape)
-        node.set_up()
+        node.attach()
     except MinicaffeError:
         _keep_sizes(earlier, False)
         return False

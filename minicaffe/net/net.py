@@ -22,7 +22,7 @@ from minicaffe.net import batches
 from minicaffe.net import weights as net_weights
 from minicaffe.net.debug import DebugLog
 from minicaffe.net.engine import Engine, Hook
-from minicaffe.net.node import Node
+from minicaffe.net.node import Node, weighted_loss
 from minicaffe.net.unfilled import Loader
 from minicaffe.net.wiring import wire
 from minicaffe.ops.map import assign
@@ -83,7 +83,7 @@ class Net:
         self._inputs = [wiring.blob_ids[self.blobs[name]] for name in self.inputs]
         self._outputs = [wiring.blob_ids[self.blobs[name]] for name in self.outputs]
 
-        self._loader = Loader(wiring, phase == TEST, None if weights is None else _as_text(weights))
+        self.loader = Loader(wiring, phase == TEST, None if weights is None else _as_text(weights))
 
     def forward(
         self,
@@ -153,7 +153,7 @@ class Net:
     def copy_from(self, path: PathLike) -> None:
         """Load the weights of layers with the same names. A file that misfits changes nothing."""
         with public_call():
-            self._loader.load(_as_text(path))
+            self.loader.load(_as_text(path))
 
     load_hdf5 = copy_from
 
@@ -167,7 +167,7 @@ class Net:
     def share_with(self, other: Net) -> None:
         """Use the very parameter values of `other`'s layers with the same names."""
         with public_call():
-            self._loader.share(other._loader)
+            self.loader.share(other.loader)
 
     def set_input_arrays(self, data: np.ndarray, labels: np.ndarray) -> None:
         """Lend arrays to the net's first MemoryData layer."""
@@ -197,12 +197,7 @@ class Net:
         """Run layers by number, and return the weighted sum of their losses."""
         with public_call():
             self._run_forward(start, end)
-            return sum(
-                float(np.vdot(blob.values.read(), blob.grads.read()))
-                for node in self.engine.nodes[start : end + 1]
-                for blob, weight in zip(node.top, node.loss_weights)
-                if weight
-            )
+            return weighted_loss(self.engine.nodes[start : end + 1])
 
     def _backward(self, start: int, end: int) -> None:
         if self.engine.drops_blobs:
@@ -224,7 +219,7 @@ class Net:
     def _run_forward(self, start: int, end: int) -> None:
         if self.engine.drops_blobs and start > 0:
             raise UsageError("a net made with keep=[...] must run from its first layer")
-        self._loader.before_forward(start, end)
+        self.loader.before_forward(start, end)
         self.engine.forward(start, end)
 
     def _by_layer(self, value: Callable[[Node], T]) -> OrderedDict[str, T]:

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import math
 import operator
+from collections.abc import Iterable
+
+import numpy as np
 
 from minicaffe.blob import Blob
 from minicaffe.errors import ShapeError, UsageError, shape_text
@@ -37,8 +40,8 @@ class Node:
     def runs_backward(self) -> bool:
         return self.layer.runs_backward
 
-    def set_up(self) -> None:
-        self.layer.set_up(self.forward_bottom, self.top)
+    def attach(self) -> None:
+        self.layer.attach(self.forward_bottom, self.top)
         self._param_shapes = [blob.shape for blob in (*self.layer.blobs, *self.layer.spare)]
         self._watched = [*self.bottom, *self.top, *self.layer.blobs, *self.layer.spare]
         self._check_in_place_shapes()
@@ -152,6 +155,16 @@ class Node:
             if weight and self._weighted_shapes.get(index) != blob.shape:
                 blob.grads.write(weight)  # not on every pass: a script may write its own there
                 self._weighted_shapes[index] = blob.shape
+
+
+def weighted_loss(nodes: Iterable[Node]) -> float:
+    """Wait for a forward pass, and return the weighted sum of these layers' losses."""
+    return sum(
+        float(np.vdot(blob.values.read(), blob.grads.read()))
+        for node in nodes
+        for blob, weight in zip(node.top, node.loss_weights)
+        if weight
+    )
 
 
 def _copy_values(target: Blob, source: Blob) -> None:

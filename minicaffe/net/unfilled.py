@@ -71,7 +71,7 @@ class Loader:
             self._unused |= other._unused
             self._start_waiting(other._files)
 
-    def before_forward(self, start: int, end: int) -> None:
+    def before_forward(self, start: int = 0, end: float = math.inf) -> None:
         """Refuse to run unfilled layers of a deploy net. Any other net may be about to learn."""
         if self._waiting and self.is_deploy:
             self.require_filled(start, end)

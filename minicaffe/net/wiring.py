@@ -14,7 +14,7 @@ from minicaffe.graph.splits import insert_splits
 from minicaffe.layers import registry
 from minicaffe.layers.base import BaseLayer
 from minicaffe.layers.input import shapeless_tops
-from minicaffe.net.darknet import set_up_node
+from minicaffe.net.darknet import attach_node
 from minicaffe.net.node import Node
 from minicaffe.net.overwrites import guard_overwritten_values
 from minicaffe.net.prior_dialects import choose_dialect
@@ -86,7 +86,7 @@ class Wiring:
         node = Node(layer, bottom, top)
         try:
             choose_dialect(self.nodes, node)
-            set_up_node(node, self.nodes)
+            attach_node(node, self.nodes)
             _check_options(layer)
             self._add_params(layer)
         except MinicaffeError as error:
@@ -108,12 +108,16 @@ class Wiring:
         flows = [self._flow(node) for node in self.nodes]
         if not forward_only:
             plan_backward(flows, force_backward)
+        from_shapes: set[Blob] = set()  # such as a detector's priors, which no gradient could move
         for node, flow in zip(self.nodes, flows):
+            read = node.bottom[: node.layer.traits.reads]
+            if node.bottom and not flow.learns and from_shapes.issuperset(read):
+                from_shapes.update(node.top)
             node.layer.runs_backward = flow.runs
             node.propagate_down = flow.propagate_down or node.propagate_down
             if force_backward:
                 node.layer.frozen = set(node.layer.statistics)
-            for index in flow.cut_off:
+            for index in (index for index in flow.cut_off if node.bottom[index] not in from_shapes):
                 name = node.layer.param.bottom[index]
                 node.layer.warn(
                     f'has no gradient for "{name}", so it trains none of the layers that make it'

@@ -57,6 +57,7 @@ class Traits(NamedTuple):
     remembers: bool = False  # a pass changes its state, and so cannot be run a second time
     is_loss: bool = False  # it may leave its top out, which has a weight of 1 unless it is given
     is_metric: bool = False  # it judges its first bottom against labels, so `deploy` drops it
+    detects: bool = False  # its top is 1 x 1 x K x n, with a row for each box that it finds
 
     @property
     def repeats(self) -> bool:

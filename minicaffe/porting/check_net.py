@@ -18,16 +18,17 @@ from minicaffe.graph.splits import insert_splits, wiring_problems
 from minicaffe.layers import python, python_2
 from minicaffe.layers.data import stand_ins
 from minicaffe.layers.input import shapeless_tops
+from minicaffe.layers.loss import LossOnSoftmax
 from minicaffe.net import unfilled
 from minicaffe.net import weights as net_weights
 from minicaffe.net.wiring import Wiring
 from minicaffe.porting.findings import Findings
+from minicaffe.porting.heads import class_of
 from minicaffe.proto.caffe_pb2 import TEST, LayerParameter, NetState, Phase
 from minicaffe.proto.definition import LayerDefinition, NetDefinition
 
 _ANY_SHAPE = (1, 3, 224, 224)
 _ANY_DEPTH, _MOST_AXES_GUESSED = 16, 6  # of a guess that must have other than four axes
-_ON_RAW_SCORES = ("FocalLoss", "InfogainLoss", "SoftmaxWithLoss", "SoftmaxWithLossOHEM")
 
 
 @dataclass
@@ -199,7 +200,7 @@ def _check_softmaxes(layers: Sequence[LayerDefinition], findings: Findings) -> N
     for layer in layers:
         param = layer.param
         writer = writers.get(param.bottom[0]) if param.bottom else None
-        if param.type in _ON_RAW_SCORES and writer and writer.type == "Softmax":
+        if writer and writer.type == "Softmax" and issubclass(class_of(param), LossOnSoftmax):
             findings.warn(
                 f'{layer.describe()}: its scores come from the Softmax layer "{writer.name}", and '
                 f"it applies a Softmax itself, so they pass through one twice. Give it the raw "

@@ -10,7 +10,7 @@ from minicaffe.errors import MissingExtraError, UsageError
 from minicaffe.glog import logger
 from minicaffe.proto.caffe_pb2 import SolverParameter
 from minicaffe.solvers.snapshots import Snapshots
-from minicaffe.solvers.team import Team, gpu_numbers
+from minicaffe.solvers.trainers import Trainers, gpu_numbers
 
 if TYPE_CHECKING:
     from minicaffe.solvers.group import Group
@@ -26,16 +26,16 @@ _OWN_FIELDS = {
 _group: "Group | None" = None  # the first solver settles it, so ranks that are apart never wait
 
 
-def team_of_script(param: SolverParameter, path: str) -> Team:
+def trainers_of_script(param: SolverParameter, path: str) -> Trainers:
     global _group
     if not ranks.is_rank() or ranks.chose_to_be_alone():
-        return Team()
-    from minicaffe.solvers.parallel import MpiTeam
+        return Trainers()
+    from minicaffe.solvers.parallel import MpiTrainers
 
     prefix = os.path.realpath(Snapshots(param, path).prefix)
     group = _group = _group or _join(param, prefix)
     if group.size == 1:
-        return Team()
+        return Trainers()
     settings = {f.name: str(value) for f, value in param.ListFields() if f.name not in _OWN_FIELDS}
     first, *others = group.gather(settings | {"snapshot_prefix": prefix})
     if differing := {name for other in others for name, _ in first.items() ^ other.items()}:
@@ -43,7 +43,7 @@ def team_of_script(param: SolverParameter, path: str) -> Team:
             f"{path}: the ranks train together, but differ in {', '.join(sorted(differing))}. "
             "For separate runs, give each rank a snapshot_prefix of its own from the start."
         )
-    return MpiTeam(group, tests_everywhere=True)
+    return MpiTrainers(group, tests_everywhere=True)
 
 
 def _join(param: SolverParameter, prefix: str) -> "Group":
@@ -55,7 +55,7 @@ def _join(param: SolverParameter, prefix: str) -> "Group":
         world = Group(launched_ranks(_PATIENCE))
     except (UsageError, MissingExtraError) as error:
         raise type(error)(f"{error}\n{_ALONE}") from None
-    ranks.share_cores(world.local_size)
+    ranks.divide_cores(world.local_size)
     is_open = not choice.is_made() and not os.environ.get("MINICAFFE_DEVICE")
     if is_open and param.solver_mode != SolverParameter.CPU and (numbers := gpu_numbers()):
         choice.set_device(numbers[world.local_rank % len(numbers)])

@@ -6,9 +6,10 @@ from minicaffe.errors import DefinitionError
 from minicaffe.formats.files import StrPath
 from minicaffe.formats.prototxt import read_solver
 from minicaffe.proto.caffe_pb2 import SolverParameter
+from minicaffe.solvers.monitor import Monitor
 from minicaffe.solvers.rules import check_options
 from minicaffe.solvers.solver import Solver
-from minicaffe.solvers.team import Monitor, Team
+from minicaffe.solvers.trainers import Trainers
 
 
 class SGDSolver(Solver):
@@ -56,12 +57,14 @@ def get_solver(solver_file: StrPath) -> Solver:
     return make_solver(read_solver(solver_file), os.fspath(solver_file), None, Monitor())
 
 
-def make_solver(param: SolverParameter, path: str, team: Team | None, monitor: Monitor) -> Solver:
+def make_solver(
+    param: SolverParameter, path: str, trainers: Trainers | None, monitor: Monitor
+) -> Solver:
     """Make a solver from a definition that was read from `path`, and perhaps changed since."""
     try:
         check_options(param)
     except DefinitionError as error:
         raise DefinitionError(f"{path}: {error}") from None
     solver = object.__new__(_CLASSES[param.type])
-    solver._set_up(param, path, team, monitor)
+    solver.prepare(param, path, trainers, monitor)
     return solver

@@ -59,7 +59,7 @@ def build_train_net(param: SolverParameter, path: str) -> Net:
 def build_test_nets(param: SolverParameter, path: str) -> list[Net]:
     nets = [_build(source, TEST, state, path) for source, state in test_sources(param)]
     for net in nets:
-        net._loader.is_deploy = False  # what its files miss, it is about to learn
+        net.loader.is_deploy = False  # what its files miss, it is about to learn
         if param.eval_type == "detection":
             _require_tables(net, path)
     return nets
@@ -90,7 +90,7 @@ def load_weights(nets: Sequence[Net], lists: Sequence[str]) -> None:
         stored = read_weights(path)
         matches = [net_weights.match_stored(net.engine.wiring, stored, path) for net in nets]
         for net, each in zip(nets, matches):
-            net._loader.take(each)
+            net.loader.take(each)
         loaded += matches[0]
     if paths:
         net_weights.warn_of_unfilled(nets[0].engine.wiring, loaded, ", ".join(paths))

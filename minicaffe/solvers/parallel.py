@@ -15,7 +15,7 @@ from minicaffe.net.net import Net
 from minicaffe.solvers.group import Group
 from minicaffe.solvers.rules import has_gradient
 from minicaffe.solvers.snapshots import LayerStates, layer_states
-from minicaffe.solvers.team import Team
+from minicaffe.solvers.trainers import Trainers
 
 _MOST_BUCKETS = 8
 _LEAST_BUCKET = 2**18  # floats; in a smaller message the latency would count
@@ -64,7 +64,7 @@ def running_statistics(net: Net) -> list[View]:
     ]
 
 
-class MpiTeam(Team):
+class MpiTrainers(Trainers):
     """The ranks of a group, as they train one net. Make it before that net."""
 
     def __init__(self, group: Group, tests_everywhere: bool) -> None:
@@ -81,7 +81,7 @@ class MpiTeam(Team):
         if self.rank:
             logger.setLevel(logging.ERROR)
 
-    def share_weights(self, net: Net) -> None:
+    def broadcast_weights(self, net: Net) -> None:
         self._buckets, self._statistics = plan_buckets(net), running_statistics(net)
         params = net.engine.wiring.params
         layout = [(tuple(param.blob.shape), param.spec.lr_mult) for param in params]
@@ -113,7 +113,7 @@ class MpiTeam(Team):
                 list(map(fetch, bucket.grads, bucket.parts))[-1].wait()
                 self._average(bucket)
 
-    def share_state(self, net: Net) -> None:
+    def synchronise(self, net: Net) -> None:
         """Doing this in every iteration keeps a run the same wherever it is tested or stopped."""
         if self._statistics:
             own = Bucket(0, self._statistics)

@@ -6,8 +6,8 @@ from typing import Any
 from minicaffe.glog import logger
 from minicaffe.net.net import Net
 from minicaffe.proto.caffe_pb2 import SolverParameter
+from minicaffe.solvers.monitor import Monitor
 from minicaffe.solvers.scoring import Outputs, Score, output_lines, read_outputs
-from minicaffe.solvers.team import Monitor
 
 
 class Report:

@@ -8,6 +8,7 @@ import numpy as np
 from minicaffe.device import current, public_call
 from minicaffe.glog import logger
 from minicaffe.net.net import Net
+from minicaffe.net.node import weighted_loss
 from minicaffe.solvers.precision import Tally
 
 Outputs = Mapping[str, np.ndarray]
@@ -70,7 +71,9 @@ class Score:
     def run_batch(self) -> Outputs:
         """Run one forward pass, and return its outputs but for the tables."""
         with public_call():
-            self._loss += self._net._forward(0, len(self._net.layers) - 1)
+            self._net.loader.before_forward()
+            self._net.engine.forward()
+            self._loss += weighted_loss(self._net.engine.nodes)
             current().raise_fault()
             outputs = dict(read_outputs(self._net))
         for name, tally in self._tallies.items():

@@ -19,13 +19,14 @@ from minicaffe.net.debug import DebugLog
 from minicaffe.net.net import Net
 from minicaffe.proto.caffe_pb2 import SolverParameter
 from minicaffe.solvers import nets, rules, snapshots
-from minicaffe.solvers.joining import team_of_script
+from minicaffe.solvers.joining import trainers_of_script
 from minicaffe.solvers.loss import LossWindow
+from minicaffe.solvers.monitor import Monitor
 from minicaffe.solvers.options import check_definition, choose_type, unused_options
 from minicaffe.solvers.rates import Schedule
 from minicaffe.solvers.report import Report
 from minicaffe.solvers.scoring import Score, detection_tables
-from minicaffe.solvers.team import Monitor, Team
+from minicaffe.solvers.trainers import Trainers
 
 Callback = Callable[[], object]
 
@@ -36,10 +37,10 @@ class Solver:
     type = "SGD"
 
     def __init__(self, solver_file: StrPath) -> None:
-        self._set_up(read_solver(solver_file), os.fspath(solver_file), None, Monitor())
+        self.prepare(read_solver(solver_file), os.fspath(solver_file), None, Monitor())
 
-    def _set_up(
-        self, param: SolverParameter, path: str, team: Team | None, monitor: Monitor
+    def prepare(
+        self, param: SolverParameter, path: str, trainers: Trainers | None, monitor: Monitor
     ) -> None:
         try:
             self.type = param.type = choose_type(param, self.type)
@@ -49,15 +50,15 @@ class Solver:
             raise DefinitionError(f"{path}: {error}") from None
         for name, cause in unused_options(param):
             logger.warning("%s: %s has no effect %s", path, name, cause)
-        team = team or team_of_script(param, path)
+        trainers = trainers or trainers_of_script(param, path)
         if param.random_seed >= 0:
             seeding.set_random_seed(param.random_seed)
 
         self.param = param
         self.iter = 0
         self.net = nets.build_train_net(param, path)
-        self.test_nets = nets.build_test_nets(param, path) if team.has_test_nets else []
-        self._team, self._monitor = team, monitor
+        self.test_nets = nets.build_test_nets(param, path) if trainers.has_test_nets else []
+        self.trainers, self._monitor = trainers, monitor
         self._updater = rules.Updater(param, self.net.engine.wiring.params)
         self._losses = LossWindow(self.net.engine.wiring, param.average_loss)
         self._report = Report(param, monitor)
@@ -69,9 +70,9 @@ class Solver:
             self._check_snapshots()
         if not self.net.engine.runs_backward:
             logger.warning("%s: no loss depends on a parameter that learns", path)
-        if team.has_test_nets:
+        if trainers.has_test_nets:
             nets.load_weights([self.net, *self.test_nets], param.weights)
-        team.share_weights(self.net)
+        trainers.broadcast_weights(self.net)
 
     @property
     def lr(self) -> float:
@@ -84,7 +85,7 @@ class Solver:
         if on_gradients_ready is not None:  # pycaffe's scripts also say add_callback(nccl)
             self._on_gradients_ready.append(on_gradients_ready)
 
-    def share_weights(self, net: Net) -> None:
+    def broadcast_weights(self, net: Net) -> None:
         """Make `net` use the very weights that are being trained."""
         net.share_with(self.net)
 
@@ -106,7 +107,7 @@ class Solver:
                 kept = self.iter + 1 == end or self.param.snapshot_diff
                 self._update(kept)
                 self._finish_iteration()
-        self._team.agree("the end of step()")  # the snapshots are there for all to read
+        self.trainers.agree("the end of step()")  # the snapshots are there for all to read
 
     def solve(self, resume_file: StrPath | None = None) -> None:
         """Train up to max_iter, from a solver state if one is given, and write a last snapshot."""
@@ -122,7 +123,7 @@ class Solver:
         is_written = self.iter > start and self._is_due(param.snapshot)
         if (param.snapshot_after_train or self._stopped) and not is_written:
             self.snapshot()
-            self._team.agree("the last snapshot")
+            self.trainers.agree("the last snapshot")
         if self._stopped:
             logger.info("Optimization stopped early.")
             return
@@ -130,7 +131,7 @@ class Solver:
             if self._is_due(param.display):
                 self._losses.begin_iteration()
                 self._forward(share=1).reach()
-                self._team.share_state(self.net)
+                self.trainers.synchronise(self.net)
                 self._report.last_pass(self.iter, self.net, self._losses.mean(), self.lr)
             if self._is_due(param.test_interval):
                 self._test()
@@ -140,8 +141,8 @@ class Solver:
         """Update the weights from the gradients as they stand, and count an iteration."""
         self._begin("apply_update()")
         with public_call():
-            self._team.average_gradients()
-            self._team.share_state(self.net)
+            self.trainers.average_gradients()
+            self.trainers.synchronise(self.net)
             self._follow_loss(self._loss_of_script)
             self._update(keep=True)
 
@@ -151,10 +152,10 @@ class Solver:
             current().raise_fault()
             extra = {
                 "type": self.type,
-                "train": self._team.layer_states(self.net),
+                "train": self.trainers.layer_states(self.net),
                 "test": [snapshots.layer_states(net) for net in self.test_nets],
             }
-            if self._team.rank == 0:
+            if self.trainers.rank == 0:
                 history = [StoredBlob(view.read()) for view in self._updater.history]
                 weights_path = self._snapshots.paths(self.iter)[0]
                 steps, plateau = self._schedule.steps, self._schedule.plateau
@@ -163,7 +164,7 @@ class Solver:
 
     def restore(self, state_file: StrPath) -> None:
         """Go on from a solver state, as if training had never stopped."""
-        self._team.agree("restore()")  # rank 0 may still be writing the file
+        self.trainers.agree("restore()")  # rank 0 may still be writing the file
         state, path = read_state(state_file), os.fspath(state_file)
         snapshots.check_history(state, self._updater.history, self.type, path)
         with public_call():
@@ -174,7 +175,7 @@ class Solver:
             self.iter, self._schedule.steps = state.iteration, state.current_step
             self._schedule.plateau = state.plateau
             self._restore_layers(state, path)
-            self._team.share_state(self.net)
+            self.trainers.synchronise(self.net)
         self._snapshots.begin_run()
         for layer in (node.layer for node in self.net.engine.nodes):
             if layer.type == "Python" and not layer.param.bottom:
@@ -186,13 +187,13 @@ class Solver:
             return
         try:
             by_rank = state.extra["train"]
-            if len(by_rank) != self._team.size:
+            if len(by_rank) != self.trainers.size:
                 logger.warning(
                     "%s is from %d rank(s) and this run has %d, so the batches will differ",
-                    *(path, len(by_rank), self._team.size),
+                    *(path, len(by_rank), self.trainers.size),
                 )
-                by_rank = by_rank[:1] * self._team.size
-            snapshots.restore_layers(self.net, by_rank[self._team.rank])
+                by_rank = by_rank[:1] * self.trainers.size
+            snapshots.restore_layers(self.net, by_rank[self.trainers.rank])
             for net, states in zip(self.test_nets, state.extra["test"]):
                 snapshots.restore_layers(net, states)
         except MinicaffeError:
@@ -201,11 +202,11 @@ class Solver:
             raise FileError(f"{path}: the layers' states are damaged: {error}") from error
 
     def _begin(self, call: str) -> None:
-        self._team.agree(f"{call} in iteration {self.iter} with base_lr {self.param.base_lr}")
+        self.trainers.agree(f"{call} in iteration {self.iter} with base_lr {self.param.base_lr}")
         if not self._has_begun:  # a script may have loaded or drawn weights since the set-up
-            self._team.share_weights(self.net)
+            self.trainers.broadcast_weights(self.net)
             for net in self.test_nets:
-                net._loader.require_filled_by(self.net._loader)
+                net.loader.require_filled_by(self.net.loader)
             self._has_begun = True
 
     def _is_due(self, interval: int) -> bool:
@@ -216,7 +217,7 @@ class Solver:
         return wanted and self._is_due(self.param.test_interval)
 
     def _check_snapshots(self) -> None:
-        if self._team.rank == 0:
+        if self.trainers.rank == 0:
             self._snapshots.check(self._updater.history)
 
     def _compute_gradients(self) -> None:
@@ -232,15 +233,15 @@ class Solver:
                 forward_done = self._forward(1 / param.iter_size)
                 engine.backward()
                 forward_done.reach()
-            self._team.backward(self.net, self._forward(1 / param.iter_size))
-        self._team.share_state(self.net)
+            self.trainers.backward(self.net, self._forward(1 / param.iter_size))
+        self.trainers.synchronise(self.net)
         self._follow_loss(self._losses.latest)
         if display:
             self._report.training(self.iter, self.net, self._losses.mean(), self.lr)
         _call(self._on_gradients_ready)
 
     def _follow_loss(self, read_loss: Callable[[], float]) -> None:
-        self._schedule.follow_loss(self.iter, lambda: self._team.mean(read_loss()))
+        self._schedule.follow_loss(self.iter, lambda: self.trainers.mean(read_loss()))
 
     def _loss_of_script(self) -> float:
         """Return the loss of the last forward pass that the script itself ran."""
@@ -263,7 +264,7 @@ class Solver:
     def _finish_iteration(self) -> None:
         monitor = self._monitor
         monitor.progress(self.iter, self._losses.mean)
-        asked, self._stopped = self._team.any(monitor.wants_snapshot, monitor.wants_stop)
+        asked, self._stopped = self.trainers.any(monitor.wants_snapshot, monitor.wants_stop)
         if asked:
             monitor.wants_snapshot = False
         if self._is_due(self.param.snapshot) or (asked and not self._stopped):
@@ -273,12 +274,12 @@ class Solver:
         """Score the test nets. Return False if a stop was asked for meanwhile."""
         before = [snapshots.layer_states(net) for net in self.test_nets]
         for index, net in enumerate(self.test_nets):
-            if self._team.rank:
-                self.share_weights(net)  # for a script that runs its test nets on every rank
+            if self.trainers.rank:
+                self.broadcast_weights(net)  # for a script that runs its test nets on every rank
             elif not self._monitor.wants_stop:
                 self._score(index, net)
-        self._team.share_weights(self.net)  # rank 0's tests may have normalised some of them
-        (self._stopped,) = self._team.any(self._monitor.wants_stop)
+        self.trainers.broadcast_weights(self.net)  # rank 0's tests may have normalised some of them
+        (self._stopped,) = self.trainers.any(self._monitor.wants_stop)
         if self._stopped:  # a resumed run starts with this test, and on the same batches
             for net, states in zip(self.test_nets, before):
                 snapshots.restore_layers(net, states)
@@ -286,7 +287,7 @@ class Solver:
 
     def _score(self, index: int, net: Net) -> None:
         logger.info("Iteration %d, Testing net (#%d)", self.iter, index)
-        self.share_weights(net)
+        self.broadcast_weights(net)
         tables = net.outputs if self.param.eval_type == "detection" else detection_tables(net)
         score = Score(net, tables, self.param.ap_version)
         for _ in range(self.param.test_iter[index]):

@@ -39,6 +39,12 @@ def test_check_names_an_unknown_ap_version(cli):
     assert 'solver.prototxt:5: error: there is no ap_version "11points"' in cli(f"check {job}", 1)
 
 
+def test_priors_need_no_propagate_down(cli):
+    job, net = write_job(), Path("ssd_train.prototxt")
+    net.write_text(net.read_text().replace("propagate_down: [true, true, false, false]", ""))
+    assert "0 warning(s)" in cli(f"check {job}")
+
+
 def test_resuming_is_exact(cli):
     cli(f"train --solver {write_job(augmentation=AUGMENTED)}")
     unbroken = weights_in("run_iter_30.caffemodel")

@@ -16,11 +16,11 @@ from minicaffe import params as P
 from minicaffe.proto import caffe_pb2
 from tests.support.nets import assert_close, input_layer, make_net, normal
 
-PUBLIC = """AdaDeltaSolver AdaGradSolver AdamSolver BaseLayer Blob Classifier Detector Layer Map
-MinicaffeError NCCL NesterovSolver Net NetSpec Program RMSPropSolver Reduce SGDSolver Solver TEST
-TRAIN Timer check_gradients coord_map dnn draw errors export_onnx get_solver has_nccl import_onnx
-infogain_matrix init_log install_as_caffe io layer_type_list layers log params proto register
-set_device set_mode_cpu set_mode_gpu set_multiprocess set_random_seed set_solver_count
+PUBLIC = """AdaDeltaSolver AdaGradSolver AdamSolver BaseLayer Blob Classifier Detector HostLayer
+Layer Map MinicaffeError NCCL NesterovSolver Net NetSpec Program RMSPropSolver Reduce SGDSolver
+Solver TEST TRAIN Timer check_gradients coord_map dnn draw errors export_onnx get_solver has_nccl
+import_onnx infogain_matrix init_log install_as_caffe io layer_type_list layers log params proto
+register set_device set_mode_cpu set_mode_gpu set_multiprocess set_random_seed set_solver_count
 set_solver_rank solver_count solver_rank to_proto"""
 
 
@@ -29,6 +29,13 @@ def test_the_public_names():
     assert all(hasattr(caffe, name) for name in caffe.__all__)
     assert (caffe.TRAIN, caffe.TEST, caffe.__version__) == (0, 1, "1.0.0")
     assert (caffe.has_nccl(), caffe.solver_count(), caffe.solver_rank()) == (False, 1, 0)
+
+
+def test_the_layers_package_has_the_base_classes_and_pycaffes_functions():
+    from minicaffe.layers import BaseLayer, HostLayer, ReLU
+
+    assert (BaseLayer, HostLayer) == (caffe.BaseLayer, caffe.HostLayer)
+    assert ReLU().fn.type_name == "ReLU"
 
 
 def test_the_schemas_surprising_defaults():

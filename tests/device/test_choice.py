@@ -12,7 +12,7 @@ import pytest
 from minicaffe.cli import main
 from minicaffe.device import binaries, cards, choice, current, drivers, probe
 from minicaffe.errors import DeviceError, UsageError
-from minicaffe.solvers.team import gpu_numbers
+from minicaffe.solvers.trainers import gpu_numbers
 
 CPU, GPU, ACCELERATOR = 2, 4, 8
 

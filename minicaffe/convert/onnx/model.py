@@ -8,7 +8,7 @@ import numpy as np
 from minicaffe import optional
 from minicaffe.convert.compare import difference, difference_of_rows
 from minicaffe.convert.onnx.graph import FLOAT, OPSET, Graph, Tensor
-from minicaffe.convert.onnx.walk import DETECTORS, build_graph
+from minicaffe.convert.onnx.walk import build_graph
 from minicaffe.device import public_call
 from minicaffe.errors import FileError
 from minicaffe.formats import files
@@ -31,7 +31,7 @@ def export_onnx(
     onnx = optional.require("onnx", "onnx", "Exporting to ONNX")
     runtime = optional.require("onnxruntime", "onnx", "Verifying an export") if verify else None
     with public_call():
-        net._loader.require_filled()
+        net.loader.require_filled()
         net.reshape()
         graph = build_graph(net.engine.wiring, dynamic_batch)
         if (size := sum(a.nbytes for a in graph.constants.values())) > files.MAX_FILE_BYTES - 2**24:
@@ -73,7 +73,7 @@ def _largest_difference(runtime: Any, net: Net, path: StrPath) -> float:
     theirs = session.run(None, {name: net.blobs[name].data.copy() for name in net.inputs})
     with result_files.paused():
         ours = net.forward()
-    detectors = [node for node in net.engine.nodes if node.layer.type in DETECTORS]
+    detectors = [node for node in net.engine.nodes if node.layer.traits.detects]
     detections = [node.top[0] for node in detectors]
     differences = [
         (difference_of_rows if net.blobs[name] in detections else difference)(ours[name], found)

@@ -8,7 +8,6 @@ from minicaffe.net.node import Node
 from minicaffe.net.wiring import Wiring
 
 _NO_OPERATORS = ("Input", "Silence")
-DETECTORS = ("DetectionOutput", "YoloDetectionOutput", "Yolov3DetectionOutput")
 
 
 def build_graph(wiring: Wiring, dynamic_batch: bool) -> Graph:
@@ -65,7 +64,7 @@ def _other_shapes(wiring: Wiring, dynamic_batch: bool) -> list[list[tuple[int, .
 
     def free_axis(node: Node, blob: Blob) -> int | None:
         if node.layer.traits.varies:  # its rows lie along the first axis, or as SSD's do
-            return 2 if node.layer.type in DETECTORS else 0
+            return 2 if node.layer.traits.detects else 0
         is_batch = node.layer.type == "Input" and batch and blob.shape[:1] == batch
         return 0 if dynamic_batch and is_batch else None
 

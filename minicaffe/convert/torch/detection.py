@@ -14,11 +14,11 @@ def prior_box(site: Site) -> str:
     return call(
         "prior_boxes",
         site.x,
-        layer._image[::-1] if layer._image else f"{site.bottom[1]}.shape[2:]",
+        layer.stated_image[::-1] if layer.stated_image else f"{site.bottom[1]}.shape[2:]",
         boxes=[(*size, *shift) if any(shift) else size for size, shift in layer.boxes],
         offsets=layer.offsets,
         variances=layer.variances,
-        step=layer._step,
+        step=layer.stated_step,
         clips=unless(layer.clips, False),
     )
 

@@ -28,7 +28,7 @@ def export_torch(net: Net, path: StrPath, *, verify: bool = False) -> float | No
     weights_path = path.with_suffix(WEIGHTS_SUFFIX)
     torch = optional.require("torch", "torch", "Exporting to PyTorch")
     with public_call():
-        net._loader.require_filled()
+        net.loader.require_filled()
         net.reshape()
         program = Program(net.engine.wiring, dir(torch.nn.Module()))
     weights = _serialised(torch, program)

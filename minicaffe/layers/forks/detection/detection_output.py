@@ -43,7 +43,7 @@ class DetectionOutput(HostLayer):
 
     bottoms = (3, 5)
     option_blocks = ("detection_output_param",)
-    traits = Traits(reads=3, backward_reads=(), on_host=True, varies=True)
+    traits = Traits(reads=3, backward_reads=(), on_host=True, varies=True, detects=True)
     is_discrete = True
 
     def __new__(cls, definition: LayerDefinition) -> Any:

@@ -53,9 +53,11 @@ class PriorBox(BaseLayer):
         self.variances = list(options.variance) or [0.1]
         found = len(self.variances)
         self.require(found in (1, 4), f"needs 1 or 4 variances, but has {found}")
-        self._image = self._pair("img_size", "img_w", "img_h")
-        self._step = self._pair("step", "step_w", "step_h")
-        self.require(self._image or len(bottom) == 2, "needs the image as a bottom, or img_size")
+        self.stated_image = self._pair("img_size", "img_w", "img_h")
+        self.stated_step = self._pair("step", "step_w", "step_h")
+        self.require(
+            self.stated_image or len(bottom) == 2, "needs the image as a bottom, or img_size"
+        )
 
     def dialects(self) -> list[int]:
         """Return those that the fields allow."""
@@ -144,7 +146,7 @@ class PriorBox(BaseLayer):
             self.require_shape(is_image, "N x C x H x W, with rows and columns", blob)
         cells = bottom[0].width, bottom[0].height
         top[0].reshape(1, 2, 4 * len(self.boxes) * len(self.offsets) * math.prod(cells))
-        self._geometry = cells, self._image or (bottom[1].width, bottom[1].height)
+        self._geometry = cells, self.stated_image or (bottom[1].width, bottom[1].height)
 
     def priors(self) -> View:
         """Return the top's values, which are worked out once for each size of the bottoms."""
@@ -155,7 +157,7 @@ class PriorBox(BaseLayer):
     def _lay_out(self, cells: Pair, image: Pair) -> np.ndarray:
         grid = np.stack(np.meshgrid(np.arange(cells[0]), np.arange(cells[1])), axis=-1)
         centres = (grid.reshape(-1, 1, 1, 2) + self.offsets) * (
-            self._step or np.divide(image, cells)
+            self.stated_step or np.divide(image, cells)
         )
         sizes, shifts = np.swapaxes(self.boxes, 0, 1)[:, :, None]  # each at each offset in turn
         centres, halves = centres + shifts, sizes / 2

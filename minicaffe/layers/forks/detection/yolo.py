@@ -22,7 +22,7 @@ class YoloOutput(HostLayer):
     being an object at all, and one for each class.
     """
 
-    traits = Traits(backward_reads=(), on_host=True, varies=True)
+    traits = Traits(backward_reads=(), on_host=True, varies=True, detects=True)
     offset_fields = 4  # 8 if each is followed by its uncertainty
     has_softmax = True  # so a box has one class, and a score at the threshold passes
     is_gklz = False

@@ -43,9 +43,9 @@ class Proposal(HostLayer):
     traits = Traits(backward_reads=(), on_host=True, varies=True)
     is_discrete = True
 
-    def set_up(self, bottom: Blobs, top: Blobs) -> None:
+    def attach(self, bottom: Blobs, top: Blobs) -> None:
         try:
-            super().set_up(bottom, top)
+            super().attach(bottom, top)
         except MinicaffeError as error:
             if self.param.HasField("python_param"):
                 error.args = (

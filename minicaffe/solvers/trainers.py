@@ -1,7 +1,4 @@
-"""What the training loop asks of its surroundings: other processes, and whoever watches it."""
-
-from collections.abc import Callable
-from typing import Any
+"""What the training loop asks of the other processes."""
 
 from minicaffe.device import drivers
 from minicaffe.device.pending import Checkpoint
@@ -13,14 +10,14 @@ def gpu_numbers() -> list[int]:
     return [i for i, device in enumerate(drivers.devices()) if not drivers.is_cpu(device)]
 
 
-class Team:
-    """The processes that train one net. This class is a team of one; parallel.py has the rest."""
+class Trainers:
+    """The processes that train one net. This class is one alone; parallel.py has several."""
 
     rank = 0  # rank 0 alone tests and writes snapshots
     size = 1
     has_test_nets = True
 
-    def share_weights(self, net: Net) -> None:
+    def broadcast_weights(self, net: Net) -> None:
         """Give every rank the weights of rank 0."""
 
     def backward(self, net: Net, forward_done: Checkpoint) -> None:
@@ -31,7 +28,7 @@ class Team:
     def average_gradients(self) -> None:
         """Average the gradients that a script's own passes have left."""
 
-    def share_state(self, net: Net) -> None:
+    def synchronise(self, net: Net) -> None:
         """After forward passes: average the running statistics, and note the layers' states."""
 
     def agree(self, action: str) -> None:
@@ -48,16 +45,3 @@ class Team:
     def layer_states(self, net: Net) -> list[LayerStates]:
         """Return each rank's. This waits for no one, as scripts snapshot on rank 0 alone."""
         return [layer_states(net)]
-
-
-class Monitor:
-    """Sees how training goes, and may ask for a snapshot or a stop after the current iteration."""
-
-    wants_snapshot = False
-    wants_stop = False
-
-    def record(self, record: dict[str, Any]) -> None:
-        """Take the figures of a display or a test."""
-
-    def progress(self, iteration: int, read_loss: Callable[[], float]) -> None:
-        """Note that an iteration is done. Reading its loss waits for the device."""
