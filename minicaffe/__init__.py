@@ -19,6 +19,7 @@ from minicaffe.compat.modes import (
 from minicaffe.compat.net_spec import NetSpec, params, to_proto
 from minicaffe.convert.from_onnx import import_onnx
 from minicaffe.convert.onnx import export_onnx
+from minicaffe.convert.torch import export_torch
 from minicaffe.data.infogain import infogain_matrix
 from minicaffe.device import Program, set_device
 from minicaffe.errors import MinicaffeError
@@ -90,6 +91,7 @@ __all__ = [
     "draw",
     "errors",
     "export_onnx",
+    "export_torch",
     "get_solver",
     "has_nccl",
     "import_onnx",

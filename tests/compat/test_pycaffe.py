@@ -18,10 +18,10 @@ from tests.support.nets import assert_close, input_layer, make_net, normal
 
 PUBLIC = """AdaDeltaSolver AdaGradSolver AdamSolver BaseLayer Blob Classifier Detector HostLayer
 Layer Map MinicaffeError NCCL NesterovSolver Net NetSpec Program RMSPropSolver Reduce SGDSolver
-Solver TEST TRAIN Timer check_gradients coord_map dnn draw errors export_onnx get_solver has_nccl
-import_onnx infogain_matrix init_log install_as_caffe io layer_type_list layers log params proto
-register set_device set_mode_cpu set_mode_gpu set_multiprocess set_random_seed set_solver_count
-set_solver_rank solver_count solver_rank to_proto"""
+Solver TEST TRAIN Timer check_gradients coord_map dnn draw errors export_onnx export_torch
+get_solver has_nccl import_onnx infogain_matrix init_log install_as_caffe io layer_type_list layers
+log params proto register set_device set_mode_cpu set_mode_gpu set_multiprocess set_random_seed
+set_solver_count set_solver_rank solver_count solver_rank to_proto"""
 
 
 def test_the_public_names():

@@ -1,14 +1,18 @@
 """Writes docs/layers.md from the registry, the layers' docstrings and the schema."""
 
 import inspect
+import sys
 import textwrap
 from pathlib import Path
 
-from minicaffe.convert.onnx.walk import can_export
+from minicaffe.convert.onnx import graph as to_onnx
+from minicaffe.convert.torch import walk as to_torch
 from minicaffe.layers import registry
 from minicaffe.proto.caffe_pb2 import LayerParameter
 
 PAGE = Path(__file__).parents[2] / "docs/layers.md"
+EXPORTS = {"ONNX": to_onnx, "PyTorch": to_torch}
+FAMILIES = "general detection detector_training regions segmentation faces losses text motion"
 INTRODUCTION = """# Layers
 
 Every layer type, with its options and their defaults. `protos/` says what each option means, and
@@ -41,7 +45,8 @@ def option(field):
 def section(name):
     layer = registry.layer_class(name)
     facts = [amount(layer.bottoms, "bottom"), amount(layer.tops, "top")]
-    facts += ["exports to ONNX"] * can_export(name)
+    targets = [to for to, table in EXPORTS.items() if name in table.CONVERTERS]
+    facts += [f"exports to {' and '.join(targets)}"] * bool(targets)
     lines = [f"### {name}", "", inspect.cleandoc(layer.__doc__), "", f"- {', '.join(facts)}"]
     for block in layer.option_blocks:
         fields = LayerParameter.DESCRIPTOR.fields_by_name[block].message_type.fields
@@ -50,13 +55,23 @@ def section(name):
     return "\n".join(lines) + "\n"
 
 
+def family_of(name):
+    """Return the package of a fork's layer, "" for one of Caffe's, and None for a plugin's."""
+    path = registry.layer_class(name).__module__.split(".")
+    return (path[3] if path[2] == "forks" else "") if path[:2] == ["minicaffe", "layers"] else None
+
+
 def page():
-    modules = {name: registry.layer_class(name).__module__ for name in registry.layer_type_list()}
-    ours = [name for name, module in modules.items() if module.startswith("minicaffe.")]
-    forks = [name for name in ours if ".forks." in modules[name]]
-    parts = [INTRODUCTION, "## Caffe's layers\n"]
-    parts += [section(name) for name in ours if name not in forks]
-    return "\n".join([*parts, "## Layers from forks\n", *map(section, forks)])
+    names = {family: [] for family in ("", *FAMILIES.split())}
+    for name in registry.layer_type_list():
+        if (family := family_of(name)) is not None:
+            names[family].append(name)
+    parts = [INTRODUCTION]
+    for family, types in names.items():
+        about = family and sys.modules[f"minicaffe.layers.forks.{family}"].__doc__.rstrip(".")
+        title = f"From forks: {about[0].lower()}{about[1:]}" if family else "Caffe's layers"
+        parts += [f"## {title}\n", *map(section, types)]
+    return "\n".join(parts)
 
 
 if __name__ == "__main__":
