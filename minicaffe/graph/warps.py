@@ -10,6 +10,7 @@ from minicaffe.proto.caffe_pb2 import EltwiseParameter, LayerParameter
 from minicaffe.proto.definition import LayerDefinition
 
 _MAKE_FEATURES = ("Convolution", "Deconvolution", "Correlation", "Warp", "FlowWarp")
+_TAKE_A_SIZE = ("AutoCrop", "Crop", "Downsample", "Interp", "Resample")  # from their second bottom
 
 
 def settle_warps(layers: Sequence[LayerDefinition]) -> list[LayerDefinition]:
@@ -23,7 +24,7 @@ def settle_warps(layers: Sequence[LayerDefinition]) -> list[LayerDefinition]:
         shares = [grids.get(name, 0) for name in param.bottom]
         is_open = param.type == "Warp" and not param.flow_warp_param.HasField("coordinates")
         if is_open and len(shares) == 2 and shares[1]:
-            if math.isnan(shares[1]):
+            if not math.isclose(shares[1], 1, rel_tol=1e-6):
                 raise DefinitionError(
                     f"{layer.describe()}: its field comes from a Grid, but not by a plain sum, so "
                     "it may hold a flow, as in PWC-Net, or coordinates, as in LiteFlowNet. Add "
@@ -44,6 +45,6 @@ def _share_of_grid(param: LayerParameter, shares: list[float]) -> float:
     ):
         factors = param.eltwise_param.coeff or [1] * len(shares)
         return sum(factor * share for factor, share in zip(factors, shares))
-    if param.type in ("Downsample", "Resample"):  # whose second bottom gives only a size
+    if param.type in _TAKE_A_SIZE:
         shares = shares[:1]
     return math.nan if any(shares) and param.type not in _MAKE_FEATURES else 0

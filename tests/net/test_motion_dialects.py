@@ -82,6 +82,7 @@ GRID = layer("Grid", "x", "grid")
             + layer("Eltwise", "sum grid", "field", "eltwise_param { coeff: [1, -1] }"),
             False,
         ),
+        (GRID + layer("Crop", "flow grid", "field", "crop_param { axis: 2 }"), False),
     ],
 )
 def test_a_warp_takes_coordinates_from_a_sum_with_a_grid(makers, coordinates):
@@ -91,13 +92,20 @@ def test_a_warp_takes_coordinates_from_a_sum_with_a_grid(makers, coordinates):
     assert_close(found, one_layer("Warp", options, X, net.blobs["field"].data).forward()["y0"], 0)
 
 
-def test_a_warp_that_may_be_either_needs_the_switch():
-    makers = GRID + layer("Power", "grid", "field")
+@pytest.mark.parametrize(
+    ("maker", "coordinates"),
+    [
+        (layer("Power", "grid", "field"), True),
+        (layer("Eltwise", "places grid", "field", "eltwise_param { coeff: [1, -1] }"), False),
+        (layer("Eltwise", "places grid", "field", "eltwise_param { coeff: [0.5, 0.5] }"), True),
+    ],
+)
+def test_a_warp_that_may_be_either_needs_the_switch(maker, coordinates):
+    inputs = {"x": X, "places": np.broadcast_to(np.indices(X.shape[2:])[::-1], FLOW.shape)}
     with pytest.raises(DefinitionError, match=r"PWC-Net.*LiteFlowNet"):
-        net_on(makers + layer("Warp", "x field", "y"), x=X)
-    net = net_on(
-        makers + layer("Warp", "x field", "y", "flow_warp_param { coordinates: true }"), x=X
-    )
+        net_on(GRID + maker + layer("Warp", "x field", "y"), **inputs)
+    switch = f"flow_warp_param {{ coordinates: {coordinates} }}"
+    net = net_on(GRID + maker + layer("Warp", "x field", "y", switch), **inputs)
     assert_close(net.forward()["y"], X)
 
 
