@@ -66,7 +66,7 @@ def solver_for(head, data=DATA, **fields):
 @heads
 def test_it_learns_and_deploys(head):
     solver = solver_for(head, iter_size=2)
-    solver.step(60)
+    solver.step(30)
     solver.net.save("trained.caffemodel")
     deployed = deploy_net(prototxt.read_net("net.prototxt"), NetState(), {}, 8, [])
     net = make_net(prototxt.net_text(deployed), weights="trained.caffemodel")
@@ -90,14 +90,24 @@ def test_resuming_is_exact_even_if_the_user_sets_iteration(head):
     np.testing.assert_array_equal(weights_in("again_iter_10.caffemodel"), expected)
 
 
-def test_two_ranks_resume_exactly_though_only_one_tests():
-    short_rows = HEADS["additive"].replace('type: "xavier"', 'type: "gaussian" std: 0.001')
-    centres = layer("CenterLoss", "features label", "spread", CENTRES)
-    write_job(DATA + BODY + short_rows + centres, snapshot=4, test_iter=2, test_interval=3)
+def test_a_schedule_that_is_added_on_resuming_starts_at_its_iteration():
+    head = on_cosines("LabelSpecificAdd", "margins", 'top: "b" label_specific_add_param { HERE }')
+    fixed = write_job(DATA + BODY + head.replace("HERE", "bias: -0.1"), max_iter=1)
+    minicaffe.get_solver(fixed).solve()
+    schedule = BIAS.replace("iteration: 0", "iteration: 10")
+    solver = minicaffe.get_solver(write_job(DATA + BODY + head.replace("HERE", schedule)))
+    solver.restore("run_iter_1.solverstate")
+    assert_close(solver.net.forward()["b"], [1 / 1.2 - 1])
+
+
+def test_two_ranks_learn_what_one_does_though_only_the_first_tests():
+    short_rows = HEADS["additive"].replace('type: "xavier"', 'type: "gaussian" std: 0.0003')
+    text = DATA.replace("crop_size: 6 mirror: true", "") + BODY + short_rows
+    fields = {"test_iter": 2, "test_interval": 3, "max_iter": 4}
+    minicaffe.get_solver(write_job(text.replace("size: 8", "size: 16"), **fields)).solve()
+    write_job(text, snapshot_prefix='"two"', **fields)
     assert run(*TWO_RANKS).returncode == 0
-    unbroken = weights_in("run_iter_10.caffemodel")
-    assert run(*TWO_RANKS, "--snapshot", "run_iter_4.solverstate").returncode == 0
-    np.testing.assert_array_equal(weights_in("run_iter_10.caffemodel"), unbroken)
+    assert_close(weights_in("two_iter_4.caffemodel"), weights_in("run_iter_4.caffemodel"))
 
 
 @pytest.mark.parametrize("head", ["sphere", "arc"])

@@ -19,7 +19,8 @@ class Annealed(BaseLayer):
             return float(np.power(1 + gamma * self.passes, power))
 
     def state(self) -> Any:
-        return self.passes
+        return self.passes if self.traits.remembers else None
 
     def restore(self, state: Any) -> None:
-        self.passes = operator.index(state)
+        if state is not None:
+            self.passes = operator.index(state)
