@@ -1,6 +1,5 @@
 """Exported programs, run in PyTorch and held against the nets that they came from."""
 
-import ast
 import copy
 import runpy
 import subprocess
@@ -11,10 +10,12 @@ import pytest
 import torch
 
 import minicaffe
+from minicaffe import export_torch
 from minicaffe.cli import main
-from minicaffe.convert.torch import export_torch, library
+from minicaffe.convert.torch import library
 from minicaffe.convert.torch.site import CONVERTERS
 from minicaffe.errors import FileError, MinicaffeError, UsageError
+from tests.fuzz.nets import random_case
 from tests.support.compare import randomise_params
 from tests.support.forks import FORKS
 from tests.support.layer_cases import CASES, PIXELS, POSITIVE, ROWS, Case, X, Z, case_id, conv
@@ -29,6 +30,7 @@ from tests.support.nets import (
     normal,
     one_layer,
 )
+from tests.support.player import Player, under
 from tests.support.ssd import detector
 
 TIES = np.round(X)
@@ -262,6 +264,15 @@ def test_pooling_at_any_size(pool, rounding, window, exported):
         np.testing.assert_allclose(found, net.forward(x0=x)["y0"], atol=1e-5)
 
 
+@pytest.mark.parametrize("seed", range(30))
+def test_a_random_net(seed, here):
+    steps, inputs = random_case(seed, here)
+    player = Player(minicaffe, here / "net.prototxt")
+    for number, (name, options) in enumerate(steps[:2], 1):  # make it, and give it values
+        player.take_step(name, options, under(f"{number}/", inputs))
+    assert export_torch(player.net, "model.py", verify=True) < 1e-3
+
+
 def test_darknets_pooling_keeps_the_size(exported):
     layers = layer("Pooling", "x", "pooled", "pooling_param { kernel_size: 2 }")
     net = net_on(layers + layer("Concat", "x pooled", "y"), x=X)
@@ -472,8 +483,7 @@ def test_the_program_needs_nothing_of_ours(here):
 def test_a_helper_brings_all_that_it_needs(name):
     names = {}
     exec(text := library.preamble(name), names)
-    assert ast.parse(text).body
-    assert library._free_names(text) <= {*names, *names["__builtins__"], "shares"}
+    assert library._free_names(text) <= {*names, *names["__builtins__"]}
 
 
 @pytest.mark.parametrize(

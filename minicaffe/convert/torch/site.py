@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from minicaffe.blob import Blob
+from minicaffe.convert.table import Table
 from minicaffe.errors import UsageError
 from minicaffe.net.node import Node
 
@@ -104,13 +105,5 @@ def indexed(x: str, parts: Sequence[str]) -> str:
 
 
 # A converter returns the code for a layer's top or, if it has several, for a tuple of them.
-Converter = Callable[[Site], str]
-CONVERTERS: dict[str, Converter] = {}
-
-
-def converts(*type_names: str) -> Callable[[Converter], Converter]:
-    def register(converter: Converter) -> Converter:
-        CONVERTERS.update(dict.fromkeys(type_names, converter))
-        return converter
-
-    return register
+CONVERTERS: Table[Callable[[Site], str]] = Table()
+converts = CONVERTERS.converts
