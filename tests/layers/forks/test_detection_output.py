@@ -67,6 +67,7 @@ def test_an_objectness_at_the_threshold_passes():
         ("nms_threshold: 0.5", few(), "SSD's layer.*gklz1982.*inside nms_param"),
         ("keep_top_k: 5 biases: [1, 1]", few()[:1], "gklz1982.*keep_top_k belongs to SSD"),
         ("", few()[:1], "three bottoms.*or biases"),
+        ("", few()[:2], "takes 3 to 5 bottom"),
     ],
 )
 def test_refusals(fields, bottoms, message):

@@ -63,6 +63,7 @@ CASES = [
     yolo2("confidence_threshold: 0.2 nms_threshold: 0.3", [COARSE, FINE]),
     yolo2("nms_threshold: 0", [FINE]),
     gklz("nms_threshold: 0.3", [FINE - 3]),
+    gklz("confidence_threshold: 0.3", [COARSE, FINE]),
 ]
 
 

@@ -36,9 +36,9 @@ class DetectionOutput(HostLayer):
     `save_output_param` writes VOC, COCO or ILSVRC result files after each `num_test_image` images.
     If its label map or its list of sizes is absent, there is a warning and nothing is saved.
 
-    With one bottom and `biases` it is gklz1982's YOLOv2 layer: as YoloDetectionOutput, but a row is
-    (image, class, score, centre x, centre y, width, height), and boxes suppress each other in the
-    order of their cells, clamped to the image.
+    With `biases` it is gklz1982's YOLOv2 layer: as YoloDetectionOutput, but a row is (image, class,
+    score, centre x, centre y, width, height), and boxes suppress each other in the order of their
+    cells, clamped to the image.
     """
 
     bottoms = (3, 5)
@@ -47,7 +47,8 @@ class DetectionOutput(HostLayer):
     is_discrete = True
 
     def __new__(cls, definition: LayerDefinition) -> Any:
-        is_yolos = len(definition.param.bottom) == 1
+        param = definition.param
+        is_yolos = len(param.bottom) in ((1, 2) if param.detection_output_param.biases else (1,))
         return GklzOutput(definition) if is_yolos else super().__new__(cls)
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
@@ -56,7 +57,7 @@ class DetectionOutput(HostLayer):
             self.require(
                 field.name not in GklzOutput.own_fields,
                 f"has the bottoms of SSD's layer, but {field.name} belongs to gklz1982's YOLO, "
-                "which takes one. SSD's nms_threshold goes inside nms_param.",
+                "which takes fewer. SSD's nms_threshold goes inside nms_param.",
             )
         nms = options.nms_param
         self.classes, self.background = options.num_classes, options.background_label_id

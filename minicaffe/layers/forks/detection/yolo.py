@@ -172,6 +172,7 @@ class Yolov3DetectionOutput(YoloOutput):
 class GklzOutput(YoloOutput):
     """gklz1982's YOLOv2 layer, which has the name and the block of options of SSD's."""
 
+    bottoms = (1, 2)
     option_blocks = ("detection_output_param",)
     is_gklz = True
     own_fields = ("biases", "side", "num_box", "coords", "nms_threshold", "label_map_file")
@@ -181,7 +182,7 @@ class GklzOutput(YoloOutput):
         for field, _ in options.ListFields():
             self.require(
                 field.name in (*self.own_fields, "num_classes", "confidence_threshold"),
-                f"has one bottom, as in gklz1982's YOLO, but {field.name} belongs to SSD's layer, "
+                f"has the bottoms of gklz1982's YOLO, but {field.name} belongs to SSD's layer, "
                 "which takes three: offsets, scores and priors",
             )
         self.require(
