@@ -47,6 +47,15 @@ def test_a_region_on_an_absent_image(kind):
         one_layer(kind, OPTIONS[kind], X[:1], ROIS).forward()
 
 
+@each_kind
+def test_a_placeholder_for_the_regions_stands_until_a_pass(kind):
+    net = one_layer(kind, OPTIONS[kind], X, np.zeros((1, 4)))
+    with pytest.raises(MinicaffeError, match=r"1 x 4.*reshape it to K x 5.*--shape"):
+        net.forward()
+    net.blobs["x1"].reshape(3, 5)
+    assert len(net.forward()["y0"]) == 3
+
+
 def test_roi_align_reads_a_ramp_at_its_points():
     ramp = np.arange(5)[:, None] * 10.0 + np.arange(7)
     net = one_layer("ROIAlign", OPTIONS["ROIAlign"], [[ramp]], [[0, 2, 3, 10, 7]])

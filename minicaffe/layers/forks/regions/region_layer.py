@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from minicaffe.blob import Blob
-from minicaffe.errors import DataError
+from minicaffe.errors import DataError, ShapeError, shape_text
 from minicaffe.layers.base import BaseLayer, Blobs
 from minicaffe.plan.traits import Traits
 
@@ -45,7 +45,11 @@ class RegionLayer(BaseLayer):
         """Return the table's columns for the images, for the rows and for the columns."""
         (images, _, height, width), rois = bottom[0].shape, bottom[1]
         # Only now: until a script reshapes them, the regions may be a placeholder of any width.
-        self.require_shape(rois.count == 5 * rois.num, "regions of 5 values each", rois)
+        if rois.count != 5 * rois.num:
+            raise ShapeError(
+                f"expected regions of 5 values each, but found {shape_text(rois.shape)}. If that "
+                "is an input's placeholder, reshape it to K x 5, in a script or with --shape."
+            )
         image, x1, y1, x2, y2 = rois.values.read().reshape(-1, 5, 1).swapaxes(0, 1)
         for number in image[~np.isin(image, np.arange(images))][:1]:
             raise DataError(f"found a region on image {number:g}, but there are {images} image(s)")
