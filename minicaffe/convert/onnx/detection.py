@@ -1,10 +1,10 @@
-"""Converters of the layers that single-shot detectors end with."""
-
-import math
+"""Converters of the layers that SSD and its relatives end with."""
 
 import numpy as np
 
-from minicaffe.convert.onnx.graph import FLOAT, INT64, LOWEST, Operand, Site, Tensor, converts
+from minicaffe.convert.onnx.boxes import kept_rows, marked, moved, unsuppressed
+from minicaffe.convert.onnx.graph import INT64, LOWEST, Operand, Site, converts
+from minicaffe.convert.onnx.yolo import yolo_output
 from minicaffe.layers.forks.detection.detection_output import BOX, POLYGON, POLYGON_CORNERS
 from minicaffe.layers.forks.detection.yolo import YoloOutput
 from minicaffe.proto.detection_pb2 import PriorBoxParameter
@@ -36,27 +36,7 @@ def detection_output(site: Site) -> list[Operand]:
     kept = _survivors(site, boxes, scores, len(labels), ranks)
     names = site.op("Add", site.zeros_like(scores), np.c_[labels] * 1.0)
     columns = [site.op("Unsqueeze", column, [3]) for column in (names, scores)]
-    return [_kept_rows(site, site.op("Concat", *columns, boxes, *outline, axis=3), kept)]
-
-
-def _kept_rows(site: Site, rows: str, kept: str) -> str:
-    """Return the top, from each image's rows less their first column, and flat marks of 0 or 1."""
-    width = site.top[0].shape[3]
-    images = site.reshape(site.positions(rows, 0), -1, 1)
-    rows = site.reshape(rows, 0, -1, width - 1)
-    numbers = site.op(
-        "Add", site.zeros_like(site.slice(rows, 2, 0, 1)), site.reshape(images, -1, 1, 1)
-    )
-    rows = site.reshape(site.op("Concat", numbers, rows, axis=2), -1, width)
-
-    # A batch with no detection gets a row for each image.
-    blank_rows = site.op("Pad", images, [0, 0, 0, width - 1], -1.0)
-    nothing = site.op("Sub", 1.0, site.op("ReduceMax", kept, keepdims=0))
-    blanks_kept = site.op("Add", site.reshape(site.zeros_like(images), -1), nothing)
-
-    table = site.op("Concat", rows, blank_rows, axis=0)
-    chosen = site.op("NonZero", site.op("Concat", kept, blanks_kept, axis=0))
-    return site.reshape(site.op("Gather", table, chosen), 1, 1, -1, width)
+    return [kept_rows(site, site.op("Concat", *columns, boxes, *outline, axis=3), kept)]
 
 
 def _decoded_at(site: Site, places: str, labels: list[int]) -> list[str]:
@@ -86,18 +66,11 @@ def _decoded(site: Site, offsets: str, priors: str, variances: str) -> str:
     low, high = site.ops(2, "Split", _with_far_edges(site, priors), axis=3)
     sizes = site.op("Sub", high, low)
     if layer.code_type == PriorBoxParameter.CENTER_SIZE:
-        shift, growth = site.ops(2, "Split", offsets, axis=3)
-        centres = site.op("Add", low, site.op("Mul", site.op("Add", shift, 0.5), sizes))
-        return _corners(site, centres, site.op("Mul", site.op("Exp", growth), sizes))
+        centres = site.op("Mul", site.op("Add", low, high), 0.5)
+        return site.op("Concat", *moved(site, centres, sizes, offsets), axis=3)
     if layer.code_type == PriorBoxParameter.CORNER_SIZE:
         offsets = site.op("Mul", offsets, site.op("Concat", sizes, sizes, axis=3))
     return site.op("Add", priors, offsets)
-
-
-def _corners(site: Site, centres: str, sizes: str) -> str:
-    halves = site.op("Mul", sizes, 0.5)
-    sides = site.op("Sub", centres, halves), site.op("Add", centres, halves)
-    return site.op("Concat", *sides, axis=-1)
 
 
 def _outline(site: Site, offsets: str, priors: str, variances: str) -> list[str]:
@@ -132,76 +105,10 @@ def _survivors(site: Site, boxes: str, scores: str, labels: int, ranks: int) -> 
     low, high = site.ops(2, "Split", boxes, axis=2)
     boxes = site.op("Concat", low, site.op("Max", low, high), axis=2)
     limits = layer.nms_threshold, layer.confidence_threshold
-    kept = _unsuppressed(site, boxes, scores, ranks, *limits)
+    kept = unsuppressed(site, boxes, scores, ranks, *limits)
     if layer.keep_top_k is None or layer.keep_top_k >= labels * ranks:
         return kept
     scores, marks = (site.reshape(x, -1, labels * ranks) for x in (scores, kept))
     rivals = site.op("Where", site.op("Greater", marks, 0.0), scores, LOWEST)
-    best = _marked(site, scores, site.ops(2, "TopK", rivals, [layer.keep_top_k])[1], axis=1)
+    best = marked(site, scores, site.ops(2, "TopK", rivals, [layer.keep_top_k])[1], axis=1)
     return site.op("Mul", kept, site.reshape(best, -1))
-
-
-def _unsuppressed(
-    site: Site, boxes: str, scores: str, ranks: int, most_overlap: float, score_floor: float
-) -> str:
-    """Return flat marks for the boxes that are left in each run of `ranks`."""
-    count = ranks if most_overlap >= 0 else 1
-    limits = [count], [min(max(most_overlap, 0.0), 1.0)], [max(score_floor, LOWEST)]
-    taken = site.op("NonMaxSuppression", boxes, site.reshape(scores, -1, 1, ranks), *limits)
-    flat = site.op("ReduceSum", site.op("Mul", taken, [ranks, 0, 1]), [1], keepdims=0)
-    return _marked(site, site.reshape(scores, -1), flat, axis=0)
-
-
-def _marked(site: Site, like: str, places: str, axis: int) -> str:
-    ones = site.op("Cast", site.op("Equal", places, places), to=FLOAT)
-    return site.op("ScatterElements", site.zeros_like(like), places, ones, axis=axis)
-
-
-@converts("YoloDetectionOutput", "Yolov3DetectionOutput")
-def yolo_output(site: Site) -> list[Operand]:
-    """Lay out a row for each box's best class, which would suppress its others."""
-    layer = site.layer
-    site.require(layer.has_softmax or layer.most_overlap < 1, "with an nms_threshold above 1")
-    count = layer.box_count * sum(math.prod(x.sizes(2)) for x in site.bottom)
-    site.require(count, "when it can detect nothing")
-    maps = [_yolo_boxes(site, x, anchors) for x, anchors in zip(site.bottom, layer.anchors)]
-    rows, floor = site.op("Concat", *maps, axis=1), float(layer.score_floor)
-    scores = site.op("Gather", rows, 1, axis=2)
-    if layer.is_gklz:  # it suppresses in the order of the cells, so that stands in for the scores
-        passes = site.op("Greater", scores, floor)
-        scores, floor = site.op("Where", passes, np.arange(count, 0.0, -1), 0.0), 0.5
-    else:
-        scores, order = site.ops(2, "TopK", scores, [count])
-        rows = site.op("GatherND", rows, site.op("Unsqueeze", order, [2]), batch_dims=1)
-    corners = _corners(site, site.slice(rows, 2, 2, 4), site.slice(rows, 2, 4))
-    if layer.is_gklz:
-        corners = site.clip(corners, 0.0, 1.0)
-    else:
-        named = site.op("Add", site.slice(rows, 2, 0, 2), [1.0, 0.0])
-        rows = site.op("Concat", named, corners, axis=2)
-    kept = _unsuppressed(site, corners, scores, count, layer.most_overlap, floor)
-    return [_kept_rows(site, rows, kept)]
-
-
-def _yolo_boxes(site: Site, x: Tensor, anchors: np.ndarray) -> str:
-    """Return images x boxes x (class, score, centre x, centre y, width, height), cell by cell."""
-    layer, (channels, height, width) = site.layer, x.sizes(1)
-    cells = site.op("Transpose", x, perm=[0, 2, 3, 1])
-    fields = site.reshape(cells, 0, height * width, layer.box_count, channels // layer.box_count)
-
-    def squashed(*columns: int) -> str:
-        return site.op("Sigmoid", site.op("Gather", fields, columns, axis=3))
-
-    step, logits = layer.offset_fields // 4, site.slice(fields, 3, layer.offset_fields + 1)
-    labels = site.op("Cast", site.op("ArgMax", logits, axis=3), to=FLOAT)
-    shares = site.op("Softmax", logits, axis=3) if layer.has_softmax else site.op("Sigmoid", logits)
-    scores = site.op("Mul", squashed(layer.offset_fields), site.op("ReduceMax", shares, axes=[3]))
-    if step == 2:
-        doubts = site.op("ReduceMean", squashed(1, 3, 5, 7), axes=[3])
-        scores = site.op("Mul", scores, site.op("Sub", 1.0, doubts))
-    grid = np.array([width, height], float)
-    places = np.indices((height, width), float)[::-1].reshape(2, -1).T[:, None]
-    centres = site.op("Div", site.op("Add", squashed(0, step), places), grid)
-    growth = site.op("Exp", site.op("Gather", fields, [2 * step, 3 * step], axis=3))
-    sizes = site.op("Mul", growth, anchors / grid)
-    return site.reshape(site.op("Concat", labels, scores, centres, sizes, axis=3), 0, -1, 6)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from minicaffe.convert.onnx.boxes import moved
 from minicaffe.convert.onnx.graph import FLOAT, Operand, Site, converts
 from minicaffe.layers.forks.regions.cascade import NO_REGION
 
@@ -22,7 +23,7 @@ def proposal(site: Site) -> list[Operand]:
     far = site.op("Sub", site.op("Gather", info, [1, 0], axis=2), 1.0)
     low, high = (
         site.op("Relu", site.op("Min", site.reshape(corner, 0, -1, 2), far))
-        for corner in _moved(site, layer.centres(height, width), layer.anchors, deltas)
+        for corner in moved(site, layer.centres(height, width), layer.anchors, deltas)
     )
     scales = site.op("Gather", info, layer.scale_columns(info_width), axis=2)
     is_large = _is_large(site, low, high, site.op("Mul", scales, float(options.min_size)))
@@ -47,7 +48,7 @@ def box_group_output(site: Site) -> list[Operand]:
         moves = site.reshape(site.op("Transpose", offsets, perm=[0, 2, 3, 1]), -1, count, 4)
         moves = site.clip(site.affine(moves, layer.std, layer.mean), -layer.limits, layer.limits)
         centres, sizes = (array.reshape(-1, 2) for array in np.broadcast_arrays(centres, sizes))
-        low, high = _moved(site, centres, sizes, moves)
+        low, high = moved(site, centres, sizes, moves)
         far = np.array([width, height], float) * layer.groups[index].stride
         low, high = site.op("Relu", low), site.op("Min", site.op("Sub", high, 1.0), far)
         scores = site.op("Sub", 1.0, site.reshape(site.slice(probabilities, 1, 0, 1), -1, count))
@@ -76,7 +77,7 @@ def decode_bbox(site: Site) -> list[Operand]:
     low, high = site.slice(rois, 1, 1, 3), site.slice(rois, 1, 3)
     centres = site.op("Mul", site.op("Add", low, high), 0.5)
     moves = site.affine(offsets, site.layer.std, site.layer.mean)
-    low, high = _moved(site, centres, _sizes(site, low, high), moves)
+    low, high = moved(site, centres, _sizes(site, low, high), moves)
     columns = site.slice(rois, 1, 0, 1), site.op("Add", low, 0.5), site.op("Sub", high, 0.5)
     return [site.op("Unsqueeze", site.op("Concat", *columns, axis=1), [2, 3])]
 
@@ -93,13 +94,6 @@ def scale_route(site: Site) -> list[Operand]:
     nearest = site.ops(2, "TopK", distances, count, largest=0)[1]
     rows = site.op("Concat", rows, nearest, axis=0)
     return [site.as_top(site.op("Gather", x, rows), index) for index, x in enumerate(site.bottom)]
-
-
-def _moved(site: Site, centres: Operand, sizes: Operand, offsets: Operand) -> tuple[str, str]:
-    """Return the low and the high corners of the boxes that offsets make of others."""
-    centres = site.op("Add", centres, site.op("Mul", site.slice(offsets, -1, 0, 2), sizes))
-    halves = site.op("Mul", site.op("Mul", site.op("Exp", site.slice(offsets, -1, 2)), sizes), 0.5)
-    return site.op("Sub", centres, halves), site.op("Add", centres, halves)
 
 
 def _sizes(site: Site, low: str, high: str) -> str:

@@ -12,6 +12,11 @@ def round_away(values: np.ndarray) -> np.ndarray:
     return np.trunc(values + np.copysign(0.5, values, dtype=np.float64)).astype(values.dtype)
 
 
+def cells(height: int, width: int) -> np.ndarray:
+    """Return the (x, y) of each cell of a map, as H x W x 2."""
+    return np.stack(np.meshgrid(np.arange(width), np.arange(height)), axis=-1)
+
+
 def moved(centres: np.ndarray, sizes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """Return the boxes that offsets (dx, dy, log width, log height) make of others."""
     centres = centres + offsets[..., :2] * sizes

@@ -6,6 +6,7 @@ import numpy as np
 
 from minicaffe.device import View
 from minicaffe.layers.base import BaseLayer, Blobs
+from minicaffe.layers.forks.detection.boxes import cells
 from minicaffe.layers.registry import register
 from minicaffe.ops.map import assign
 from minicaffe.plan.traits import Layout, Traits
@@ -144,9 +145,9 @@ class PriorBox(BaseLayer):
         for blob in bottom:
             is_image = len(blob.shape) <= 4 and blob.height and blob.width
             self.require_shape(is_image, "N x C x H x W, with rows and columns", blob)
-        cells = bottom[0].width, bottom[0].height
-        top[0].reshape(1, 2, 4 * len(self.boxes) * len(self.offsets) * math.prod(cells))
-        self._geometry = cells, self.stated_image or (bottom[1].width, bottom[1].height)
+        grid = bottom[0].width, bottom[0].height
+        top[0].reshape(1, 2, 4 * len(self.boxes) * len(self.offsets) * math.prod(grid))
+        self._geometry = grid, self.stated_image or (bottom[1].width, bottom[1].height)
 
     def priors(self) -> View:
         """Return the top's values, which are worked out once for each size of the bottoms."""
@@ -154,11 +155,9 @@ class PriorBox(BaseLayer):
             self._laid_out = {self._geometry: View.of(self._lay_out(*self._geometry))}
         return self._laid_out[self._geometry]
 
-    def _lay_out(self, cells: Pair, image: Pair) -> np.ndarray:
-        grid = np.stack(np.meshgrid(np.arange(cells[0]), np.arange(cells[1])), axis=-1)
-        centres = (grid.reshape(-1, 1, 1, 2) + self.offsets) * (
-            self.stated_step or np.divide(image, cells)
-        )
+    def _lay_out(self, grid: tuple[int, int], image: Pair) -> np.ndarray:
+        places = cells(grid[1], grid[0]).reshape(-1, 1, 1, 2) + self.offsets
+        centres = places * (self.stated_step or np.divide(image, grid))
         sizes, shifts = np.swapaxes(self.boxes, 0, 1)[:, :, None]  # each at each offset in turn
         centres, halves = centres + shifts, sizes / 2
         corners = np.concatenate([centres - halves, centres + halves], axis=-1) / (*image, *image)

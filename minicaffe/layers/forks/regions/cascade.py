@@ -87,9 +87,8 @@ class BoxGroupOutput(BoxRegression):
     def anchors(self, index: int, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
         """Return a group's centres, as H x W x 2, and its sizes, as anchors x 1 x 1 x 2."""
         group = self.groups[index]
-        cells = np.stack(np.meshgrid(np.arange(width), np.arange(height)), axis=-1)
         sizes = np.array([group.field_w, group.field_h], np.float32).T[:, None, None]
-        return ((cells + 0.5) * group.stride).astype(np.float32), sizes
+        return ((boxes.cells(height, width) + 0.5) * group.stride).astype(np.float32), sizes
 
     def compute(self, *bottoms: np.ndarray) -> Arrays:
         rows = np.empty((0, 6), np.float32)

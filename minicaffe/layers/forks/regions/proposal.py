@@ -113,8 +113,7 @@ class Proposal(HostLayer):
 
     def centres(self, height: int, width: int) -> np.ndarray:
         """Return the (x, y) of each cell's anchors, as cells x 1 x 2."""
-        cells = np.stack(np.meshgrid(np.arange(width), np.arange(height)), axis=-1)
-        centres = cells * self.options.feat_stride + self.options.base_size / 2
+        centres = boxes.cells(height, width) * self.options.feat_stride + self.options.base_size / 2
         return centres.reshape(-1, 1, 2).astype(np.float32)
 
     def trial_sizes(self, bottom: Blobs) -> np.ndarray:
