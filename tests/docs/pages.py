@@ -4,6 +4,7 @@ A block whose first line is a comment with a file's name is saved as that file. 
 what the command before it prints.
 """
 
+import os
 import re
 import subprocess
 import sys
@@ -37,6 +38,13 @@ def run_page(path):
             printed = "".join(map(run_command, code.splitlines()))
         else:
             assert language == "text" and code in printed, f"{code}\nis not in\n{printed}"
+
+
+def assert_runs(page):
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    command = [sys.executable, __file__, page]
+    done = subprocess.run(command, env={**os.environ, "PATH": path}, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
 
 
 if __name__ == "__main__":

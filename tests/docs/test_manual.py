@@ -1,11 +1,8 @@
 """The manual is true: its snippets run, its links lead somewhere, and it leaves nothing out."""
 
 import gzip
-import os
 import re
 import struct
-import subprocess
-import sys
 from pathlib import Path
 
 import cv2
@@ -20,6 +17,7 @@ from tests.docs.pages import ROOT
 from tests.support import detector_job, ssd, training
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+WITHOUT_PEERS = [page for page in PAGES if page.stem != "pytorch"]  # tests/peers runs that one
 
 
 def text_of(name):
@@ -34,6 +32,8 @@ def write_a_users_files():
     write_database("train_lmdb", images, labels, "lmdb")
     Path("deploy.prototxt").write_text(ssd.TEXT)
     ssd.detector().save("model.caffemodel")
+    minicaffe.Net("net.prototxt", minicaffe.TRAIN).save("start.caffemodel")
+    Path("script.py").write_text("import caffe")
     Path("images").mkdir()
     for name in ("photo.jpg", "images/a.png"):
         cv2.imwrite(name, images[0].transpose(1, 2, 0))
@@ -58,16 +58,13 @@ def write_a_detectors_files():
     Path("examples").symlink_to(ROOT / "examples")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", WITHOUT_PEERS, ids=lambda page: page.stem)
 def test_the_snippets_run(page, here):
     if page.stem == "detector":
         write_a_detectors_files()
-    elif page.stem not in ("README", "tutorial"):  # these start from nothing
+    elif page.stem != "tutorial":  # which starts from nothing
         write_a_users_files()
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    command = [sys.executable, pages.__file__, page]
-    done = subprocess.run(command, env={**os.environ, "PATH": path}, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    pages.assert_runs(page)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
@@ -77,7 +74,9 @@ def test_the_links_lead_somewhere(page):
         assert target.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", text_of(target), re.MULTILINE)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [
+                heading.lower().replace(" ", "-").replace("`", "") for heading in headings
+            ]
 
 
 def test_the_layer_reference_is_current():
