@@ -1,4 +1,4 @@
-# Only the Linux job has ever been run, and that by hand: see docs/devices.md.
+# minicaffe has been run on Linux alone, so the jobs for macOS and Windows may well fail.
 name: test
 
 on: [push, pull_request]
