@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from minicaffe.graph.box_losses import mark_box_losses
 from minicaffe.graph.crops import align_crops
 from minicaffe.graph.roi_align import refuse_other_roi_aligns
 from minicaffe.graph.unit_norms import mark_unit_norms
@@ -14,4 +15,5 @@ def settle_dialects(
 ) -> list[LayerDefinition]:
     """Return the layers of one phase, with fields that say what each means."""
     refuse_other_roi_aligns(layers)
-    return settle_warps(align_crops(mark_unit_norms(layers, whole_net)))
+    marked = mark_box_losses(mark_unit_norms(layers, whole_net), whole_net)
+    return settle_warps(align_crops(marked))

@@ -10,7 +10,7 @@ from tests.support.compare import assert_matches_reference
 from tests.support.forks import faces, losses
 from tests.support.forks.faces import COSINES, PEOPLE, margin
 from tests.support.layer_cases import PIXELS, ROWS, Case, X, Z, case_id, labels
-from tests.support.nets import assert_close, input_layer, layer, make_net, normal, one_layer
+from tests.support.nets import assert_close, input_layer, layer, make_net, net_on, normal, one_layer
 
 CASES = faces.CASES + losses.CASES
 ONE_OF_EACH = list({case.kind: case for case in CASES}.values())
@@ -180,6 +180,24 @@ def test_faster_rcnns_box_loss_still_divides_by_the_batch(log):
     net = one_layer("SmoothL1Loss", "loss_param { normalization: NONE }", *bottoms)
     assert net.forward()["y0"] == one_layer("SmoothL1Loss", "", *bottoms).forward()["y0"]
     assert "normalization has no effect" in log.text
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "is_rfcns"),
+    [
+        ("SmoothL1Loss", "", False),
+        ("SmoothL1LossOHEM", losses.FIXED, False),
+        ("SmoothL1Loss", losses.FIXED, True),
+        ("SmoothL1Loss", 'top: "costs" include { phase: TEST }', True),
+    ],
+)
+def test_one_box_loss_tells_which_fork_the_others_are_from(kind, options, is_rfcns):
+    text = layer("SmoothL1Loss", "a b", "bare") + layer("SmoothL1Loss", "a b w w", "faster")
+    text += layer(kind, "a b", "other", options)
+    found = net_on(text, a=X, b=Z, w=np.ones_like(X)).forward()
+    by_batch = one_layer("SmoothL1Loss", "", X, Z).forward()["y0"]
+    assert_close(found["bare"], by_batch / (X[0, 0].size if is_rfcns else 1))
+    assert_close(found["faster"], by_batch)
 
 
 def test_normalised_weights_follow_surgery_in_a_lean_net():
