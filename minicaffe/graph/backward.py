@@ -11,6 +11,7 @@ class Flow:
     bottoms: Sequence[int]
     tops: Sequence[int]
     has_gradient: Sequence[bool]  # per bottom: whether the layer can give it one
+    reads: int | None  # how many bottoms' values it needs; of the rest, only the shapes
     requested: Sequence[bool]  # the definition's `propagate_down`, if it has any
     learns: bool
     has_loss: bool
@@ -24,6 +25,8 @@ def plan_backward(flows: Sequence[Flow], force: bool) -> None:
     learnable_below: set[int] = set()
     for flow in flows:
         below = [blob in learnable_below for blob in flow.bottoms]
+        for index in range(len(below) if flow.reads is None else flow.reads, len(below)):
+            below[index] &= flow.has_gradient[index]  # a shape is not learned
         flow.propagate_down = list(flow.requested or below)
         flow.runs = flow.learns or any(below)
         if flow.runs:

@@ -9,6 +9,10 @@ from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.plan.traits import Traits
 
 Arrays = Sequence[np.ndarray]
+NO_BACKWARD = (
+    "has no backward pass. To train only the layers after it, give it and those before it an "
+    "lr_mult of 0, and leave force_backward out."
+)
 
 
 class HostLayer(BaseLayer):
@@ -27,10 +31,7 @@ class HostLayer(BaseLayer):
 
     def gradients(self, top_grads: Arrays, *bottoms: np.ndarray) -> Sequence[np.ndarray | None]:
         """Return each bottom's gradient, or None, and then each parameter's."""
-        raise UsageError(
-            "has no backward pass. To train only the layers after it, give it and those before it "
-            "an lr_mult of 0, and leave force_backward out."
-        )
+        raise UsageError(NO_BACKWARD)
 
     def has_gradient(self, bottom_index: int) -> bool:
         return not self.is_discrete

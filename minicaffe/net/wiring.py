@@ -138,6 +138,7 @@ class Wiring:
             bottoms=[self.blob_ids[blob] for blob in node.bottom],
             tops=[self.blob_ids[blob] for blob in node.top],
             has_gradient=[layer.has_gradient(index) for index in range(len(node.bottom))],
+            reads=layer.traits.reads,
             requested=layer.param.propagate_down,
             learns=len(layer.frozen) < len(layer.blobs),
             has_loss=any(node.loss_weights),

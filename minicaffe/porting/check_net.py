@@ -1,7 +1,7 @@
 """Finds all that is wrong with a net in one state, by wiring it and going on past each fault."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +17,7 @@ from minicaffe.graph.rules import is_fed_by_script, is_included, select_layers
 from minicaffe.graph.splits import insert_splits, wiring_problems
 from minicaffe.layers import python, python_2
 from minicaffe.layers.data import stand_ins
+from minicaffe.layers.host import NO_BACKWARD
 from minicaffe.layers.input import shapeless_tops
 from minicaffe.layers.loss import LossOnSoftmax
 from minicaffe.net import unfilled
@@ -63,6 +64,8 @@ def check_net(
         walk.add(layer)
     if not problems and walk.is_whole:
         walk.wiring.finish(net.param.force_backward)
+        if state.phase != TEST and any(any(node.loss_weights) for node in walk.wiring.nodes):
+            _check_backward(walk.wiring, findings.error if options.for_solver else findings.warn)
     is_deploy = state.phase == TEST and is_fed_by_script(layers) and not options.for_solver
     _check_weights(walk, net, is_deploy, findings)
     return {layer.param.name for layer in layers}
@@ -193,6 +196,12 @@ def _missing_files(param: LayerParameter) -> Iterator[str]:
         folder = str(Path(param.hdf5_output_param.file_name).parent)
         if problem := files.why_absent(folder, "folder for file_name"):
             yield problem
+
+
+def _check_backward(wiring: Wiring, report: Callable[[str], None]) -> None:
+    for node in wiring.nodes:
+        if node.layer.refuses_backward and any(node.propagate_down):
+            report(f"{node.layer.definition.describe()}: {NO_BACKWARD}")
 
 
 def _check_softmaxes(layers: Sequence[LayerDefinition], findings: Findings) -> None:

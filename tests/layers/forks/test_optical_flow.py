@@ -5,6 +5,7 @@ import onnxruntime
 import pytest
 
 import minicaffe
+from minicaffe.cli import main
 from minicaffe.errors import MinicaffeError, UsageError
 from tests.support.compare import assert_matches_reference, randomise_params
 from tests.support.forks.motion import CASES, FLOW, block, offsets
@@ -20,6 +21,7 @@ from tests.support.nets import (
     unplanned,
 )
 from tests.support.reference import REFERENCES
+from tests.support.training import write_job
 
 WITH_KERNELS = ("Correlation", "Warp", "FlowWarp", "DeformableConvolution")
 ROW = np.array([[[[1, 2, 4]]]], "f")
@@ -121,6 +123,33 @@ def test_a_resizing_refuses_a_gradient_by_name():
     net.forward()
     with pytest.raises(UsageError, match=r"\(Resample\): has no backward pass"):
         net.backward()
+
+
+PREDICTED = input_layer("x", X.shape) + convolution("x", "flow", "num_output: 2 kernel_size: 1")
+
+
+@pytest.mark.parametrize("kind", ["Downsample", "Resample", "Interp", "Grid"])
+def test_a_size_taken_from_a_prediction_asks_for_no_gradient(kind, log):
+    text = PREDICTED + input_layer("truth", FLOW.shape)
+    text += layer(kind, "flow" if kind == "Grid" else "truth flow", "sized")
+    text += layer("Downsample", "sized flow", "goal") + layer("EuclideanLoss", "flow goal", "loss")
+    net = make_net(text, minicaffe.TRAIN)
+    net.forward(x=X, truth=FLOW)
+    net.backward()
+    assert_close(net.params["flow"][1].diff, -net.blobs["goal"].data.sum((0, 2, 3)) / len(X))
+    assert "no gradient" not in log.text
+
+
+@pytest.mark.parametrize(("rate", "fails"), [(1, True), (0, False)])
+def test_check_finds_that_a_solver_needs_a_gradient_which_is_refused(rate, fails, here, capsys):
+    rates = f"param {{ lr_mult: {rate} }} " * 2
+    text = PREDICTED.replace("convolution_param", f"{rates} convolution_param")
+    text += layer("Resample", "flow x", "up") + convolution(
+        "up", "y", "num_output: 1 kernel_size: 1"
+    )
+    job = write_job(text + layer("Reduction", "y", "loss", "loss_weight: 1"))
+    assert bool(main(["check", job])) == fails
+    assert ("(Resample): has no backward pass" in capsys.readouterr().out) == fails
 
 
 def test_gradients_where_all_is_zero():

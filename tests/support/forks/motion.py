@@ -58,7 +58,7 @@ CASES = [
         "Warp", block("flow_warp", "coordinates: true"), [X, FLOW + np.indices((5, 7), "f")[::-1]]
     ),
     Case("FlowWarp", "", [X, FLOW]),
-    Case("Grid", "", [X]),
+    Case("Grid", "", [X], true_gradient=False),
     Case("ChannelNorm", "", [X]),
     Case("NegSquare", "", [X]),
     Case("ExpMax", block("expmax", "base: 2 scale: 0.1 shift: 1"), [APART[0].astype("f")]),
@@ -240,7 +240,7 @@ def deformable_convolution(layer, bottoms, params):
 def grid(layer, bottoms, params):
     images, _, height, width = bottoms[0].shape
     y = np.array([np.meshgrid(range(width), range(height))] * images, float)
-    return [y], lambda dy: [0 * bottoms[0]]
+    return [y], None
 
 
 @reference("ChannelNorm")

@@ -82,7 +82,3 @@ class Grid(BaseLayer):
         y = top[0].values
         assign(y[:, 0], self.numbers[: y.shape[3]])
         assign(y[:, 1], self.numbers[: y.shape[2], None])
-
-    def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
-        if propagate_down[0]:  # the top does not depend on its values
-            assign(bottom[0].grads, 0)
