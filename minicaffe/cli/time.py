@@ -1,5 +1,6 @@
 """`minicaffe time`: what each layer costs, in the log lines of `caffe time`."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from time import perf_counter
@@ -51,20 +52,11 @@ def _benchmark(engine: Engine, iterations: int) -> None:
     logger.info("Testing for %d iterations.", iterations)
     forward, backward = _by_the_clock(whole, iterations)
 
-    # Fused layers cannot be timed apart, so a step's time goes to its host.
-    steps = [*engine.forward_steps(), *engine.backward_steps()]
-    times = _by_events([work for _, work in steps], iterations)
-    forward_count = len(engine.forward_steps())
-    rows = {node: (_Row(), _Row()) for node in engine.nodes}
-    for number, ((nodes, _), taken) in enumerate(zip(steps, times)):
-        way = int(number >= forward_count)
-        host = max(nodes, key=lambda node: node.layer.flops(node.bottom, node.top))
-        rows[host][way].time += taken
-        for node in nodes:
-            rows[node][way].host = host
+    rows = _by_events(engine, iterations)
+    total = sum(row.time for pair in rows.values() for row in pair)
     logger.info("Average time per layer: ")
     for node, pair in rows.items():
-        _log_layer(node, pair, sum(times))
+        _log_layer(node, pair, total)
     logger.info("Average Forward pass: %g ms.", forward)
     logger.info("Average Backward pass: %g ms.", backward)
     logger.info("Average Forward-Backward: %g ms.", forward + backward)
@@ -81,17 +73,22 @@ def _by_the_clock(work: Sequence[Work], iterations: int) -> list[float]:
     return [1e3 * total / iterations for total in seconds]
 
 
-def _by_events(work: Sequence[Work], iterations: int) -> list[float]:
-    """Return the mean milliseconds in each piece's kernels or, if it has none, on the host."""
-    seconds = [0.0] * len(work)
+def _by_events(engine: Engine, iterations: int) -> dict[Node, tuple[_Row, _Row]]:
+    """Return the mean milliseconds in each layer's kernels or, if it has none, on the host."""
+    rows = {node: (_Row(), _Row()) for node in engine.nodes}
     with device.current().timed() as events:
-        for _ in range(iterations):
-            for index, piece in enumerate(work):
-                on_host = _seconds(piece)
-                in_kernels = sum(event.profile.end - event.profile.start for event in events) / 1e9
-                seconds[index] += in_kernels if events else on_host
+        for _, way in itertools.product(range(iterations), (0, 1)):
+            # Anew in each pass, as a detector's count of regions changes.
+            for nodes, work in engine.backward_steps() if way else engine.forward_steps():
                 events.clear()
-    return [1e3 * total / iterations for total in seconds]
+                on_host = _seconds(work)
+                in_kernels = sum(event.profile.end - event.profile.start for event in events) / 1e9
+                # Fused layers cannot be timed apart, so a step's time goes to its host.
+                host = max(nodes, key=lambda node: node.layer.flops(node.bottom, node.top))
+                rows[host][way].time += 1e3 * (in_kernels if events else on_host) / iterations
+                for node in nodes:
+                    rows[node][way].host = host
+    return rows
 
 
 def _seconds(piece: Work) -> float:

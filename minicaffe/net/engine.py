@@ -89,15 +89,17 @@ class Engine:
         numbers, plans = range(end, start + 1), self._backward_plans
         _run([plans.get(numbers) or plans.put(numbers, Backward(self.nodes, numbers))])
 
-    def forward_steps(self) -> list[tuple[list[Node], Work]]:
-        """Return the pieces of a whole pass, as it last ran, each with the layers that it runs."""
-        steps: list[tuple[list[Node], Work]] = []
+    def forward_steps(self) -> Iterator[tuple[list[Node], Work]]:
+        """Yield the pieces of a whole pass, each with the layers that it runs.
+
+        A piece fits the shapes that hold when it is yielded, so run each before taking the next.
+        """
         for piece in self._forward_plan(0, len(self.nodes) - 1, self.drops_blobs):
             if isinstance(piece, Forward):
-                steps += [(task.nodes, task) for task in piece.tasks]
+                piece.refresh()
+                yield from ((task.nodes, task) for task in piece.tasks)
             elif isinstance(piece, _Single):
-                steps.append(([piece.node], piece))
-        return steps
+                yield [piece.node], piece
 
     def backward_steps(self) -> list[tuple[list[Node], Work]]:
         chains = backward_chains(self.nodes, range(len(self.nodes)))

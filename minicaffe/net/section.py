@@ -35,13 +35,16 @@ class Section:
         self._work: list[Work] = []
 
     def __call__(self) -> None:
+        self.refresh()
+        for work in self._work:
+            work()
+
+    def refresh(self) -> None:
         if self._watch.has_changed() or self._device is not current():
             self._device = None
             self._work = self._plan()
             self._watch.has_changed()  # planning reshapes
             self._device = current()
-        for work in self._work:
-            work()
 
     def _is_in_plan(self, node: Node) -> bool:
         """Say whether the work holds on to a layer's views."""

@@ -120,6 +120,17 @@ def test_crf_as_rnns_own_layer_shows_that_its_crops_align():
     assert_close(net.blobs["y"].data, net.blobs["up"].data[:, :, 5:11, 4:12])
 
 
+def test_a_net_whose_count_of_regions_changes_is_timed(cli):
+    random = 'dummy_data_param { shape { dim: [99, 5] } data_filler { type: "uniform" max: 9 } }'
+    write(
+        layer("DummyData", "", "rois", random)
+        + layer("ScaleRoute", "rois", "small", "scale_route_param { high_scale: 1 }")
+        + layer("InnerProduct", "small", "y", "inner_product_param { num_output: 2 }")
+        + layer("TanH", "small", "z")
+    )
+    assert "Average Backward pass" in cli("time --model net.prototxt --iterations 5")
+
+
 def test_a_net_without_a_backward_pass_is_timed_forward(cli):
     write(
         input_layer("x", X.shape)

@@ -81,7 +81,9 @@ def test_a_relu_with_its_own_top_leaves_the_convolutions_too(options, keep):
     for name, values in net.forward(names, r0=X).items():
         assert_close(values, unplanned(plain).forward(names, r0=X)[name])
     assert all(
-        len(nodes) != 1 for nodes, task in net.engine.forward_steps()[1:] if not task.step.is_copy
+        len(nodes) != 1
+        for nodes, task in [*net.engine.forward_steps()][1:]
+        if not task.step.is_copy
     )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from minicaffe.convert.from_onnx.source import Node, Shape, Source
+from minicaffe.convert.table import Table
 from minicaffe.errors import UsageError
 from minicaffe.formats.blobs import as_float32
 from minicaffe.net.wiring import Wiring
@@ -179,12 +180,5 @@ class Site:
 
 # A converter adds a node's layers, and returns its output, or a list of them.
 Converter = Callable[[Site], Tensor | list[Tensor]]
-CONVERTERS: dict[str, Converter] = {}
-
-
-def converts(*operators: str) -> Callable[[Converter], Converter]:
-    def register(converter: Converter) -> Converter:
-        CONVERTERS.update(dict.fromkeys(operators, converter))
-        return converter
-
-    return register
+CONVERTERS: Table[Converter] = Table()
+converts = CONVERTERS.converts

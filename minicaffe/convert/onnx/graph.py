@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from minicaffe.convert.table import Table
 from minicaffe.errors import UsageError
 from minicaffe.layers.base import BaseLayer
 
@@ -170,12 +171,5 @@ class Site:
 
 # A converter adds a layer's operators, and returns the value of each top.
 Converter = Callable[[Site], Sequence[Operand]]
-CONVERTERS: dict[str, Converter] = {}
-
-
-def converts(*type_names: str) -> Callable[[Converter], Converter]:
-    def register(converter: Converter) -> Converter:
-        CONVERTERS.update(dict.fromkeys(type_names, converter))
-        return converter
-
-    return register
+CONVERTERS: Table[Converter] = Table()
+converts = CONVERTERS.converts
