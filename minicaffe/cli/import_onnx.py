@@ -13,17 +13,19 @@ _SUFFIXES = (".prototxt", ".caffemodel")
 
 def import_onnx(parser: Parser) -> None:
     parser.add_argument("model", metavar="MODEL.onnx")
-    parser.flag("output", "NAME, for NAME.prototxt and NAME.caffemodel (default: the model's)")
+    parser.flag("output", "a folder, or NAME for NAME.prototxt and .caffemodel (default: MODEL)")
     common.add_shape_flag(parser, "the shape of an input whose sizes the model leaves free")
     parser.switch("verify", "compare with ONNX Runtime, which only --noverify stops", default=True)
     common.add_device_flag(parser)
     flags = parser.parse()
     common.choose_device(flags.gpu)
-    stem = Path(flags.output or flags.model)
-    if not flags.output or stem.suffix.lower() in _SUFFIXES:
+    model, output = Path(flags.model), flags.output or ""
+    is_named = output and not output.endswith(("/", os.sep)) and not Path(output).is_dir()
+    stem = Path(output) if is_named else Path(output or model.parent) / model.name
+    if not is_named or stem.suffix.lower() in _SUFFIXES:
         stem = stem.parent / stem.stem
     text, weights = (f"{stem}{suffix}" for suffix in _SUFFIXES)
-    for path in filter(os.path.lexists, () if flags.output else (text, weights)):
+    for path in filter(os.path.lexists, () if is_named else (text, weights)):
         # It may be the very net that the model was exported from.
         raise FileError(
             f"{path} exists. Give another name with --output, or this one to replace it."

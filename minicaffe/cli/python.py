@@ -7,6 +7,7 @@ import os
 import runpy
 import sys
 from pathlib import Path
+from types import ModuleType
 
 from minicaffe.alias import install_as_caffe
 from minicaffe.cli.parser import Parser
@@ -31,7 +32,8 @@ def python(parser: Parser) -> None:
     if first == "-c":
         sys.argv = [first, *rest[1:]]
         sys.path.insert(0, "")
-        exec(compile(rest[0], "<string>", "exec"), {"__name__": "__main__"})
+        main = sys.modules["__main__"] = ModuleType("__main__")  # where pickle looks for functions
+        exec(compile(rest[0], "<string>", "exec"), vars(main))
     elif first == "-m":
         sys.argv = rest
         sys.path.insert(0, str(Path.cwd()))

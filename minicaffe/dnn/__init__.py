@@ -4,7 +4,13 @@ from typing import Any
 
 from minicaffe.dnn import opencv
 from minicaffe.dnn.custom import registerLayer, unregisterLayer
-from minicaffe.dnn.models import ClassificationModel, DetectionModel, Model
+from minicaffe.dnn.models import (
+    ClassificationModel,
+    DetectionModel,
+    KeypointsModel,
+    Model,
+    SegmentationModel,
+)
 from minicaffe.dnn.net import Net, readNet, readNetFromCaffe
 
 DNN_BACKEND_DEFAULT, DNN_BACKEND_HALIDE, DNN_BACKEND_INFERENCE_ENGINE = 0, 1, 2
@@ -15,8 +21,10 @@ DNN_TARGET_VULKAN, DNN_TARGET_CUDA, DNN_TARGET_CUDA_FP16 = 4, 6, 7
 __all__ = [
     "ClassificationModel",
     "DetectionModel",
+    "KeypointsModel",
     "Model",
     "Net",
+    "SegmentationModel",
     "readNet",
     "readNetFromCaffe",
     "registerLayer",

@@ -115,6 +115,24 @@ class ClassificationModel(Model):
         )
 
 
+class SegmentationModel(Model):
+    def segment(self, frame: np.ndarray) -> np.ndarray:
+        """Return each pixel's best class, at the size of the net's output."""
+        return self.predict(frame)[0][0].argmax(axis=0).astype(np.uint8)
+
+
+class KeypointsModel(Model):
+    def estimate(self, frame: np.ndarray, thresh: float = 0.5) -> np.ndarray:
+        """Return (x, y) of each heat map's peak, or -1s. The last map is the background's."""
+        maps = self.predict(frame)[0][0]
+        if maps.ndim != 3:  # the points themselves
+            return maps[:, :2]
+        scores = maps[:-1].reshape(-1, maps[0].size)
+        peaks = np.column_stack(np.unravel_index(scores.argmax(axis=1), maps.shape[1:]))
+        points = (peaks * np.divide(frame.shape[:2], maps.shape[1:]))[:, ::-1]
+        return np.where(scores.max(axis=1, keepdims=True) > thresh, points, -1).astype(np.float32)
+
+
 class DetectionModel(Model):
     """For nets that end in a DetectionOutput, which has suppressed overlaps already."""
 

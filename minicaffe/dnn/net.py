@@ -60,14 +60,14 @@ class Net:
 
     @raises_cv2_errors
     def setInput(
-        self, blob: ArrayLike, name: str = "", scalefactor: float = 1.0, mean: ArrayLike = 0
+        self, blob: Any, name: str = "", scalefactor: float = 1.0, mean: ArrayLike = 0
     ) -> None:
         """Give an input `(blob - mean) * scalefactor`. A single `mean` is the first channel's."""
         names = self._table.input_names
         name = name or next(iter(names), "")
         if name not in names:
             raise UsageError(f'the net has no input "{name}". Its inputs are {names}.')
-        array = np.asarray(blob)
+        array = np.asarray(blob.get() if type(blob).__name__ == "UMat" else blob)
         if array.dtype.kind not in "biuf" or not array.size:
             raise UsageError(f"setInput needs an array of numbers, but got {blob!r:.40}")
         if scalefactor != 1 or np.any(mean):
@@ -87,17 +87,20 @@ class Net:
         outBlobNames: Sequence[str] | None = None,
     ) -> Any:
         """Return a layer's first top, or a tuple of them for a list of layers."""
-        asked = outputName or "" if outBlobNames is None else outBlobNames
-        if isinstance(outputName, list | tuple) or not isinstance(asked, str):
-            return tuple(tops[0] for tops in self.forwardAndRetrieve(asked))
-        return self.forwardAndRetrieve([asked])[0][0]
+        asked = outputName if outBlobNames is None else outBlobNames
+        if asked is None or isinstance(asked, str):
+            return self.forwardAndRetrieve([asked or ""])[0][0]
+        return tuple(tops[0] for tops in self.forwardAndRetrieve(asked))
 
     @raises_cv2_errors
     def forwardAndRetrieve(self, outBlobNames: Sequence[str]) -> tuple[tuple[np.ndarray, ...], ...]:
         """Return all the tops of each of these layers."""
         if self.empty():
             raise UsageError("the net has no layers")
-        rows = [self._row(name) if name else self._table.rows[-1] for name in outBlobNames or [""]]
+        if np.ndim(outBlobNames) != 1:
+            raise UsageError(f"expected the names of layers, but got {outBlobNames!r:.40}")
+        names = list(outBlobNames) or [""]
+        rows = [self._row(name) if name else self._table.rows[-1] for name in names]
         start = time.perf_counter_ns()
         try:
             with public_call():
@@ -132,11 +135,14 @@ class Net:
         return tuple(self._row(id).name for id in self._table.unconnected())
 
     @raises_cv2_errors
-    def getParam(self, layer: int | str, numParam: int = 0) -> np.ndarray:
-        return self._weights(layer, numParam)[numParam]
+    def getParam(self, layer: int | str = "", numParam: int = 0, *, layerName: str = "") -> Any:
+        return self._weights(layerName or layer, numParam)[numParam]
 
     @raises_cv2_errors
-    def setParam(self, layer: int | str, numParam: int, blob: ArrayLike) -> None:
+    def setParam(
+        self, layer: int | str = "", numParam: int = 0, blob: Any = None, *, layerName: str = ""
+    ) -> None:
+        layer = layerName or layer
         arrays: list[Any] = self._weights(layer, numParam)
         arrays[numParam] = blob
         self.getLayer(layer).blobs = arrays
@@ -202,6 +208,11 @@ class Layer:
     def __init__(self, row: Row, on_change: Callable[[], None]) -> None:
         self._row, self._on_change = row, on_change
         self.name, self.type = row.name, row.definition.param.type
+
+    def outputNameToIndex(self, outputName: str) -> int:
+        """Scripts ask layer 0 whether the net has an input. Any other answers 0, as in OpenCV."""
+        names = self._net._table.input_names if self._row is _INPUT else [outputName]
+        return names.index(outputName) if outputName in names else -1
 
     @property
     def blobs(self) -> Sequence[np.ndarray]:

@@ -7,6 +7,8 @@ from typing import Any
 from minicaffe import dnn
 from minicaffe.dnn import reading
 
+_MODELS: list[type[dnn.Model]] = [dnn.Model, *dnn.Model.__subclasses__()]
+
 
 def restore_reader(cv2: ModuleType) -> None:
     if hasattr(cv2.dnn, "readNetFromCaffe"):
@@ -20,7 +22,7 @@ def restore_reader(cv2: ModuleType) -> None:
 
     cv2.dnn.readNet, cv2.dnn.readNetFromCaffe = read, dnn.readNetFromCaffe
     cv2.dnn.DNN_BACKEND_HALIDE = dnn.DNN_BACKEND_HALIDE
-    for ours in (dnn.Model, dnn.ClassificationModel, dnn.DetectionModel):
+    for ours in _MODELS:
         ours.original = getattr(cv2.dnn, ours.__name__)
         setattr(cv2.dnn, ours.__name__, ours)
         setattr(cv2, f"dnn_{ours.__name__}", ours)

@@ -28,8 +28,10 @@ _CHANGES = {
     r"(attribute|name) '(i(zip|map|filter)\w*|maxint|next)'": "Python 3 has dropped that name.",
     r"attribute '(iter(items|keys|values)|has_key)'": 'Write items, keys, values or "in".',
     rf"'({_VIEWS})' (object|has no len)|operand.*'({_VIEWS})'": "Put list(...) around it.",
-    r"'(numpy\.)?float\d*' object cannot be interpreted as an integer|must be integers"
+    r"'(numpy\.)?float\d*' object cannot be interpreted as an integer"
+    r"|slice indices must be integers|must be integers.*(float|\d\.\d)"
     r"|only integers, slices|non-int of type 'float'": "If whole numbers are divided, write //.",
+    r"'cmp' is an invalid keyword|sort\(\) takes no positional": "Sort with key=.",
     r"undefined symbol: _?Py(String|Int|Class|CObject|Unicode(UCS)|_Zero|_InitModule)"
     r"|bad magic number": "Build that module again.",
 }

@@ -11,7 +11,7 @@ from onnx import helper, numpy_helper
 import minicaffe
 from minicaffe.cli import main
 from minicaffe.convert.from_onnx.builder import CONVERTERS
-from minicaffe.errors import FileError, UsageError
+from minicaffe.errors import FileError, ShapeError, UsageError
 from tests.support.nets import assert_close, normal
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -37,10 +37,13 @@ CONSTANTS = {
     "parts": np.int64([1, 3]),
     "pads": np.int64([0, 0, 0, 1, 0, 0, 1, 2]),
     "cuts": np.int64([0, 0, -1, 1, 0, 0, 0, -2]),
+    "places": np.int64([3, 0, 1, 1]),
+    "ends": np.int64([99, 7]),
     "counts": np.int64([1, 2, 1, 3]),
 }
 WINDOW = "kernel_shape = [3, 3], strides = [2, 2]"
 NEAREST = 'coordinate_transformation_mode = "asymmetric", nearest_mode = "floor"'
+CORNERS = 'coordinate_transformation_mode = "align_corners"'
 # ONNX's own text. Each reads x, and the last result is y.
 GRAPHS = [
     *(
@@ -92,19 +95,26 @@ GRAPHS = [
     f'y = Resize<{NEAREST}>(x, "", x2)',
     'y = Resize(x, "", x23)',
     'y = Resize<mode = "linear">(x, "", x23)',
-    'y = Resize<mode = "linear", coordinate_transformation_mode = "align_corners">(x, "", x2)',
+    f'y = Resize<mode = "linear", {CORNERS}>(x, "", x2)',
     "s = Shape<end = 2>(x) t = Concat<axis = 0>(s, minus) y = Reshape(x, t)",
     "a = Unsqueeze(x, i2) y = Squeeze(a, i2)",
     "y = Concat<axis = -1>(x, full)",
     "a, y = Split<axis = 1>(x, parts)",
     "y = Slice(x, i1, minus, i3)",
     "y = Gather<axis = 2>(x, last)",
+    "y = Gather<axis = 1>(x, places)",
+    "y = Slice(x, parts, ends, plane, plane)",
+    "a = Exp(x) y = LogSoftmax<axis = 1>(a)",
+    f'y = Resize<mode = "linear", {NEAREST}>(x, "", x23)',
+    "a = ReduceMax<keepdims = 0>(x, i2) y = AveragePool<kernel_shape = [3], pads = [1, 0]>(a)",
     "y = Tile(x, counts)",
     "y = SpaceToDepth<blocksize = 2>(x)",
     *(f'y = DepthToSpace<blocksize = 2, mode = "{mode}">(x)' for mode in ("DCR", "CRD")),
 ]
 OLD_GRAPHS = [
     "y = Softmax<axis = 2>(x)",
+    "y = LogSoftmax<axis = 2>(x)",
+    'y = Upsample<mode = "linear">(x, x23)',
     "y = Clip<min = 0.0, max = 0.5>(x)",
     "y = Upsample(x, x2)",
     "y = Slice<starts = [1], ends = [3], axes = [1]>(x)",
@@ -158,6 +168,77 @@ def test_free_sizes_stay_free():
     assert_agrees((3, 4, 9, 7))
 
 
+@pytest.mark.parametrize(
+    ("nodes", "refused", "taken"),
+    [
+        ("s = Size(x) n = Cast<to = 1>(s) y = Div(x, n)", (3, 4, 6, 8), None),
+        ('y = Conv<group = 2, strides = [2, 2], auto_pad = "SAME_UPPER">(x, w)', (2, 4, 7, 8), 3),
+        ("y = Gather<axis = 2>(x, last)", (2, 4, 8, 6), 3),
+        (f'y = Resize<mode = "linear", {CORNERS}>(x, "", x2)', (2, 4, 6, 9), 1),
+    ],
+)
+def test_a_size_that_went_into_the_layers_cannot_change_unnoticed(nodes, refused, taken):
+    write(nodes, shape=("n", 4, "h", "w"))
+    minicaffe.import_onnx("net.onnx", *FILES, shapes={"x": SHAPE}, verify=False)
+    net = assert_agrees((taken or SHAPE[0], *SHAPE[1:]))
+    net.blobs["x"].reshape(refused)
+    with pytest.raises(ShapeError, match="was_imported_as"):
+        net.forward()
+
+
+@pytest.mark.parametrize("shape", [(1, 4, 3, 3, 3), (1, 4, -1, 3), (1, 4, 10**6, 10**6)])
+def test_shapes_that_cannot_be(shape):
+    write("y = Relu(x)", shape=("n", 4, "h", "w"))
+    with pytest.raises(UsageError, match='the input "x"'):
+        minicaffe.import_onnx("net.onnx", *FILES, shapes={"x": shape})
+
+
+@pytest.mark.parametrize("name", [b"a'\"}", b"a\n\\#", b"\xff\xe9a\x80", b"////"])
+def test_odd_names_and_names_that_come_twice(here, name):
+    write("ZZZZ = Relu(x) y = Add(ZZZZ, x)")
+    model = onnx.load("net.onnx")
+    for node in model.graph.node:
+        node.name = "ZZZZ"
+    (here / "net.onnx").write_bytes(model.SerializeToString().replace(b"ZZZZ", name))
+    assert minicaffe.import_onnx("net.onnx", *FILES) == 0
+
+
+def test_a_models_own_functions_are_expanded():
+    text = """<ir_version: 8, opset_import: ["" : 18, "own" : 1]>
+        net (float[2, 4, 6, 8] x) => (float[2, 4, 6, 8] y) { y = own.Swish(x) }
+        <domain: "own", opset_import: ["" : 18]> Swish (a) => (b) { s = Sigmoid(a) b = Mul(a, s) }
+    """
+    onnx.save(onnx.parser.parse_model(text), "net.onnx")
+    minicaffe.import_onnx("net.onnx", *FILES)
+    assert_agrees()
+
+
+def test_nodes_are_named_however_many_and_also_where_only_a_branch_reads_them():
+    chain = "a0 = Sin(x) " + " ".join(f"a{n + 1} = Sin(a{n})" for n in range(60))
+    branch = "g () => (float[2, 4, 6, 8] t) { u = Neg(a60) t = Neg(u) }"
+    write(
+        f"{chain} k = Cast<to = 9>(two) y = If<then_branch = {branch}, else_branch = {branch}>(k)"
+    )
+    with pytest.raises(UsageError) as caught:
+        minicaffe.import_onnx("net.onnx", *FILES)
+    assert len(str(caught.value).splitlines()) == 62
+
+
+def test_small_outputs_are_verified_too(monkeypatch):
+    write("a = Flatten<axis = 0>(x) y = Softmax(a)", shape=(1, 4, 32, 32))
+    right = CONVERTERS["Softmax"]
+    monkeypatch.setitem(CONVERTERS, "Softmax", lambda site: site.power(right(site), 2))
+    with pytest.raises(UsageError, match="differs from ONNX Runtime"):
+        minicaffe.import_onnx("net.onnx", *FILES)
+
+
+@pytest.mark.parametrize("targets", [("a", "a"), ("a", "./net.onnx"), ("a", "net.data")])
+def test_no_file_is_written_over_the_model_or_over_the_other(here, targets):
+    write("y = Add(x, full)", save_as_external_data=True, location="net.data")
+    with pytest.raises(UsageError, match="names of their own"):
+        minicaffe.import_onnx("net.onnx", *targets)
+
+
 def test_outputs_that_are_read_or_alike_keep_their_names():
     write("a = Relu(x) b = Identity(a) y = Exp(a) z = Identity(x) k = Neg(v)", outputs="abyzk")
     minicaffe.import_onnx("net.onnx", *FILES)
@@ -204,3 +285,6 @@ def test_the_command_verifies_and_replaces_no_file_unasked(capsys):
     assert "net.prototxt exists" in capsys.readouterr().err
     assert main(["import", "net.onnx", "--output", "net.prototxt", "--noverify"]) == 0
     assert "largest difference" not in capsys.readouterr().out
+    Path("out").mkdir()
+    assert [main(["import", "net.onnx", "--output", "out"]) for _ in range(2)] == [0, 1]
+    assert sorted(path.name for path in Path("out").iterdir()) == sorted(FILES)

@@ -104,6 +104,33 @@ def test_it_launches_no_more_than_a_lean_net(here):
     assert counts[0] == counts[1]
 
 
+def test_what_opencvs_samples_ask_and_pass():
+    net = from_text('input: "data" input: "im_info"' + layer("Eltwise", "data im_info", "y"))
+    found = map(net.getLayer(0).outputNameToIndex, ("data", "im_info", "y"))
+    assert list(found) == [0, 1, -1]
+    net.setInput(cv2.UMat(X[0, 0]), "im_info")
+    assert_close(np.array(run(net, X[0, 0], np.array(["y", "y"]))), 2 * X[[0, 0], 0])
+    with pytest.raises(cv2.error, match="names of layers"):
+        net.forward(1)
+
+
+def test_segments_and_keypoints():
+    image = np.zeros((4, 6, 3), np.uint8)
+    image[2, 4, 0], image[0, 0, 1], image[3, 5, 2] = 9, 2, 5
+    pooled = 'input: "data"' + layer(
+        "Pooling", "data", "y", "pooling_param { kernel_size: 2 stride: 2 }"
+    )
+    segments = dnn.SegmentationModel(from_text(pooled)).setInputSize(6, 4).segment(image)
+    assert segments.tolist() == [[1, 0, 0], [0, 0, 0]]
+    points = dnn.KeypointsModel(from_text(pooled)).setInputSize(6, 4).estimate(image, 3)
+    assert points.tolist() == [[4, 2], [-1, -1]]
+
+
+def test_code_on_the_command_line_can_hand_its_functions_to_a_pool():
+    code = "import pickle\ndef own(): pass\nprint(pickle.loads(pickle.dumps(own)) is own)"
+    assert python("-m", "minicaffe", "python", "-c", code) == ["True"]
+
+
 def test_buffers_and_either_order(here):
     whole, (text, weights) = saved(here, CHAIN)
     buffers = [(here / name).read_bytes() for name in (text, weights)]
@@ -124,7 +151,7 @@ def test_assigned_weights_count_after_a_pass_and_need_no_bias():
         net.forward()
     net.getLayer("y").blobs = [np.ones((1, 3))]
     assert_close(net.forward(), X.sum(axis=1, keepdims=True))
-    net.setParam(1, 0, np.float32([0, 2, 0]))
+    net.setParam(layerName="y", numParam=0, blob=np.float32([0, 2, 0]))
     assert_close(net.forward(), 2 * X[:, 1:2])
 
 

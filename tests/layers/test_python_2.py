@@ -63,6 +63,8 @@ def test_one_that_cannot_be_imported(run, line, name):
         "bottom[0].data[4 / 2]",
         "bottom[0].data.reshape(4 / 2, 2)",
         "top[0].reshape(4 / 2)",
+        "list(top)[0 / 2]",
+        "[1, 2].sort(lambda a, b: a - b)",
     ],
 )
 def test_one_that_cannot_run(run, line):
@@ -72,7 +74,13 @@ def test_one_that_cannot_run(run, line):
 
 @pytest.mark.parametrize(
     ("line", "kind"),
-    [("x = (", SyntaxError), ("import absent", ModuleNotFoundError), ("undefined", NameError)],
+    [
+        ("x = (", SyntaxError),
+        ("import absent", ModuleNotFoundError),
+        ("undefined", NameError),
+        ("list()['key']", TypeError),
+        ("str()['key']", TypeError),
+    ],
 )
 def test_any_other_error_is_left_as_it_is(run, line, kind):
     with pytest.raises(kind):

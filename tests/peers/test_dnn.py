@@ -6,7 +6,7 @@ import pytest
 
 from minicaffe import dnn
 from tests.support import ssd
-from tests.support.nets import assert_close
+from tests.support.nets import assert_close, layer
 
 TEXT = ssd.TEXT.replace("aspect_ratio: 2", "aspect_ratio: 2 clip: false").replace(
     "num_classes: 3", "num_classes: 3 share_location: true background_label_id: 0"
@@ -42,3 +42,16 @@ def test_detection_model(files):
     for ours, theirs in zip(*found):
         assert ours.dtype == theirs.dtype
         assert_close(ours, theirs)
+
+
+@pytest.mark.parametrize(("kind", "ask"), [("Keypoints", "estimate"), ("Segmentation", "segment")])
+def test_models_of_maps(here, kind, ask):
+    text = 'input: "data"' + layer("Pooling", "data", "y", "pooling_param { kernel_size: 3 }")
+    (here / "net.prototxt").write_text(text)
+    found = []
+    for module in (dnn, cv2.dnn):
+        model = getattr(module, f"{kind}Model")("net.prototxt")
+        model.setInputParams(0.01, (16, 12), (9, 0, 5))
+        found.append(getattr(model, ask)(IMAGE))
+    assert found[0].dtype == found[1].dtype
+    assert_close(*found)

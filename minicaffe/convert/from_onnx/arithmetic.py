@@ -113,9 +113,14 @@ def reduce(site: Site) -> Tensor:
     given = site.get("axes", index=1)
     site.require(given or not site.get("noop_with_empty_axes"), "with no axes")
     axes = sorted({axis % x.ndim for axis in given or range(x.ndim)})
+    return site.reshape(_reduced(site, x, kind, axes), site.shape)
+
+
+def _reduced(site: Site, x: Tensor, kind: str, axes: list[int]) -> Tensor:
+    """The result has the right values in the right order, and any shape."""
     pool = {"ReduceMean": "AVE", "ReduceMax": "MAX"}.get(kind)
     if pool and x.ndim == 4 and axes == [2, 3]:
-        return site.reshape(_pooled(site, x, pool), site.shape)
+        return _pooled(site, x, pool)
     others = [axis for axis in range(x.ndim) if axis not in axes]
     x = site.permute(x, others + axes)
     if kind == "ReduceMax":
@@ -123,7 +128,21 @@ def reduce(site: Site) -> Tensor:
     else:
         options = {"operation": _REDUCTIONS[kind], "axis": len(others)}
         y = site.layer("Reduction", x, reduction_param=options)
-    return site.reshape(site.power(y, power=0.5) if kind == "ReduceL2" else y, site.shape)
+    return site.power(y, power=0.5) if kind == "ReduceL2" else y
+
+
+@converts("LogSoftmax")
+def log_softmax(site: Site) -> Tensor:
+    """The logarithm of a Softmax would be -inf for an unlikely class."""
+    x, is_old = site.x, site.builder.source.opset < 13
+    axes = list(range(site.axis(1), x.ndim)) if is_old else [site.axis(-1)]
+    kept = [1 if axis in axes else size for axis, size in enumerate(x.shape)]
+
+    def less(y: Tensor, each: Tensor) -> Tensor:
+        return combined(site, "Bias", y, site.power(site.reshape(each, kept), -1))
+
+    x = less(x, _reduced(site, x, "ReduceMax", axes))
+    return less(x, site.layer("Log", _reduced(site, site.layer("Exp", x), "ReduceSum", axes)))
 
 
 def _as_planes(shape: Shape, kept: int) -> Shape:

@@ -57,6 +57,20 @@ class Builder:
         shapes = {"shape": [{"dim": shape}]}
         return self.add(LayerParameter(name=name, type="Input", top=[name], input_param=shapes))[0]
 
+    def pinned(self, x: Tensor, axis: int) -> Tensor:
+        """Add a layer that costs nothing, and fails if the axis is given another size."""
+        name = self.new_name(f"axis_{axis}_was_imported_as_{x.shape[axis]}")
+        shape = {"shape": {"dim": [size * (own == axis) for own, size in enumerate(x.shape)]}}
+        wires: dict[str, Any] = {"bottom": [x.name], "top": [name]}
+        return self.add(LayerParameter(name=name, type="Reshape", reshape_param=shape, **wires))[0]
+
+    def is_like(self, other: Builder) -> bool:
+        """Say whether the two differ in nothing but their inputs' shapes."""
+        return len(self.layers) == len(other.layers) and all(
+            a.type == b.type == "Input" or (a == b and all(map(np.array_equal, ours, theirs)))
+            for (a, ours), (b, theirs) in zip(self.layers, other.layers)
+        )
+
     def new_name(self, wanted: str) -> str:
         name = wanted = wanted.strip("/") or "layer"
         while name in self._names:

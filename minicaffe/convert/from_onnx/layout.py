@@ -7,6 +7,8 @@ import numpy as np
 from minicaffe.convert.from_onnx.builder import Site, Tensor, converts
 from minicaffe.convert.from_onnx.source import Shape
 
+_MOST_RUNS = 16  # of indices, each of which takes a Slice
+
 
 @converts("Reshape")
 def reshape(site: Site) -> Tensor:
@@ -38,21 +40,15 @@ def split(site: Site) -> list[Tensor]:
     return site.layers(count, "Slice", site.x, slice_param=options)
 
 
-@converts("Slice")
-def slice_(site: Site) -> Tensor:
-    x, starts, stops = site.x, site.get("starts", index=1), site.get("ends", index=2)
-    site.require(set(site.get("steps", [], 4)) <= {1}, "with a step")
-    for axis, start, stop in zip(site.get("axes", range(len(starts)), 3), starts, stops):
-        x = site.part(x, axis % x.ndim, *slice(start, stop).indices(x.shape[axis])[:2])
-    return x
-
-
 @converts("Gather")
 def gather(site: Site) -> Tensor:
     x, axis = site.x, site.axis(0)
     places = site.constant(1, "indices").ravel() % x.shape[axis]
-    site.require(places.size and (np.diff(places) == 1).all(), "unless the indices are a run")
-    return site.reshape(site.part(x, axis, int(places[0]), int(places[-1]) + 1), site.shape)
+    runs = np.split(places, np.flatnonzero(np.diff(places) != 1) + 1)
+    site.require(places.size and len(runs) <= _MOST_RUNS, f"for more than {_MOST_RUNS} runs")
+    y, *rest = (site.part(x, axis, int(run[0]), int(run[-1]) + 1) for run in runs)
+    y = site.layer("Concat", y, *rest, concat_param={"axis": axis}) if rest else y
+    return site.reshape(y, site.shape)
 
 
 def expanded(site: Site, x: Tensor, shape: Shape) -> Tensor:

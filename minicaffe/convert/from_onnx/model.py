@@ -1,5 +1,6 @@
 """Takes an ONNX model's nodes through their converters, checks the result, and writes it."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,14 +10,17 @@ import numpy as np
 from minicaffe.convert import compare
 from minicaffe.convert.from_onnx import windows
 from minicaffe.convert.from_onnx.builder import CONVERTERS, Builder, Site, Tensor, Value
-from minicaffe.convert.from_onnx.source import Node, Source
-from minicaffe.convert.refusal import refusal
+from minicaffe.convert.from_onnx.source import Axis, Node, Source
 from minicaffe.errors import FileError, MinicaffeError, UsageError, shape_text
 from minicaffe.formats import files, prototxt
 from minicaffe.formats.files import StrPath
 from minicaffe.formats.weights import write_weights
+from minicaffe.glog import logger
 from minicaffe.net.net import Net
 from minicaffe.proto.caffe_pb2 import TEST, NetParameter
+
+_NO_MEANING = "has no meaning in Caffe"
+_SMALLEST_OUTPUT = 1e-3  # over a floor of 1, any two softmaxes of 1,000 classes might agree
 
 
 def import_onnx(
@@ -33,7 +37,13 @@ def import_onnx(
     is returned, relative to the largest value of its output. After an error there are no new files.
     """
     source = Source(path, shapes or {})
-    layers = _converted(source).layers
+    targets = {os.path.realpath(one) for one in (prototxt_path, weights_path)}
+    if len(targets.difference(map(os.path.realpath, source.files))) != 2:
+        raise UsageError(f"{source.path}: the two files to write need names of their own")
+    builder = _converted(source)
+    if bound := _bound_axes(source, builder):
+        builder = _converted(source, bound)
+    layers = builder.layers
     net = NetParameter(name=source.name, layer=[param for param, _ in layers])
     with files.atomic_path(prototxt_path) as text, files.atomic_path(weights_path) as weights:
         files.write_text(text, prototxt.net_text(prototxt.define_net(net)))
@@ -41,18 +51,55 @@ def import_onnx(
         return _verified(source, text, weights) if verify else None
 
 
-def _converted(source: Source) -> Builder:
+def _bound_axes(source: Source, builder: Builder) -> list[Axis]:
+    """Return the axes that the model leaves free, but whose sizes have gone into the layers.
+
+    At another size such a net might run, and be wrong.
+    """
+    bound = []
+    batch = [one for one in source.free_axes if not one[1]]
+    rest = [one for one in source.free_axes if one[1]]
+    # Padding depends on what is odd, and a U-Net takes only multiples of its stride.
+    for noun, axes, steps in (("batch size", batch, [1]), ("size", rest, [1, -1, 64])):
+        if axes and not _is_alike(builder, [source.grown(axes, step) for step in steps]):
+            logger.warning(
+                "%s: the net holds only for the %s that it is imported with, and refuses others. "
+                "For another, import it again with --shape.",
+                source.path,
+                noun,
+            )
+            bound += axes
+    return bound
+
+
+def _is_alike(builder: Builder, others: Sequence[Source]) -> bool:
+    """Say whether the model runs at any of these sizes, and gives the same layers where it does."""
+    runs = False
+    for other in (one for one in others if all(map(all, one.inputs.values()))):
+        try:
+            if not _converted(other).is_like(builder):
+                return False
+        except UsageError:
+            return False
+        except FileError:  # nor does ONNX Runtime take this size
+            continue
+        runs = True
+    return runs
+
+
+def _converted(source: Source, bound: Sequence[Axis] = ()) -> Builder:
     try:
         constants, shapes = source.probe()
     except FileError:
         if unknown := [node for node in source.nodes if node.type not in CONVERTERS]:
-            raise _refusal(
-                source, [(node, "has no meaning in Caffe") for node in unknown]
-            ) from None
+            raise _refusal(source, [(node, _NO_MEANING) for node in unknown]) from None
         raise
     builder, problems = Builder(source), []
     values: dict[str, Value] = {**constants}
-    values |= {name: builder.input(name, shape) for name, shape in source.inputs.items()}
+    blobs = {name: builder.input(name, shape) for name, shape in source.inputs.items()}
+    for name, axis in bound:
+        blobs[name] = builder.pinned(blobs[name], axis)
+    values |= blobs
     for node in source.nodes:
         inputs = [values.get(name) for name in node.inputs]
         site = Site(builder, node, inputs, [shapes.get(name, ()) for name in node.outputs])
@@ -79,7 +126,7 @@ def _converted(source: Source) -> Builder:
 def _convert(site: Site) -> list[Tensor]:
     node, needed = site.node, site.builder.source.needed
     if node.type not in CONVERTERS:
-        raise UsageError("has no meaning in Caffe")
+        raise UsageError(_NO_MEANING)
     start = int(node.type in windows.TAKE_A_BORDER)
     site.inputs[start:] = [_whole(site, value) for value in site.inputs[start:]]
     with np.errstate(all="ignore"):
@@ -97,7 +144,8 @@ def _whole(site: Site, value: Any) -> Any:
 
 
 def _refusal(source: Source, problems: Sequence[tuple[Node, str]]) -> UsageError:
-    return refusal([f"{source.path}: {node.describe()} {problem}" for node, problem in problems])
+    lines = [f"{source.path}: {node.describe()} {problem}" for node, problem in problems]
+    return UsageError("\n".join(lines))
 
 
 def _verified(source: Source, text: Path, weights: Path) -> float:
@@ -105,7 +153,7 @@ def _verified(source: Source, text: Path, weights: Path) -> float:
     for name, values in inputs.items():
         net.blobs[name].data[...] = values
     ours, theirs = net.forward(source.outputs), source.run(inputs)
-    gaps = {name: compare.difference(ours[name], theirs[name]) for name in theirs}
+    gaps = {name: compare.difference(ours[name], theirs[name], _SMALLEST_OUTPUT) for name in theirs}
     worst = max(gaps, key=gaps.__getitem__)
     if gaps[worst] > compare.TOLERANCE:
         raise UsageError(

@@ -1,8 +1,12 @@
 """An ONNX file as plain data: its nodes, the shapes of its tensors, and its constants."""
 
+import copy
+import importlib
+import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,9 +18,11 @@ from minicaffe.formats import files
 from minicaffe.formats.files import StrPath
 
 Shape = tuple[int, ...]
+Axis = tuple[str, int]  # an input's name, and the number of one of its axes
 _OWN_DOMAINS = ("", "ai.onnx")
 _OF_SHAPES = ("Shape", "Size")
 _NEVER_CONSTANT = ("Random", "Bernoulli", "Multinomial", "If", "Loop", "Scan", "Sequence")
+_MOST_VALUES = 2**31 - 1
 _WHAT = "ONNX model"
 
 
@@ -38,7 +44,7 @@ class Source:
     def __init__(self, path: StrPath, shapes: Mapping[str, Sequence[int]]) -> None:
         self.path = os.fspath(path)
         self._onnx = onnx = optional.require("onnx", "onnx", "Importing from ONNX")
-        self._model = _load(onnx, self.path)
+        self._model, self.files = _load(onnx, self.path)
         graph = self._model.graph
         versions = [one.version for one in self._model.opset_import if one.domain in _OWN_DOMAINS]
         self.name, self.opset = graph.name, max(versions, default=1)
@@ -46,11 +52,21 @@ class Source:
         inputs = [value for value in graph.input if value.name not in self._weights]
         self.inputs = self._input_shapes(inputs, shapes)
         self.outputs: list[str] = list(dict.fromkeys(value.name for value in graph.output))
-        self.has_free_sizes = not all(size for value in inputs for size in _sizes(value)[1:])
+        self.free_axes = [
+            (value.name, axis)
+            for value in inputs
+            for axis, size in enumerate(_sizes(value) or [0] * len(self.inputs[value.name]))
+            if not size
+        ]
 
         self.nodes: list[Node] = []
         self._constants = set(self._weights)
-        for node in map(self._node, graph.node):
+        nodes = list(map(self._node, graph.node))
+        taken: set[str] = set()
+        for stored in graph.node:  # ONNX allows a name twice, and ONNX Runtime does not
+            stored.name = "" if stored.name in taken else stored.name
+            taken.add(stored.name)
+        for node in nodes:
             is_known = self._constants.issuperset(filter(None, node.inputs))
             if node.type in _OF_SHAPES or (is_known and not node.type.startswith(_NEVER_CONSTANT)):
                 self._constants.update(node.outputs)
@@ -61,6 +77,15 @@ class Source:
             self.needed.update(node.inputs if self.needed.intersection(node.outputs) else ())
         self.needed.discard("")
         self.nodes = [node for node in self.nodes if self.needed.intersection(node.outputs)]
+
+    def grown(self, axes: Collection[Axis], step: int) -> "Source":
+        """Return the same model with other sizes on these axes."""
+        other = copy.copy(self)
+        other.inputs = {
+            name: tuple(size + step * ((name, axis) in axes) for axis, size in enumerate(shape))
+            for name, shape in self.inputs.items()
+        }
+        return other
 
     def random_inputs(self) -> dict[str, np.ndarray]:
         random = np.random.default_rng(0)
@@ -81,8 +106,10 @@ class Source:
         graph.output.extend(
             onnx.ValueInfoProto(name=name) for name in (*asked, *folded) if name not in self.outputs
         )
-        found = self._fetch([*asked, *folded], self.random_inputs())
-        del graph.node[sizes[0] :], graph.output[sizes[1] :]
+        try:
+            found = self._fetch([*asked, *folded], self.random_inputs())
+        finally:
+            del graph.node[sizes[0] :], graph.output[sizes[1] :]
         shapes = {name: tuple(found.pop(key).tolist()) for name, key in zip(names, asked)}
         for name in self.needed.intersection(self._weights):
             found[name] = onnx.numpy_helper.to_array(self._weights[name])
@@ -101,11 +128,15 @@ class Source:
             raise FileError(f"{self.path}: ONNX Runtime cannot run it: {error}") from error
 
     def _node(self, node: Any) -> Node:
-        values = {one.name: self._onnx.helper.get_attribute_value(one) for one in node.attribute}
-        values |= {key: v.decode(errors="replace") for key, v in values.items() if type(v) is bytes}
+        try:
+            values = {
+                a.name: _text(self._onnx.helper.get_attribute_value(a)) for a in node.attribute
+            }
+        except ValueError as error:
+            raise FileError(f"{self.path}: the {_WHAT} is damaged: {error}") from error
         kind = node.op_type if node.domain in _OWN_DOMAINS else f"{node.domain}.{node.op_type}"
         name = node.name or next(iter(node.output), kind)
-        return Node(name, kind, list(node.input), list(node.output), values)
+        return Node(name, kind, [*node.input, *_read_within(node)], list(node.output), values)
 
     def _input_shapes(
         self, inputs: list[Any], given: Mapping[str, Sequence[int]]
@@ -118,15 +149,20 @@ class Source:
         for value in inputs:
             about, sizes = f'{self.path}: the input "{value.name}"', _sizes(value)
             if (kind := value.type.tensor_type.elem_type) != self._onnx.TensorProto.FLOAT:
-                kind = self._onnx.TensorProto.DataType.Name(kind)
+                kinds = {number: name for name, number in self._onnx.TensorProto.DataType.items()}
+                kind = kinds.get(kind, "an unknown type")
                 raise UsageError(f"{about} holds {kind}, but a blob holds FLOAT")
             shape = tuple(given.get(value.name) or [size or not i for i, size in enumerate(sizes)])
             if not all(shape) or not (shape or value.type.tensor_type.HasField("shape")):
                 found = " x ".join(str(size or "?") for size in sizes) or "of any shape"
                 raise UsageError(f"{about} is {found}. Give its shape with --shape.")
-            if sizes and [a and b for a, b in zip(sizes, shape)] != sizes:
+            if sizes and (
+                len(shape) != len(sizes) or [a and b for a, b in zip(sizes, shape)] != sizes
+            ):
                 raise UsageError(f"{about} has sizes that rule out {shape_text(shape)}")
-            shapes[value.name] = tuple(map(int, shape))
+            shapes[value.name] = shape = tuple(map(int, shape))
+            if min(shape, default=1) < 1 or math.prod(shape) > _MOST_VALUES:
+                raise UsageError(f"{about} is {shape_text(shape)}, which no blob can be")
         return shapes
 
 
@@ -135,15 +171,53 @@ def _sizes(value: Any) -> list[int]:
     return [max(axis.dim_value, 0) for axis in value.type.tensor_type.shape.dim]
 
 
-def _load(onnx: Any, path: str) -> Any:
+def _read_within(node: Any) -> list[str]:
+    """Return the names that the branches of an If, or a loop's body, read."""
+    names = []
+    for graph in (attribute.g for attribute in node.attribute):
+        own = {value.name for value in (*graph.input, *graph.initializer)}
+        own.update(name for inner in graph.node for name in inner.output)
+        read = [name for inner in graph.node for name in (*inner.input, *_read_within(inner))]
+        names += [name for name in read if name not in own]
+    return names
+
+
+def _mend_text(message: Any) -> None:
+    """Escape what is not UTF-8, for which protobuf hands out bytes."""
+    for field, value in message.ListFields():
+        is_list = hasattr(value, "extend")
+        if field.message_type:
+            for inner in value if is_list else [value]:
+                _mend_text(inner)
+        elif field.type == field.TYPE_STRING and is_list:
+            value[:] = map(_text, value)
+        elif field.type == field.TYPE_STRING and isinstance(value, bytes):
+            setattr(message, field.name, _text(value))
+
+
+def _text(value: Any) -> Any:
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else value
+
+
+def _load(onnx: Any, path: str) -> tuple[Any, list[Path]]:
+    """Return the model, and the files that it came from."""
     try:
         model = onnx.ModelProto.FromString(files.read_bytes(path, _WHAT))
     except DecodeError:
         model = onnx.ModelProto()
     if not (model.graph.output and model.opset_import):
         raise FileError(f"{path}: the {_WHAT} is cut off, damaged or of another kind")
+    _mend_text(model)
+    if model.functions:
+        try:
+            model = importlib.import_module("onnx.inliner").inline_local_functions(model)
+        except (RuntimeError, ValueError, onnx.checker.ValidationError) as error:
+            raise FileError(f"{path}: cannot expand the model's functions: {error}") from error
+    folder = Path(path).parent
+    entries = [entry for tensor in model.graph.initializer for entry in tensor.external_data]
+    beside = [folder / entry.value for entry in entries if entry.key == "location"]
     try:
-        onnx.load_external_data_for_model(model, os.path.dirname(path))  # noqa: PTH120
+        onnx.load_external_data_for_model(model, str(folder))
     except (OSError, ValueError, onnx.checker.ValidationError) as error:
         raise FileError(f"{path}: cannot read the weights that lie beside it: {error}") from error
-    return model
+    return model, [Path(path), *beside]

@@ -1,4 +1,4 @@
-"""Converters of the operators that slide a window, pad or resize.
+"""Converters of the operators that slide a window, pad, cut or resize.
 
 Caffe 1.0 pads both ends alike and rounds a pooling's size up. The rest is made from what it has.
 """
@@ -123,10 +123,32 @@ def with_border(site: Site, x: Tensor) -> Tensor:
     return _each_channel(site, "Convolution", x, np.ones((1,) * axes), _Window.of(axes).around(x))
 
 
+def strided(site: Site, x: Tensor, steps: Sequence[int] | np.ndarray) -> Tensor:
+    """Keep every so many values of each spatial axis."""
+    ones = np.ones((1,) * len(steps))
+    return _each_channel(site, "Convolution", x, ones, _Window.of(len(steps), steps))
+
+
+@converts("Slice")
+def slice_(site: Site) -> Tensor:
+    x, starts, stops = site.x, site.get("starts", index=1), site.get("ends", index=2)
+    axes, steps = site.get("axes", range(len(starts)), 3), np.ones(x.ndim, int)
+    steps[list(axes)] = site.get("steps", 1, 4)
+    site.require((steps > 0).all(), "with a negative step")
+    site.require((steps[:2] == 1).all(), "with a step over the batch or the channels")
+    for axis, start, stop in zip(axes, starts, stops):
+        x = site.part(x, axis % x.ndim, *slice(start, stop).indices(x.shape[axis])[:2])
+    return strided(site, x, steps[2:]) if steps.max() > 1 else x
+
+
 @converts("MaxPool", "AveragePool")
 def pool(site: Site) -> Tensor:
+    return site.reshape(_pooled(_with_a_width(site) if site.x.ndim == 3 else site), site.shape)
+
+
+def _pooled(site: Site) -> Tensor:
     x, kernel, is_max = site.x, np.array(site.get("kernel_shape")), site.node.type == "MaxPool"
-    site.require(x.ndim == 4, "except over two axes")
+    site.require(x.ndim == 4, "except over one or two axes")
     window = _window(site, kernel.tolist())
     site.require((window.dilation == 1).all(), "with a dilation")
     if is_max and x.filling <= _LOWEST:
@@ -141,12 +163,13 @@ def pool(site: Site) -> Tensor:
 
     # A convolution rounds down at every size, so one picks from windows at every position.
     rounds_down = not site.get("ceil_mode") and (pad == window.after).all() and stride.max() > 1
-    picks = rounds_down and ((counts != wanted).any() or site.builder.source.has_free_sizes)
+    has_free_sizes = any(axis for _, axis in site.builder.source.free_axes)
+    picks = rounds_down and ((counts != wanted).any() or has_free_sizes)
     options = _sizes("kernel_size", kernel, 0, False) | _sizes("pad", pad, 0, False)
     options |= {} if picks else _sizes("stride", stride, 1, False)
     y = site.layer("Pooling", x, pooling_param={"pool": "MAX" if is_max else "AVE", **options})
     if picks:
-        y = _each_channel(site, "Convolution", y, np.ones((1, 1)), _Window.of(2, stride))
+        y = strided(site, y, stride)
     for axis in (2, 3):
         y = site.part(y, axis, 0, site.shape[axis])
     if is_max:
@@ -163,6 +186,18 @@ def pool(site: Site) -> Tensor:
         return (np.minimum(stops, size + pad[axis]) - starts) / theirs
 
     return _corrected(site, y, np.outer(correction(0), correction(1)))
+
+
+def _with_a_width(site: Site) -> Site:
+    """Restate a pooling over one axis as one over two."""
+    x = with_border(site, site.x) if site.x.border else site.x
+    given = site.node.attributes
+    options = {
+        name: [*given[name], 1] for name in given.keys() & {"kernel_shape", "strides", "dilations"}
+    }
+    options |= {"pads": [given["pads"][0], 0, given["pads"][1], 0]} if "pads" in given else {}
+    node = replace(site.node, attributes=given | options)
+    return Site(site.builder, node, [site.reshape(x, (*x.shape, 1))], [(*site.shape, 1)])
 
 
 def _corrected(site: Site, x: Tensor, factors: np.ndarray) -> Tensor:
@@ -191,13 +226,19 @@ def resize(site: Site) -> Tensor:
     )
     if mode == "nearest" and repeats:
         return _each_channel(site, "Deconvolution", x, np.ones(factors), _Window.of(2, factors))
-    site.require(mode == "linear" and is_centred, f'in the mode "{mode}" with "{places}"')
-    ramps = [1 - np.abs(np.arange(2 * n - n % 2) - (2 * n - n % 2 - 1) / 2) / n for n in factors]
-    window = _Window.of(2, factors, factors // 2, factors // 2)
+    is_known = is_centred or places == "asymmetric"
+    site.require(mode == "linear" and is_known, f'in the mode "{mode}" with "{places}"')
+    half = 0.5 * is_centred
+    before, after = (factors // 2, factors // 2) if is_centred else (factors - 1, 0 * factors)
+    ramps = [
+        1 - np.abs((np.arange(-start, n + stop) + half) / n - half)
+        for n, start, stop in zip(factors, before, after)
+    ]
+    window = _Window.of(2, factors, before, after)
     y = _each_channel(site, "Deconvolution", x, np.outer(*ramps), window)
     # At the edges, a neighbour that is absent must give its weight to the one that is there.
     sums = [
-        np.interp((np.arange(size * n) + 0.5) / n - 0.5, [-1, 0, size - 1, size], [0, 1, 1, 0])
+        np.interp((np.arange(size * n) + half) / n - half, [-1, 0, size - 1, size], [0, 1, 1, 0])
         for size, n in zip(x.shape[2:], factors)
     ]
     return _corrected(site, y, 1 / np.outer(*sums))
