@@ -20,7 +20,7 @@ from minicaffe.formats.blobs import StoredBlob
 from minicaffe.proto.caffe_pb2 import LayerParameter
 from minicaffe.proto.definition import LayerDefinition
 
-_INPUT = Row("_input", LayerDefinition(LayerParameter()))  # has the id 0
+_INPUT = "_input"  # the name of the layer with the id 0
 
 
 @raises_cv2_errors
@@ -121,12 +121,15 @@ class Net:
         return sum(row.definition.param.type == layerType for row in self._table.rows)
 
     def getLayerId(self, layer: str) -> int:
-        return self._table.ids.get(layer, 0 if layer == _INPUT.name else -1)
+        return self._table.ids.get(layer, 0 if layer == _INPUT else -1)
 
     @raises_cv2_errors
     def getLayer(self, layerId: int | str | None = None, *, layerName: str = "") -> Layer:
         key = layerName if layerId is None else layerId
-        return Layer(_INPUT if key in (0, _INPUT.name) else self._row(key), self._unwire)
+        if key in (0, _INPUT):
+            inputs = LayerDefinition(LayerParameter(top=self._table.input_names))
+            return Layer(Row(_INPUT, inputs), self._unwire)
+        return Layer(self._row(key), self._unwire)
 
     def getUnconnectedOutLayers(self) -> np.ndarray:
         return np.array(self._table.unconnected(), np.int32)
@@ -211,7 +214,7 @@ class Layer:
 
     def outputNameToIndex(self, outputName: str) -> int:
         """Scripts ask layer 0 whether the net has an input. Any other answers 0, as in OpenCV."""
-        names = self._net._table.input_names if self._row is _INPUT else [outputName]
+        names = list(self._row.results) if self.name == _INPUT else [outputName]
         return names.index(outputName) if outputName in names else -1
 
     @property

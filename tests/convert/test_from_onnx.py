@@ -39,6 +39,7 @@ CONSTANTS = {
     "cuts": np.int64([0, 0, -1, 1, 0, 0, 0, -2]),
     "places": np.int64([3, 0, 1, 1]),
     "ends": np.int64([99, 7]),
+    "rois": np.float32([[0, 0, 2, 9, 11], [1, 4, 0, 14, 7]]),
     "counts": np.int64([1, 2, 1, 3]),
 }
 WINDOW = "kernel_shape = [3, 3], strides = [2, 2]"
@@ -107,6 +108,7 @@ GRAPHS = [
     "a = Exp(x) y = LogSoftmax<axis = 1>(a)",
     f'y = Resize<mode = "linear", {NEAREST}>(x, "", x23)',
     "a = ReduceMax<keepdims = 0>(x, i2) y = AveragePool<kernel_shape = [3], pads = [1, 0]>(a)",
+    "y = MaxRoiPool<pooled_shape = [2, 3], spatial_scale = 0.5>(x, rois)",
     "y = Tile(x, counts)",
     "y = SpaceToDepth<blocksize = 2>(x)",
     *(f'y = DepthToSpace<blocksize = 2, mode = "{mode}">(x)' for mode in ("DCR", "CRD")),

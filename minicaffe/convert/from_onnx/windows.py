@@ -204,6 +204,13 @@ def _corrected(site: Site, x: Tensor, factors: np.ndarray) -> Tensor:
     return x if np.allclose(factors, 1) else combined(site, "Scale", x, factors, fixed=True)
 
 
+@converts("MaxRoiPool")
+def roi_pool(site: Site) -> Tensor:
+    options = dict(zip(("pooled_h", "pooled_w"), site.get("pooled_shape")))
+    options["spatial_scale"] = site.get("spatial_scale", 1.0)
+    return site.layer("ROIPooling", site.x, site.blob(site.inputs[1]), roi_pooling_param=options)
+
+
 @converts("Resize", "Upsample")
 def resize(site: Site) -> Tensor:
     x, is_old = site.x, site.builder.source.opset < 11
