@@ -22,6 +22,9 @@ def test_the_wheel(here):
     folder = here / "site päckages"
     zipfile.ZipFile(next(here.glob("*.whl"))).extractall(folder)
     assert (folder / "minicaffe/py.typed").exists()
+    needs = next(folder.glob("*.dist-info/METADATA")).read_text(encoding="utf-8").splitlines()
+    (plyvel,) = [line for line in needs if "plyvel" in line and "'all'" in line]
+    assert "python_version < '3.13'" in plyvel  # elsewhere it would have to be compiled
     environment = {**os.environ, "PYTHONPATH": str(folder)}
     printed = subprocess.check_output([sys.executable, "-c", SCRIPT], env=environment, text=True)
     assert printed.splitlines() == [str(folder / "minicaffe/kernels_cl"), "True"]

@@ -13,7 +13,7 @@ jobs:
       matrix:
         include:
           - { os: ubuntu-latest, python: "3.10", extras: all }
-          - { os: ubuntu-latest, python: "3.13", extras: "all,intel" }
+          - { os: ubuntu-latest, python: "3.14", extras: "all,intel" }
           - { os: macos-latest, python: "3.13", extras: all }
           - { os: windows-latest, python: "3.13", extras: "all,intel" }
     runs-on: ${{ matrix.os }}
