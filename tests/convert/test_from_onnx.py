@@ -226,6 +226,14 @@ def test_nodes_are_named_however_many_and_also_where_only_a_branch_reads_them():
     assert len(str(caught.value).splitlines()) == 62
 
 
+def test_regions_that_are_an_input_can_be_verified():
+    write(
+        "r = Flatten(x) y = MaxRoiPool<pooled_shape = [2, 2], spatial_scale = 0.1>(full, r)",
+        shape=(6, 5, 1, 1),
+    )
+    assert minicaffe.import_onnx("net.onnx", *FILES) == 0
+
+
 def test_small_outputs_are_verified_too(monkeypatch):
     write("a = Flatten<axis = 0>(x) y = Softmax(a)", shape=(1, 4, 32, 32))
     right = CONVERTERS["Softmax"]

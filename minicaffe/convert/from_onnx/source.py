@@ -22,6 +22,8 @@ Axis = tuple[str, int]  # an input's name, and the number of one of its axes
 _OWN_DOMAINS = ("", "ai.onnx")
 _OF_SHAPES = ("Shape", "Size")
 _NEVER_CONSTANT = ("Random", "Bernoulli", "Multinomial", "If", "Loop", "Scan", "Sequence")
+_RESHAPES = ("Reshape", "Flatten", "Squeeze", "Identity")
+_REGION = (0, 32, 32, 128, 128)  # the most that its image and its corners can be
 _MOST_VALUES = 2**31 - 1
 _WHAT = "ONNX model"
 
@@ -89,7 +91,16 @@ class Source:
 
     def random_inputs(self) -> dict[str, np.ndarray]:
         random = np.random.default_rng(0)
-        return {name: random.random(shape, np.float32) for name, shape in self.inputs.items()}
+        inputs = {name: random.random(shape, np.float32) for name, shape in self.inputs.items()}
+        regions: set[str] = set()
+        for node in reversed(self.nodes):
+            if node.type == "MaxRoiPool":
+                regions.update(node.inputs[1:])
+            elif node.type in _RESHAPES and regions.intersection(node.outputs):
+                regions.update(node.inputs)
+        for name in regions.intersection(inputs):  # a region must name an image that is there
+            inputs[name] *= np.resize(_REGION, inputs[name].shape)
+        return inputs
 
     def run(self, inputs: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         """Return the outputs, from ONNX Runtime."""
