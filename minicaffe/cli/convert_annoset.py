@@ -6,9 +6,9 @@ from argparse import Namespace
 from minicaffe.cli.convert import add_image_flags, parse_image_flags, store_images
 from minicaffe.cli.parser import Parser
 from minicaffe.data import annotations, lists
+from minicaffe.data.augment.resize import MAX_SIDE
 from minicaffe.data.images import Size
 from minicaffe.data.label_maps import classes_by_name
-from minicaffe.data.resize import MAX_SIDE
 from minicaffe.errors import UsageError
 from minicaffe.glog import logger
 from minicaffe.proto.annotations_pb2 import AnnotatedDatum
@@ -27,6 +27,11 @@ def convert_annoset(parser: Parser) -> None:
     flags = parse_image_flags(parser)
     if not all(0 <= side <= MAX_SIDE for side in (flags.min_dim, flags.max_dim)):
         raise UsageError(f"--min_dim and --max_dim must be from 0 to {MAX_SIDE}")
+    if flags.list.lower().endswith((".json", ".xml")):
+        raise UsageError(
+            f'{flags.list} must be a text file with a line of "image annotation" for each image. '
+            + annotations.SPLIT
+        )
     if flags.anno_type == "detection":
         _store_boxes(flags)
     else:

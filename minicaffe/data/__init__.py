@@ -1,1 +1,1 @@
-"""From sources of records to NumPy batches."""
+"""From datasets to NumPy batches. The modules at this level read and write the datasets' files."""

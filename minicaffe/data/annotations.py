@@ -21,6 +21,10 @@ from minicaffe.glog import logger
 from minicaffe.proto.annotations_pb2 import AnnotationGroup
 
 MAX_BYTES = 16 * 2**20
+SPLIT = (
+    "Split a whole dataset's file, such as COCO's, into one for each image: "
+    '{"image": {"height": H, "width": W}, "annotation": [its entries of "annotations"]}.'
+)
 _WHAT = "annotation file"
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _FARTHEST = 2**24  # pixels
@@ -44,15 +48,7 @@ def read_groups(
     """Return a file's boxes by class, as fractions of the size that it states, or the image's."""
     objects, stated = FORMS[form](path)
     height, width = (own if given is None else given for given, own in zip(stated, image_size))
-    if min(height, width) < 1:
-        raise DataError(f"{path}: it gives the image a width of {width:g} and height {height:g}")
-    if (height, width) != image_size:
-        turned = " Was it annotated before EXIF turned it?" * ((width, height) == image_size)
-        logger.warning(
-            "%s: it gives the image as %g wide and %g high, but that is %d wide and %d high. The "
-            "boxes are scaled to fit.%s",
-            *(path, width, height, *image_size[::-1], turned),
-        )
+    _compare_sizes(path, (height, width), image_size)
     groups: dict[int, AnnotationGroup] = defaultdict(AnnotationGroup)
     for one in objects:
         x1, y1, x2, y2 = one.corners
@@ -67,6 +63,21 @@ def read_groups(
         box.xmin, box.ymin, box.xmax, box.ymax = x1 / width, y1 / height, x2 / width, y2 / height
         box.difficult = one.is_difficult
     return list(groups.values())
+
+
+def _compare_sizes(path: str, stated: tuple[float, float], size: Size) -> None:
+    if stated == size:
+        return
+    said = f"{path}: it gives the image a width of {stated[1]:g} and a height of {stated[0]:g}"
+    said += f", but that is {size[1]} wide and {size[0]} high."
+    if min(stated) < 1:
+        raise DataError(f"{said} Correct the size, or delete it.")
+    if stated == size[::-1]:  # tools differ in whether the boxes are then turned too
+        raise DataError(
+            f"{said} If the boxes were drawn on the photo before its EXIF orientation turned it, "
+            "remove that tag from the photo. If not, swap the two numbers."
+        )
+    logger.warning("%s The boxes are scaled to fit.", said)
 
 
 def _class_of(one: _Object, classes: Mapping[str, int]) -> int:
@@ -95,8 +106,8 @@ def _number(value: Any, what: str, place: str) -> float:
 
 def _stated_size(height: Any, width: Any, path: str) -> tuple[float | None, float | None]:
     return (
-        None if height is None else _number(height, "the height", path),
-        None if width is None else _number(width, "the width", path),
+        None if height in (None, "") else _number(height, "the height", path),
+        None if width in (None, "") else _number(width, "the width", path),
     )
 
 
@@ -108,10 +119,18 @@ def _flag(value: Any, what: str, place: str) -> bool:
     return _FLAGS.get(text, False)
 
 
+def _bytes_in(path: str) -> int:
+    """Return -1 for what is no plain file, and leave it to the readers to explain that."""
+    return Path(path).stat().st_size if os.path.isfile(path) else -1  # noqa: PTH113
+
+
 def _from_xml(path: str) -> _Contents:
     root = _parse_xml(path)
     if root.tag != "annotation":
-        raise DataError(f"{path}: a VOC file is one <annotation>, but this is {quoted(root.tag)}")
+        raise DataError(
+            f"{path}: a VOC file is one <annotation>, but this is {quoted(root.tag)}. Export the "
+            "dataset as Pascal VOC, which has a file for each image."
+        )
     objects = []
     for number, element in enumerate(root.iterfind("object"), 1):
         name = element.findtext("name", "").strip()
@@ -138,7 +157,7 @@ def _parse_xml(path: str) -> Element:
     parser.CharacterDataHandler = builder.data
     contents = read_bytes(path, _WHAT, MAX_BYTES, text=True)
     try:
-        parser.Parse(contents, True)
+        parser.Parse(contents.lstrip(), True)  # nothing may precede an XML declaration
     except DataError:
         raise
     except (expat.ExpatError, LookupError, ValueError) as error:
@@ -149,16 +168,15 @@ def _parse_xml(path: str) -> Element:
 
 
 def _from_json(path: str) -> _Contents:
+    if _bytes_in(path) > MAX_BYTES:
+        raise DataError(f"{path}: at over {MAX_BYTES:,} bytes, this is not one image's. {SPLIT}")
     text = read_text(path, _WHAT, MAX_BYTES)
     try:
         root = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise DataError(f"{path}: cannot be read as JSON: {error}") from None
     if not isinstance(root, dict) or not (root.keys() <= {"image"} or "annotation" in root):
-        raise DataError(
-            f'{path}: expected one image\'s {{"image": {{...}}, "annotation": [...]}}. Split a '
-            "file of COCO's into one for each image."
-        )
+        raise DataError(f"{path}: this is not one image's annotation. {SPLIT}")
     image, entries = root.get("image") or {}, root.get("annotation") or []
     if not isinstance(image, dict) or not isinstance(entries, list):
         raise DataError(f'{path}: "image" must be in braces, and "annotation" a list')
@@ -177,8 +195,7 @@ def _from_json(path: str) -> _Contents:
 
 
 def _from_text(path: str) -> _Contents:
-    is_empty = os.path.isfile(path) and not Path(path).stat().st_size  # noqa: PTH113
-    objects = [] if is_empty else list(_text_objects(path))
+    objects = [] if _bytes_in(path) == 0 else list(_text_objects(path))
     corners = [corner for one in objects for corner in one.corners]
     if corners and max(corners) <= 1 and not all(corner.is_integer() for corner in corners):
         raise DataError(

@@ -48,7 +48,7 @@ class StoredDatum:
     def label(self) -> float:
         if not self.patched:
             return self.datum.label
-        return self._number("label", " HDF5Data takes any labels.")
+        return self._number("label", " HDF5Data takes any labels, such as a text's characters.")
 
     def image(self, color: bool | None) -> np.ndarray:
         """Return C x H x W values. `color` is for encoded images."""

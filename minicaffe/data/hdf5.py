@@ -1,8 +1,7 @@
-"""Batches from a list of HDF5 files, and blobs appended to one."""
+"""Reads HDF5 files' datasets, and appends blobs to them."""
 
-import itertools
 import os
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,9 +10,7 @@ import numpy as np
 
 from minicaffe import optional
 from minicaffe.data import lists
-from minicaffe.data.source import Arrays, Deal, Place, Share, Source
 from minicaffe.errors import DataError, FileError, ShapeError, did_you_mean, shape_text
-from minicaffe.formats.blobs import as_float32
 from minicaffe.formats.files import HDF5_START, StrPath, atomic_path, read_head
 
 
@@ -48,66 +45,6 @@ def read_hdf5_list(path: StrPath) -> list[lists.Entry]:
     if read_head(path, "list of HDF5 files").startswith(HDF5_START):
         raise FileError(f"{path}: this is an HDF5 file; the source is a text file that lists them")
     return lists.read_file_list(path, "list of HDF5 files")
-
-
-class Hdf5Source(Source):
-    """Rows of the listed files, one file in memory at a time. `shuffle` mixes files and rows."""
-
-    def __init__(self, path: str, names: Sequence[str], shuffle: bool, batch_size: int) -> None:
-        self.path, self.names, self.shuffle = path, names, shuffle
-        self.entries = read_hdf5_list(path)
-        first = self.entries[0]
-        with lists.at_line(path, first), open_datasets(first.name, names) as datasets:
-            self.shapes = [(batch_size, *dataset.shape[1:]) for dataset in datasets]
-
-    def shares(self, deal: Deal, place: Place) -> Generator[Share, None, None]:
-        # A visit is one pass over one file; they are counted through all rounds of the list.
-        visits = self._visits(place.get("visit", 0), deal)
-        visit, arrays, order = next(visits)
-        row = place.get("row", 0)
-        while True:
-            pieces, needed = [], deal.size
-            while needed:
-                if row >= len(order):
-                    del arrays  # so that two files are never in memory together
-                    (visit, arrays, order), row = next(visits), 0
-                rows = order[row : row + needed]
-                pieces.append([array[rows] for array in arrays])
-                row, needed = row + len(rows), needed - len(rows)
-            yield Share(pieces, 0, {"visit": visit, "row": row})
-
-    def batch(self, items: Iterable[Arrays], deal: Deal, position: int) -> Arrays:
-        """Each item has rows of one file, for every top and all ranks."""
-        return [as_float32(deal.mine(np.concatenate(parts))) for parts in zip(*items)]
-
-    def _visits(self, first: int, deal: Deal) -> Iterator[tuple[int, list[np.ndarray], np.ndarray]]:
-        count, loaded = len(self.entries), None
-        arrays: list[np.ndarray] = []
-        empty = set()
-        for visit in itertools.count(first):
-            round_number, index = divmod(visit, count)
-            entry = self.entries[
-                deal.order(count, 0, round_number)[index] if self.shuffle else index
-            ]
-            if entry != loaded:
-                del arrays
-                arrays, loaded = self._load(entry), entry
-            if rows := len(arrays[0]):
-                yield visit, arrays, deal.order(rows, 1, visit) if self.shuffle else np.arange(rows)
-                continue
-            empty.add(entry)
-            if len(empty) == len(set(self.entries)):
-                raise DataError(f"{self.path}: none of the listed files has any rows")
-
-    def _load(self, entry: lists.Entry) -> list[np.ndarray]:
-        with lists.at_line(self.path, entry), open_datasets(entry.name, self.names) as datasets:
-            for name, dataset, shape in zip(self.names, datasets, self.shapes):
-                if dataset.shape[1:] != shape[1:]:
-                    raise ShapeError(
-                        f'{entry.name}: a row of "{name}" is {shape_text(dataset.shape[1:])}, but '
-                        f"in the first file it is {shape_text(shape[1:])}"
-                    )
-            return [dataset[()] for dataset in datasets]
 
 
 def write_rows(path: str, arrays: Mapping[str, np.ndarray], start: int) -> None:

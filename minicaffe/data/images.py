@@ -1,8 +1,5 @@
 """Image files to arrays, through OpenCV, whose decoding and resizing Caffe's numbers rest on."""
 
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from types import ModuleType
 
 import numpy as np
@@ -12,30 +9,13 @@ from minicaffe.data import image_repairs
 from minicaffe.errors import DataError, shape_text
 from minicaffe.formats.files import StrPath, read_bytes
 
+Shape = tuple[int, ...]
 Size = tuple[int, int]  # height, width
 Margins = tuple[tuple[int, int], tuple[int, int]]  # above and below, left and right
-
-_thread_counts: list[int] = []  # what OpenCV had before, once for each who now holds it to one
 
 
 def opencv() -> ModuleType:
     return optional.require("cv2", "images", "Decoding images")
-
-
-@contextmanager
-def without_own_threads() -> Iterator[None]:
-    """Keep OpenCV, if it is in use, from starting a thread for each core beside our workers."""
-    if not (cv2 := sys.modules.get("cv2")):
-        yield
-        return
-    _thread_counts.append((_thread_counts or [cv2.getNumThreads()])[0])
-    cv2.setNumThreads(1)
-    try:
-        yield
-    finally:
-        before = _thread_counts.pop()
-        if not _thread_counts and cv2.getNumThreads() == 1:
-            cv2.setNumThreads(before)
 
 
 def _imdecode(contents: bytes, color: bool | None = None) -> np.ndarray | None:

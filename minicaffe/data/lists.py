@@ -126,7 +126,7 @@ def file_name(text: str) -> str:
 def root_prefix(root: str, first_name: str) -> str:
     """Return what goes in front of a list's names. Caffe adds no slash, and people forget it."""
     forgotten = os.path.isdir(root) and not os.path.lexists(root + first_name)  # noqa: PTH112
-    return root + os.sep if forgotten else root
+    return root.removesuffix(os.sep) + os.sep if forgotten else root
 
 
 @contextmanager

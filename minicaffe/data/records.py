@@ -1,27 +1,17 @@
-"""Batches from a database of Datum records."""
+"""Passes over a whole database of Datum records, with errors that name the record."""
 
-import itertools
-import math
 from collections.abc import Callable, Generator
-from contextlib import ExitStack, closing
+from contextlib import closing
 from typing import TypeVar
 
 import numpy as np
 
-from minicaffe.data.augment import Augment
 from minicaffe.data.databases import Database, Record, open_database
 from minicaffe.data.datums import StoredDatum
-from minicaffe.data.pipeline import SampleSource
-from minicaffe.data.sample import Sample
-from minicaffe.data.source import Deal, Place, Share
-from minicaffe.data.transform import Transform
 from minicaffe.errors import DataError, FileError, shape_text
 from minicaffe.formats.files import StrPath
-from minicaffe.proto.caffe_pb2 import DataParameter
 
 T = TypeVar("T")
-
-_HEAVY_VALUES = 2**15  # in an image; a smaller one costs more in Python than in OpenCV or NumPy
 
 
 def describe(database: Database, key: bytes) -> str:
@@ -66,50 +56,3 @@ def mean_image(path: StrPath) -> np.ndarray:
 def read_labels(path: StrPath) -> np.ndarray:
     with open_database(path) as database, closing(all_records(database)) as records:
         return np.array([unpack(database, record, StoredDatum.label) for record in records])
-
-
-class RecordSource(SampleSource):
-    """Images and labels in the order of their keys, round and round."""
-
-    def __init__(
-        self, options: DataParameter, transform: Transform, augment: Augment, labelled: bool
-    ) -> None:
-        super().__init__(transform, augment)
-        self.labelled = labelled
-        with ExitStack() as opened:
-            self.database = opened.enter_context(open_database(options.source))
-            with closing(all_records(self.database)) as records:
-                first = self.measure(next(records), options.batch_size)
-            self.is_heavy = max(first.image.size, math.prod(self.shapes[0][1:])) >= _HEAVY_VALUES
-            self._opened = opened.pop_all()
-
-    def close(self) -> None:
-        self._opened.close()
-
-    def shares(self, deal: Deal, place: Place) -> Generator[Share, None, None]:
-        with closing(self._after(place.get("last_key"))) as records:
-            for position in itertools.count(place.get("position", 0), deal.size):
-                taken = list(itertools.islice(records, deal.size))
-                after = {"position": position + deal.size, "last_key": taken[-1][0].hex()}
-                yield Share(deal.mine(taken), position, after)
-
-    def _after(self, last_key: str | None) -> Generator[Record, None, None]:
-        if last_key is not None:
-            last = bytes.fromhex(last_key)
-            with closing(self.database.records(last)) as rest:
-                yield from (record for record in rest if record[0] != last)
-        while True:
-            yield from all_records(self.database)
-
-    def read(self, item: Record) -> Sample:
-        try:
-            return self.sample(item[1])
-        except DataError as error:
-            raise self._named(item, error) from None
-
-    def sample(self, contents: bytes) -> Sample:
-        datum = StoredDatum(contents)
-        return Sample(datum.image(self.transform.color), datum.label() if self.labelled else 0)
-
-    def name(self, item: Record) -> str:
-        return describe(self.database, item[0])

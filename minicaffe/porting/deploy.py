@@ -138,12 +138,12 @@ def _stripped(layer: LayerDefinition, batch: int) -> LayerDefinition:
     param = deepcopy(layer.param)
     for name in _FOR_TRAINING:
         param.ClearField(name)
-    shares = [ParamSpec(name=spec.name or None) for spec in param.param]
-    for share, spec in zip(shares, param.param):
+    names = [ParamSpec(name=spec.name or None) for spec in param.param]
+    for named, spec in zip(names, param.param):
         if spec.HasField("share_mode"):
-            share.share_mode = spec.share_mode
+            named.share_mode = spec.share_mode
     del param.param[:]
-    param.param.extend(shares if any(spec.name for spec in shares) else [])
+    param.param.extend(names if any(spec.name for spec in names) else [])
     if param.HasField("batch_norm_param") and not param.batch_norm_param.use_global_stats:
         param.batch_norm_param.ClearField("use_global_stats")  # it then goes by the phase
     if param.HasField("detection_output_param"):  # its list of images is the test set's

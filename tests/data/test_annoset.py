@@ -94,6 +94,8 @@ def test_each_form_gives_the_same_record(convert, form, log):
         ("xml", "\ufeff" + XML.replace("\n", "\r\n")),
         ("xml", "<!DOCTYPE annotation>" + XML.replace(">cat<", ">\n <![CDATA[cat]]> <")),
         ("xml", XML.replace("size>", "other>")),
+        ("xml", XML.replace("<width>16", "<width>").replace("<height>8", "<height>")),
+        ("xml", '\n<?xml version="1.0" encoding="utf-8"?>\n' + XML),
         ("json", "\ufeff" + JSON.replace("18", "18.0").replace("16,", '"16",')),
         ("txt", "\ufeff# boxes\r\n\r\n" + TXT.replace(" ", "\t").replace("\n", " \r\n")),
         ("txt", TXT.replace(" ", ",")),
@@ -130,6 +132,8 @@ LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 9}">' for n in range(12))
             'object 2 ("Cat"): the label map has no name "Cat". Did',
         ),
         ("xml", XML.replace("<width>16", "<width>0"), "a width of 0"),
+        ("xml", XML.replace("<width>16", "<width>8").replace("<height>8", "<height>16"), "EXIF"),
+        ("xml", "<annotations><image/></annotations>", "as Pascal VOC"),
         ("xml", XML.replace("1.5", "1,5"), 'object 3 ("18"): <xmin> must be a number'),
         ("xml", XML.replace("1.5", "nan"), "<xmin> must be a number"),
         ("xml", XML.replace("<xmax>8</xmax>", ""), 'object 1 ("18"): <xmax> is missing'),
@@ -162,12 +166,24 @@ def test_a_bad_annotation_is_an_error_that_names_it(convert, form, text, message
     [
         ("<xmax>8", "<xmax>1", 'object 1 ("18"): the box is inside out', (2, 1, 1, 6)),
         ("<xmax>8", "<xmax>20", 'object 1 ("18"): the box leaves the image', (2, 1, 20, 6)),
-        ("<width>16", "<width>32", "32 wide and 8 high, but that is 16 wide", (1, 1, 4, 6)),
+        (
+            "<width>16",
+            "<width>32",
+            "width of 32 and a height of 8, but that is 16 wide",
+            (1, 1, 4, 6),
+        ),
     ],
 )
 def test_a_doubtful_box_is_kept_with_a_warning(convert, log, old, new, message, first):
     assert in_pixels(convert("xml", XML.replace(old, new)))[0][2:] == first
     assert "a b.ann" in log.text and message in log.text
+
+
+def test_a_whole_dataset_is_refused_by_name_before_it_is_read(convert, capsys, monkeypatch):
+    monkeypatch.setattr(annotations, "MAX_BYTES", 10)
+    assert "one for each image" in convert("json")
+    assert main(["convert_annoset", ".", "instances.json", "db"])
+    assert "one for each image" in capsys.readouterr().err
 
 
 def test_missing_files_are_warned_of(convert, log):

@@ -10,10 +10,10 @@ import pytest
 
 import minicaffe
 from minicaffe.cli import main
-from minicaffe.data.augment import Augment
+from minicaffe.data.augment.sample import UNLABELLED, Sample
+from minicaffe.data.augment.steps import Augment
+from minicaffe.data.augment.transform import Transform
 from minicaffe.data.databases import write_database
-from minicaffe.data.sample import UNLABELLED, Sample
-from minicaffe.data.transform import Transform
 from minicaffe.errors import DataError, DefinitionError, MinicaffeError
 from minicaffe.formats.blobs import array_to_datum
 from minicaffe.proto.caffe_pb2 import AnnotatedDatum, TransformationParameter

@@ -1,6 +1,7 @@
 """Batches depend on the records' positions alone, and workers never outstay their net."""
 
 import gc
+import itertools
 import os
 import subprocess
 import sys
@@ -12,8 +13,8 @@ import pytest
 
 import minicaffe
 from minicaffe import ranks
-from minicaffe.data.source import Deal, Share, Source
-from minicaffe.data.workers import SWITCH, Workers
+from minicaffe.data.sources.base import RawBatch, Shard, Source
+from minicaffe.data.sources.workers import SWITCH, Workers
 from minicaffe.errors import DataError, UsageError
 from minicaffe.proto.caffe_pb2 import AnnotatedDatum
 from tests.support.annotated import (
@@ -84,18 +85,50 @@ def test_a_wrong_switch_is_explained(monkeypatch, value):
         new_net(1).forward()
 
 
-def test_dropped_nets_take_their_threads_and_give_opencv_its_own(monkeypatch):
+def test_dropped_nets_take_their_threads_and_opencv_keeps_its_own(monkeypatch):
     monkeypatch.setenv(SWITCH, "3")
+    monkeypatch.setattr(cv2, "setNumThreads", lambda count: pytest.fail("it is the script's"))
     store(record(picture(128, 128)))
     gc.collect()
-    before = running(), cv2.getNumThreads()
-    nets = [new_net(2), new_net(2)]
+    before, nets = running(), [new_net(2), new_net(2)]
     for index in range(2):
         nets[index].forward()
-    assert (len(running()), cv2.getNumThreads()) == (len(before[0]) + 6, 1)
+    assert len(running()) == len(before) + 6
     nets.clear()
+    assert running() == before
+
+
+def interrupt(monkeypatch, kind, method, after=0):
+    """Press Ctrl-C once, in a method's call that follows `after` others."""
+    plain, calls = getattr(kind, method), itertools.count()
+
+    def interrupted(*given):
+        if next(calls) == after:
+            raise KeyboardInterrupt
+        return plain(*given)
+
+    monkeypatch.setattr(kind, method, interrupted)
+
+
+@pytest.mark.parametrize("moment", ["starting", "waiting", "stopping"])
+def test_ctrl_c_loses_no_batch_and_leaves_no_thread(monkeypatch, moment):
+    monkeypatch.setenv(SWITCH, "3")
+    store(*RECORDS)
+    expected, net = samples(new_net(1), 8), new_net(1)
     gc.collect()
-    assert (running(), cv2.getNumThreads()) == before
+    before = set(running())
+    if moment == "starting":
+        interrupt(monkeypatch, threading.Thread, "start", after=2)
+    else:
+        interrupt(monkeypatch, Workers, "take")
+    if moment == "stopping":
+        interrupt(monkeypatch, threading.Thread, "join")
+    with pytest.raises(KeyboardInterrupt):
+        net.forward()
+    for thread in set(running()) - before:
+        thread.join(20)
+    assert set(running()) <= before
+    assert samples(net, 8) == expected
 
 
 def test_a_worker_may_be_the_one_that_collects_its_net(monkeypatch):
@@ -103,18 +136,18 @@ def test_a_worker_may_be_the_one_that_collects_its_net(monkeypatch):
     made, closed, events = threading.Event(), threading.Event(), []
 
     class Collecting(Source):
-        def shares(self, deal, place):
+        def raw_batches(self, shard, place):
             try:
                 made.wait()
                 workers.stop(then=lambda: (events.append("closed"), closed.set()))
-                yield Share([0], 0, {})
+                yield RawBatch([0], 0, {})
             finally:
                 events.append("read no more")
 
-        def batch(self, items, deal, position):
+        def batch(self, items, shard, position):
             return list(items)
 
-    workers = Workers(Collecting(), Deal(1, 0), {}, 2)
+    workers = Workers(Collecting(), Shard(1, 0), {}, 2)
     made.set()
     assert closed.wait(60)
     assert events == ["read no more", "closed"]

@@ -1,7 +1,7 @@
 """Data: batches from an LMDB or LevelDB database."""
 
-from minicaffe.data.records import RecordSource
-from minicaffe.data.source import Source
+from minicaffe.data.sources.base import Source
+from minicaffe.data.sources.database import RecordSource
 from minicaffe.layers.data.feed import FOR_BOXES, Feed
 from minicaffe.layers.registry import register
 from minicaffe.proto.caffe_pb2 import DataParameter

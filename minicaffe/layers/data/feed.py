@@ -7,10 +7,10 @@ from typing import Any
 from google.protobuf.message import Message
 
 from minicaffe import ranks, seeding
-from minicaffe.data.augment import Augment
-from minicaffe.data.source import VERSION, Deal, Place, Source
-from minicaffe.data.transform import Transform
-from minicaffe.data.workers import Batch, Workers
+from minicaffe.data.augment.steps import Augment
+from minicaffe.data.augment.transform import Transform
+from minicaffe.data.sources.base import VERSION, Place, Shard, Source
+from minicaffe.data.sources.workers import Batch, Workers
 from minicaffe.errors import DataError
 from minicaffe.layers.base import BaseLayer, Blobs
 from minicaffe.plan.traits import Traits
@@ -28,9 +28,9 @@ class _Reading:
         self.workers: Workers | None = None
 
     def stop(self) -> None:
-        if self.workers:
-            self.workers.stop()
-        self.workers = None
+        workers, self.workers = self.workers, None  # first, as Ctrl-C may cut the wait short
+        if workers:
+            workers.stop()
 
     def close(self) -> None:
         if self.workers:
@@ -74,11 +74,11 @@ class Feed(BaseLayer):
     def _take(self) -> Batch:
         # One rank runs a TEST net, which must therefore see every record.
         rank, count = (ranks.solver_rank(), ranks.solver_count()) if self.training else (0, 1)
-        deal, reading = Deal(self.batch_size, self.seed, rank, count, self.version), self._reading
-        if reading.workers is None or deal != reading.workers.deal:
+        shard, reading = Shard(self.batch_size, self.seed, rank, count, self.version), self._reading
+        if reading.workers is None or shard != reading.workers.shard:
             reading.stop()
             ahead = self.param.data_param.prefetch
-            reading.workers = Workers(reading.source, deal, self.place, ahead)
+            reading.workers = Workers(reading.source, shard, self.place, ahead)
         try:
             return reading.workers.take()
         except BaseException:

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from minicaffe import ranks
-from minicaffe.data.hdf5 import Hdf5Source, write_rows
-from minicaffe.data.source import Source
+from minicaffe.data.hdf5 import write_rows
+from minicaffe.data.sources.base import Source
+from minicaffe.data.sources.hdf5 import Hdf5Source
 from minicaffe.layers.base import Blobs
 from minicaffe.layers.data.feed import Feed
 from minicaffe.layers.host import Arrays, HostLayer

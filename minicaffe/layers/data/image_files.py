@@ -1,8 +1,8 @@
 """ImageData and WindowData: batches from image files."""
 
-from minicaffe.data.image_files import ImageSource
-from minicaffe.data.source import Source
-from minicaffe.data.windows import WindowSource
+from minicaffe.data.sources.base import Source
+from minicaffe.data.sources.image_files import ImageSource
+from minicaffe.data.sources.windows import WindowSource
 from minicaffe.layers.data.feed import FOR_BOXES, Feed
 from minicaffe.layers.registry import register
 from minicaffe.proto.caffe_pb2 import ImageDataParameter, WindowDataParameter

@@ -1,7 +1,7 @@
 """AnnotatedData: SSD's batches of augmented images and their boxes."""
 
-from minicaffe.data.annotated import AnnotatedSource
-from minicaffe.data.source import Source
+from minicaffe.data.sources.annotated import AnnotatedSource
+from minicaffe.data.sources.base import Source
 from minicaffe.layers.data.database import UNUSED
 from minicaffe.layers.data.feed import Feed
 from minicaffe.layers.registry import register

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from minicaffe.data import boxes
-from minicaffe.data.distort import Distort
-from minicaffe.data.resize import Resize
-from minicaffe.data.sample import Sample
-from minicaffe.data.transform import require_means
+from minicaffe.data.augment import boxes
+from minicaffe.data.augment.distort import Distort
+from minicaffe.data.augment.resize import Resize
+from minicaffe.data.augment.sample import Sample
+from minicaffe.data.augment.transform import require_means
 from minicaffe.errors import DefinitionError
 from minicaffe.proto.annotations_pb2 import BatchSampler
 from minicaffe.proto.caffe_pb2 import TransformationParameter

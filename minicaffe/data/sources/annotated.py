@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from google.protobuf.message import DecodeError
 
-from minicaffe.data.augment import Augment
+from minicaffe.data.augment.sample import Sample
+from minicaffe.data.augment.steps import Augment
+from minicaffe.data.augment.transform import Transform
 from minicaffe.data.databases import Record
 from minicaffe.data.datums import StoredDatum
-from minicaffe.data.records import RecordSource
-from minicaffe.data.sample import Sample
-from minicaffe.data.transform import Transform
+from minicaffe.data.sources.database import RecordSource
 from minicaffe.errors import DataError
 from minicaffe.proto.annotations_pb2 import AnnotatedDatum
 from minicaffe.proto.caffe_pb2 import DataParameter

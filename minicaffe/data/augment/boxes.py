@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from minicaffe.data.sample import CORNERS
+from minicaffe.data.augment.sample import CORNERS
 from minicaffe.errors import DefinitionError
 from minicaffe.proto.annotations_pb2 import BatchSampler, EmitConstraint
 from minicaffe.proto.caffe_pb2 import TransformationParameter

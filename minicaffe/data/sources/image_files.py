@@ -4,12 +4,12 @@ import itertools
 from collections.abc import Generator, Iterator
 
 from minicaffe.data import images, lists
-from minicaffe.data.augment import Augment
+from minicaffe.data.augment.sample import Sample
+from minicaffe.data.augment.steps import Augment
+from minicaffe.data.augment.transform import Transform
 from minicaffe.data.lists import Entry
-from minicaffe.data.pipeline import SampleSource
-from minicaffe.data.sample import Sample
-from minicaffe.data.source import Deal, Place, Share
-from minicaffe.data.transform import Transform
+from minicaffe.data.sources.base import Place, RawBatch, Shard
+from minicaffe.data.sources.pipeline import SampleSource
 from minicaffe.errors import DefinitionError
 from minicaffe.proto.caffe_pb2 import ImageDataParameter
 
@@ -29,18 +29,18 @@ class ImageSource(SampleSource):
         self.root = lists.root_prefix(options.root_folder, self.entries[0].name)
         self.measure(self.entries[0], options.batch_size)
 
-    def shares(self, deal: Deal, place: Place) -> Generator[Share, None, None]:
-        start = place.get("position", int(deal.chance() * self.most_skipped))
-        entries = self._from(start, deal)
-        for position in itertools.count(start, deal.size):
-            taken = list(itertools.islice(entries, deal.size))
-            yield Share(deal.mine(taken), position, {"position": position + deal.size})
+    def raw_batches(self, shard: Shard, place: Place) -> Generator[RawBatch, None, None]:
+        start = place.get("position", int(shard.chance() * self.most_skipped))
+        entries = self._from(start, shard)
+        for position in itertools.count(start, shard.joint_size):
+            taken = list(itertools.islice(entries, shard.joint_size))
+            yield RawBatch(shard.own(taken), position, {"position": position + shard.joint_size})
 
-    def _from(self, position: int, deal: Deal) -> Iterator[Entry]:
+    def _from(self, position: int, shard: Shard) -> Iterator[Entry]:
         count = len(self.entries)
         first_round, start = divmod(position, count)
         for round_number in itertools.count(first_round):
-            order = deal.order(count, round_number) if self.shuffle else range(count)
+            order = shard.order(count, round_number) if self.shuffle else range(count)
             yield from (self.entries[index] for index in order[start:])
             start = 0
 

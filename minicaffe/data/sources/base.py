@@ -1,4 +1,4 @@
-"""What all sources of batches share: how records are dealt to ranks, and their random numbers."""
+"""What all sources of batches share: which records a rank takes, and their random numbers."""
 
 from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass
@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-Shape = tuple[int, ...]
+from minicaffe.data.images import Shape
+
 Arrays = Sequence[np.ndarray]
 # Where a source stands between two batches, in a form that JSON holds. Empty is the start.
 # Snapshots store it, so its keys and their meanings never change.
@@ -16,12 +17,14 @@ T = TypeVar("T")
 VERSION = 2  # of the random numbers that a seed gives; snapshots store it
 
 # What a stream of random numbers is for.
-_BY_BATCH, _ORDER, _ONCE, _BY_RECORD, _OWN = range(5)
+_BY_BATCH, _ORDER, _ONCE, _BY_RECORD, _STREAM = range(5)
 
 
 @dataclass(frozen=True)
-class Deal:
-    """Ranks take records in turn, and so together read what one rank with a larger batch reads.
+class Shard:
+    """Which records one rank takes, and their random numbers.
+
+    Ranks take records in turn, and so together read what one rank with a larger batch reads.
 
     A record's position is the number of records that all ranks have read before it. Every random
     choice is a function of the seed and a position, never of an earlier choice. That makes the
@@ -35,11 +38,11 @@ class Deal:
     version: int = VERSION
 
     @property
-    def size(self) -> int:
+    def joint_size(self) -> int:
         """The number of records that all ranks together take for one batch."""
         return self.batch_size * self.ranks
 
-    def mine(self, items: Sequence[T] | np.ndarray) -> Any:
+    def own(self, items: Sequence[T] | np.ndarray) -> Any:
         return items[self.rank :: self.ranks]
 
     def chances(self, position: int, each: int) -> np.ndarray:
@@ -48,11 +51,12 @@ class Deal:
             bits = self._bits(_BY_BATCH, position)
         else:
             bits = self._bits(_BY_RECORD).advance(position * each)
-        return self.mine(np.random.Generator(bits).random((self.size, each)))
+        return self.own(np.random.Generator(bits).random((self.joint_size, each)))
 
     def streams(self, position: int) -> list[np.random.Generator]:
         """Return a stream for each of those records, for choices that take many numbers."""
-        return [self._random(_OWN, at) for at in self.mine(range(position, position + self.size))]
+        positions = self.own(range(position, position + self.joint_size))
+        return [self._random(_STREAM, at) for at in positions]
 
     def chance(self) -> float:
         """Return one number in [0, 1), the same for all ranks and places."""
@@ -70,7 +74,7 @@ class Deal:
         return np.random.PCG64(np.random.SeedSequence(self.seed, spawn_key=purpose))
 
 
-class Share(NamedTuple):
+class RawBatch(NamedTuple):
     """One rank's records for one batch, as they are stored."""
 
     items: Sequence[Any]
@@ -84,12 +88,12 @@ class Source:
     shapes: Sequence[Shape]  # of each top, before the first batch
     is_heavy = False  # whether `batch` spends its time outside Python, so that more threads help
 
-    def shares(self, deal: Deal, place: Place) -> Generator[Share, None, None]:
+    def raw_batches(self, shard: Shard, place: Place) -> Generator[RawBatch, None, None]:
         """Do the part of the work that must happen in order, and no more."""
         raise NotImplementedError
 
-    def batch(self, items: Iterable[Any], deal: Deal, position: int) -> Arrays:
-        """Turn a share into the tops' values. Several threads call this at once."""
+    def batch(self, items: Iterable[Any], shard: Shard, position: int) -> Arrays:
+        """Turn a raw batch into the tops' values. Several threads call this at once."""
         raise NotImplementedError
 
     def close(self) -> None:

@@ -4,15 +4,14 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from minicaffe.data import boxes
-from minicaffe.data.images import Size
-from minicaffe.data.sample import CORNERS, Sample
-from minicaffe.data.source import Shape
+from minicaffe.data.augment import boxes
+from minicaffe.data.augment.sample import CORNERS, Sample
+from minicaffe.data.images import Shape, Size
 from minicaffe.errors import DataError, DefinitionError, ShapeError, shape_text
 from minicaffe.formats.blobs import read_binaryproto
 from minicaffe.proto.caffe_pb2 import TransformationParameter
 
-Window = tuple[slice, slice]  # an image's rows and columns; these run backwards to mirror it
+Cut = tuple[slice, slice]  # an image's rows and columns; these run backwards to mirror it
 
 CHANCES = 3  # the random numbers that an image needs: two to place its crop, one to mirror it
 _CACHED_VALUES = 2**17  # so many stay in the cache from one operation to the next
@@ -64,18 +63,18 @@ class Transform:
         images = [sample.image for sample in samples]
         shapes = [image.shape for image in images]
         batch = np.empty((len(images), *self._common_shape(shapes, name)), np.float32)
-        windows: list[Window] = []
+        cuts: list[Cut] = []
         is_annotated = samples[0].boxes is not None or samples[0].mask is not None
         if self.crop or self.mirror or is_annotated:
-            windows = self._windows(shapes, chances)
-            images = [image[:, rows, columns] for image, (rows, columns) in zip(images, windows)]
+            cuts = self._cuts(shapes, chances)
+            images = [image[:, rows, columns] for image, (rows, columns) in zip(images, cuts)]
         step = max(_CACHED_VALUES // batch[0].size, 1)
         for first in range(0, len(batch), step):
             some = slice(first, first + step)
-            self._fill(batch[some], images[some], windows[some])
-        return batch, [*map(self._moved, samples, windows)] if is_annotated else samples
+            self._fill(batch[some], images[some], cuts[some])
+        return batch, [*map(self._moved, samples, cuts)] if is_annotated else samples
 
-    def _windows(self, shapes: list[Shape], chances: np.ndarray | None) -> list[Window]:
+    def _cuts(self, shapes: list[Shape], chances: np.ndarray | None) -> list[Cut]:
         mirrored = [False] * len(shapes)
         if chances is not None and self.mirror:
             mirrored = (chances[:, 2] < 0.5).tolist()
@@ -91,11 +90,11 @@ class Transform:
             for (y1, x1, y2, x2), flips in zip(edges, mirrored)
         ]
 
-    def _moved(self, sample: Sample, window: Window) -> Sample:
+    def _moved(self, sample: Sample, cut: Cut) -> Sample:
         if sample.boxes is None:
-            return sample.cut(*window)
+            return sample.cut(*cut)
         _, height, width = sample.image.shape
-        rows, columns = range(height)[window[0]], range(width)[window[1]]
+        rows, columns = range(height)[cut[0]], range(width)[cut[1]]
         left, right = sorted((columns[0], columns[-1]))
         edges = left / width, rows.start / height, (right + 1) / width, rows.stop / height
         kept = boxes.through(sample.boxes, edges, self.emit)
@@ -104,12 +103,12 @@ class Transform:
             corners[:, ::2] = 1 - corners[:, 2::-2]
         if self.box_units is not None:
             corners *= (len(columns), len(rows)) * 2 / self.box_units
-        return sample.cut(*window)._replace(boxes=kept)
+        return sample.cut(*cut)._replace(boxes=kept)
 
-    def _fill(self, part: np.ndarray, images: list[np.ndarray], windows: list[Window]) -> None:
+    def _fill(self, part: np.ndarray, images: list[np.ndarray], cuts: list[Cut]) -> None:
         part[...] = images if len(images) > 1 else images[0]
-        if self.mean_image is not None and windows:
-            for target, (rows, columns) in zip(part, windows):
+        if self.mean_image is not None and cuts:
+            for target, (rows, columns) in zip(part, cuts):
                 target -= self.mean_image[:, rows, columns]
         elif self.mean_image is not None:
             part -= self.mean_image

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from minicaffe.data.augment import Augment
-from minicaffe.data.sample import Sample
-from minicaffe.data.source import Arrays, Deal, Source
-from minicaffe.data.transform import CHANCES, Transform
+from minicaffe.data.augment.sample import Sample
+from minicaffe.data.augment.steps import Augment
+from minicaffe.data.augment.transform import CHANCES, Transform
+from minicaffe.data.sources.base import Arrays, Shard, Source
 from minicaffe.errors import MinicaffeError
 
 
@@ -42,8 +42,8 @@ class SampleSource(Source):
             raise self._named(item, error) from None
         return sample
 
-    def batch(self, items: Iterable[Any], deal: Deal, position: int) -> Arrays:
-        streams = deal.streams(position) if self.augment else []
+    def batch(self, items: Iterable[Any], shard: Shard, position: int) -> Arrays:
+        streams = shard.streams(position) if self.augment else []
         taken: list[Any] = []
         samples = []
         for item in items:
@@ -55,7 +55,7 @@ class SampleSource(Source):
                     raise self._named(item, error) from None
             taken.append(item)
             samples.append(sample)
-        chances = deal.chances(position, CHANCES) if self.transform.is_random else None
+        chances = shard.chances(position, CHANCES) if self.transform.is_random else None
         values, placed = self.transform(samples, chances, lambda index: self.name(taken[index]))
         return values, self.labels(placed)
 

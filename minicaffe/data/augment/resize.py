@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from minicaffe.data.augment.sample import CORNERS, Sample
 from minicaffe.data.images import Size
-from minicaffe.data.sample import CORNERS, Sample
 from minicaffe.errors import DefinitionError, ShapeError
 from minicaffe.proto.annotations_pb2 import ResizeParameter
 

@@ -9,18 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from minicaffe.data import images, lists
+from minicaffe.data.augment.sample import Sample
+from minicaffe.data.augment.transform import Transform
 from minicaffe.data.lists import Entry
-from minicaffe.data.pipeline import SampleSource
-from minicaffe.data.sample import Sample
-from minicaffe.data.source import Deal, Place, Share
-from minicaffe.data.transform import Transform
+from minicaffe.data.sources.base import Place, RawBatch, Shard
+from minicaffe.data.sources.pipeline import SampleSource
 from minicaffe.errors import DataError, DefinitionError, ShapeError, shape_text
 from minicaffe.proto.caffe_pb2 import TransformationParameter, WindowDataParameter
 
 _WINDOW = "a window's label, overlap, x1, y1, x2 and y2"
 
 
-class Window(NamedTuple):
+class ListedWindow(NamedTuple):
     line: int
     image: Entry
     label: int
@@ -57,8 +57,8 @@ class WindowSource(SampleSource):
         self.shapes = (options.batch_size, 3, self.crop, self.crop), (options.batch_size,)
 
     def _sort_windows(self, options: WindowDataParameter) -> None:
-        self.objects: list[Window] = []
-        self.rest: list[Window] = []
+        self.objects: list[ListedWindow] = []
+        self.rest: list[ListedWindow] = []
         for window in read_windows(self.path):
             if window.overlap >= options.fg_threshold:
                 if window.label < 1:
@@ -87,20 +87,20 @@ class WindowSource(SampleSource):
             )
         return centre
 
-    def shares(self, deal: Deal, place: Place) -> Generator[Share, None, None]:
-        pools = [self.rest] * (deal.batch_size - self.object_count)
+    def raw_batches(self, shard: Shard, place: Place) -> Generator[RawBatch, None, None]:
+        pools = [self.rest] * (shard.batch_size - self.object_count)
         pools += [self.objects] * self.object_count
-        for position in itertools.count(place.get("position", 0), deal.size):
+        for position in itertools.count(place.get("position", 0), shard.joint_size):
             items = [
                 (pool[int(choice * len(pool))], self.mirror and flip < 0.5)
-                for pool, (choice, flip) in zip(pools, deal.chances(position, 2).tolist())
+                for pool, (choice, flip) in zip(pools, shard.chances(position, 2).tolist())
             ]
-            yield Share(items, position, {"position": position + deal.size})
+            yield RawBatch(items, position, {"position": position + shard.joint_size})
 
-    def name(self, item: tuple[Window, bool]) -> str:
+    def name(self, item: tuple[ListedWindow, bool]) -> str:
         return f"{self.path}:{item[0].line}"
 
-    def read(self, item: tuple[Window, bool]) -> Sample:
+    def read(self, item: tuple[ListedWindow, bool]) -> Sample:
         window, mirrored = item
         with lists.at_line(self.path, window.image):
             image = self.read_image(self.root + window.image.name, True)
@@ -147,7 +147,7 @@ def _nearest(value: np.float32) -> int:
     return int(math.copysign(math.floor(abs(float(value)) + 0.5), value))
 
 
-def read_windows(path: str) -> Iterator[Window]:
+def read_windows(path: str) -> Iterator[ListedWindow]:
     """Read blocks of: `# index`, a path, channels, height, width, a count and that many windows."""
     lines = iter(lists.read_lines(path, "window file", comments=False))
     words: list[str] = []
@@ -187,4 +187,4 @@ def read_windows(path: str) -> Iterator[Window]:
             if x2 < x1 or y2 < y1:
                 raise DataError(f"{path}:{number}: the window ends before it starts")
             xs, ys = (int(x1), int(x2)), (int(y1), int(y2))
-            yield Window(number, image, int(label), float(np.float32(overlap)), xs, ys)
+            yield ListedWindow(number, image, int(label), float(np.float32(overlap)), xs, ys)

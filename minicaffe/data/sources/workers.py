@@ -7,12 +7,10 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
 from queue import SimpleQueue
 from typing import Any
 
-from minicaffe.data import images
-from minicaffe.data.source import Arrays, Deal, Place, Source
+from minicaffe.data.sources.base import Arrays, Place, Shard, Source
 from minicaffe.errors import OutOfMemoryError, UsageError
 
 Batch = tuple[Arrays, Place]  # the tops' values, and the place after them
@@ -45,25 +43,29 @@ class Workers:
     The queues are SimpleQueues because those alone may be used from a finalizer.
     """
 
-    def __init__(self, source: Source, deal: Deal, place: Place, ahead: int) -> None:
+    def __init__(self, source: Source, shard: Shard, place: Place, ahead: int) -> None:
         count = worker_count(source)
-        self.deal, self._source, self._shares = deal, source, source.shares(deal, place)
+        self.shard, self._source, self._raw_batches = (
+            shard,
+            source,
+            source.raw_batches(shard, place),
+        )
         self._turn = threading.Lock()
         self._orders: SimpleQueue[SimpleQueue[Batch | BaseException] | None] = SimpleQueue()
         self._awaited: deque[SimpleQueue[Batch | BaseException]] = deque()
         self._stopped, self._process = False, os.getpid()
-        self._on_stop = ExitStack()
         self._closer: threading.Thread | None = None
-        if source.is_heavy:
-            self._on_stop.enter_context(images.without_own_threads())
+        self._threads: list[threading.Thread] = []
         for _ in range(min(max(ahead, count), _MOST)):
             self._order()
-        self._threads = [
-            threading.Thread(target=self._work, name="minicaffe data", daemon=True)
-            for _ in range(count)
-        ]
-        for thread in self._threads:
-            thread.start()
+        try:
+            for _ in range(count):
+                thread = threading.Thread(target=self._work, name="minicaffe data", daemon=True)
+                self._threads.append(thread)
+                thread.start()
+        except BaseException:  # Ctrl-C, or the system's limit: nobody else could end the others
+            self.stop()
+            raise
 
     def take(self) -> Batch:
         if os.getpid() != self._process:
@@ -78,8 +80,7 @@ class Workers:
 
     def stop(self, then: Callable[[], None] = lambda: None) -> None:
         """End the threads, each after its present record, and call `then` once none is reading."""
-        self._stopped = True
-        self._on_stop.callback(then)
+        self._stopped, self._then = True, then
         for _ in self._threads:
             self._orders.put(None)
         if threading.current_thread() in self._threads:
@@ -89,9 +90,9 @@ class Workers:
 
     def _finish(self) -> None:
         for thread in self._threads:
-            if thread is not threading.current_thread():
+            if thread.is_alive() and thread is not threading.current_thread():
                 thread.join(_PATIENCE_SECONDS)
-        self._on_stop.close()
+        self._then()
 
     def _order(self) -> None:
         self._awaited.append(SimpleQueue())
@@ -101,7 +102,7 @@ class Workers:
         while self._fill_order():
             pass
         with self._turn:
-            self._shares.close()
+            self._raw_batches.close()
         if self._closer is threading.current_thread():
             self._finish()
 
@@ -111,8 +112,8 @@ class Workers:
             with self._turn:  # so that orders and records are paired in the same sequence
                 if (order := self._orders.get()) is None or self._stopped:
                     return False
-                items, position, place = next(self._shares)
-            order.put((self._source.batch(self._until_stopped(items), self.deal, position), place))
+                items, position, place = next(self._raw_batches)
+            order.put((self._source.batch(self._until_stopped(items), self.shard, position), place))
         except BaseException as error:
             if order:
                 order.put(error)

@@ -1,0 +1,1 @@
+"""The endless series of batches behind each data layer, and the threads that make them."""
