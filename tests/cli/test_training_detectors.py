@@ -4,6 +4,7 @@ import numpy as np
 
 import minicaffe
 from minicaffe.cli.plot import gather_curves
+from minicaffe.data.sources.workers import SWITCH
 from minicaffe.device import Tape
 from minicaffe.formats.metrics import read_metrics
 from tests.support.detector_job import write_job
@@ -45,11 +46,16 @@ def test_priors_need_no_propagate_down(cli):
     assert "0 warning(s)" in cli(f"check {job}")
 
 
-def test_resuming_is_exact(cli):
-    cli(f"train --solver {write_job(augmentation=AUGMENTED)}")
-    unbroken = weights_in("run_iter_30.caffemodel")
-    cli("train --solver solver.prototxt --snapshot run_iter_10.solverstate")
-    assert np.array_equal(weights_in("run_iter_30.caffemodel"), unbroken)
+def test_resuming_is_exact_with_other_workers(cli, monkeypatch):
+    job = Path(write_job(augmentation=AUGMENTED))
+    short = job.read_text().replace("max_iter: 30", "max_iter: 5")
+    job.write_text(short.replace("snapshot: 10", "snapshot: 3"))  # in the middle of the database
+    monkeypatch.setenv(SWITCH, "1")
+    cli(f"train --solver {job}")
+    unbroken = weights_in("run_iter_5.caffemodel")
+    monkeypatch.setenv(SWITCH, "3")
+    cli(f"train --solver {job} --snapshot run_iter_3.solverstate")
+    assert np.array_equal(weights_in("run_iter_5.caffemodel"), unbroken)
 
 
 def test_batches_with_more_or_fewer_boxes_are_not_recorded_again(here, monkeypatch):

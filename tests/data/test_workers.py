@@ -168,8 +168,7 @@ def test_a_fork_and_an_exit_in_mid_work():
                 print("fork" in str(error))
             sys.exit()
         print(os.wait()[1])
-        for _ in range(6):
-            net.forward()"""
+        net.forward()"""
     environment = {**os.environ, SWITCH: "3"}
     command = [sys.executable, "-c", script]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)

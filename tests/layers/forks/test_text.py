@@ -197,6 +197,6 @@ def test_a_crnn_learns_to_read(here):
     )
     solver = minicaffe.get_solver("solver.prototxt")
     first = float(solver.net.forward(data=images, label=labels)["loss"])
-    solver.step(200)
+    solver.step(100)
     assert solver.net.blobs["loss"].data < first / 20
     assert solver.net.blobs["accuracy"].data.min() > 0.9

@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from minicaffe.blob import Blob
 from minicaffe.errors import DataError
 from minicaffe.layers.base import Blobs, Flags
-from minicaffe.layers.forks.detection import boxes
-from minicaffe.layers.forks.detector_training import matching
+from minicaffe.layers.forks.detector_training.chooser import Chooser, MatchedImage
 from minicaffe.layers.forks.detector_training.truth import ROW, Truth, read_truth, require_rows
 from minicaffe.layers.loss import Loss, Normaliser
 from minicaffe.layers.registry import register
 from minicaffe.ops.map import Map, multiply
 from minicaffe.ops.reduce import Reduce
 from minicaffe.ops.softmax import softmax
-from minicaffe.ops.suppress import suppress
 from minicaffe.proto.caffe_pb2 import LossParameter
 from minicaffe.proto.detector_training_pb2 import MultiBoxLossParameter as Options
 
@@ -30,23 +26,7 @@ _LOGISTIC_COST = Reduce(
 )
 _GRADIENT = Map("dx = factor == 0.0f ? 0.0f : weight * factor * (number == target ? p - 1.0f : p)")
 _TINY = np.finfo(np.float32).tiny
-_LEAST_AREA = 1e-5  # of a box that suppression keeps
 _NO_CLASS = -1
-
-
-class _Positives(NamedTuple):
-    """Matched priors of one image, with an entry for each in every array."""
-
-    priors: np.ndarray
-    classes: np.ndarray
-    costs: np.ndarray  # of the location
-    slopes: np.ndarray
-
-
-class _Image(NamedTuple):
-    positives: _Positives
-    matches: np.ndarray  # for each prior, as `matching.match` returns them
-    overlaps: np.ndarray
 
 
 @register("MultiBoxLoss")
@@ -149,11 +129,11 @@ class MultiBoxLoss(Loss):
     def forward(self, bottom: Blobs, top: Blobs) -> None:
         shape = self.slopes.shape
         offsets = bottom[0].values.read().reshape(shape)
-        self.priors, self.variances = bottom[2].values.read()[0].reshape(2, -1, 4)
+        chooser = Chooser(self.options, *bottom[2].values.read()[0].reshape(2, -1, 4))
         truth = self._read_truth(bottom[3].values.read(), shape[0])
         with np.errstate(all="ignore"):  # an untrained net's values may overflow, as on a device
             images = {
-                image: self._match(truth.only(truth.images == image), offsets[image])
+                image: chooser.match(truth.only(truth.images == image), offsets[image])
                 for image in np.unique(truth.images)
             }
             measures = self._measure(bottom[1], images)
@@ -161,21 +141,22 @@ class MultiBoxLoss(Loss):
             slopes, location_cost, positives = np.zeros(shape, np.float32), 0.0, 0
             for number, image in images.items():
                 if self.mines:
-                    counted[number, self._mine(image, measures[number], offsets[number])] = True
+                    ranked_by = self._plain_costs(measures[number])
+                    counted[number, chooser.mine(image, ranked_by, offsets[number])] = True
                 kept = counted[number, image.positives.priors]
                 priors, classes, costs, own = (array[kept] for array in image.positives)
-                slopes[number, priors, self._offset_set(classes)] = own
+                slopes[number, priors, chooser.offset_set(classes)] = own
                 location_cost += costs.sum(dtype=np.float64)
                 positives += len(priors)
             counted &= self.counts_scores
             factors = np.zeros(shape[:2], np.float32)
             class_costs, factors[counted] = self.class_terms(measures[counted])
             total = class_costs.sum(dtype=np.float64) + self.location_weight * location_cost
-            share = 1 / max(self._divisor(positives), 1)
-            slopes *= share * self.location_weight
-            top[0].values.send(np.array(total * share))
+            scale = 1 / max(self._divisor(positives), 1)
+            slopes *= scale * self.location_weight
+            top[0].values.send(np.array(total * scale))
         self.slopes.values.send(slopes)
-        self.factors.values.send(factors * share)
+        self.factors.values.send(factors * scale)
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
         weight = top[0].grads
@@ -220,49 +201,7 @@ class MultiBoxLoss(Loss):
             )
         return truth if self.options.use_difficult_gt else truth.only(~truth.difficult)
 
-    def _offset_set(self, classes: np.ndarray) -> np.ndarray | int:
-        return 0 if self.options.share_location else classes
-
-    def _decode(self, offsets: np.ndarray) -> np.ndarray:
-        scaled = offsets if self.options.encode_variance_in_target else offsets * self.variances
-        return boxes.decode(scaled, self.priors, self.options.code_type)
-
-    def _contests(self, truth: Truth, offsets: np.ndarray) -> Iterator[tuple[Truth, np.ndarray]]:
-        """Yield the boxes that are matched together, with their candidates."""
-        if self.options.use_prior_for_matching:
-            yield truth, self.priors
-        elif self.options.share_location:
-            yield truth, self._decode(offsets[:, 0])
-        else:
-            for number in np.unique(truth.classes):
-                yield truth.only(truth.classes == number), self._decode(offsets[:, number])
-
-    def _match(self, truth: Truth, offsets: np.ndarray) -> _Image:
-        options, found = self.options, []
-        threshold = (
-            math.inf if options.match_type == Options.BIPARTITE else options.overlap_threshold
-        )
-        for some, candidates in self._contests(truth, offsets):
-            matches, overlaps = matching.match(
-                some.corners, candidates, threshold, options.ignore_cross_boundary_bbox
-            )
-            priors = np.flatnonzero(matches >= 0)
-            wanted = some.only(matches[priors])
-            codes = matching.encode(wanted.corners, self.priors[priors], options.code_type)
-            predicted = offsets[priors, self._offset_set(wanted.classes)]
-            if options.encode_variance_in_target:
-                gaps = (predicted - codes) / self.variances[priors]
-            else:
-                gaps = predicted - codes / self.variances[priors]
-            if options.bp_inside:
-                gaps[matching.is_outside(candidates[priors])] = 0
-            slopes = gaps if options.loc_loss_type == Options.L2 else gaps.clip(-1, 1)
-            costs = (slopes * (gaps - slopes / 2)).sum(axis=1)
-            found.append((priors, wanted.classes, costs, slopes))
-        # Only mining reads the last two, and it has a single contest.
-        return _Image(_Positives(*map(np.concatenate, zip(*found))), matches, overlaps)
-
-    def _measure(self, scores: Blob, images: dict[int, _Image]) -> np.ndarray:
+    def _measure(self, scores: Blob, images: dict[int, MatchedImage]) -> np.ndarray:
         """Return each prior's probability of its target class or, if logistic, its cost."""
         negative = _NO_CLASS if self.is_logistic and not self.mines else self.background
         targets = np.full(self.slopes.shape[:2], negative, np.float32)
@@ -279,33 +218,6 @@ class MultiBoxLoss(Loss):
             softmax(p.reshape(*rows), x.reshape(*rows))
             _AT_TARGET(measures, p=p, number=self.numbers.values, target=self.targets.values)
         return measures.read()[..., 0]
-
-    def _mine(self, image: _Image, measures: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-        """Return the priors that count, positive and negative."""
-        options, costs, positives = self.options, self._plain_costs(measures), image.positives
-        if options.mining_type == Options.HARD_EXAMPLE:
-            costs = costs + np.bincount(positives.priors, positives.costs, len(costs))
-            taken = self._costliest(np.arange(len(costs)), costs, options.sample_size, offsets)
-            return taken[image.matches[taken] != matching.IGNORED]
-        is_far = image.overlaps < np.float32(options.neg_overlap)
-        eligible = np.flatnonzero(is_far & (image.matches == matching.UNMATCHED))
-        wanted = float(np.float32(len(positives.priors) * options.neg_pos_ratio))  # SSD's rounding
-        count = int(min(wanted, len(eligible)))
-        return np.concatenate([positives.priors, self._costliest(eligible, costs, count, offsets)])
-
-    def _costliest(
-        self, priors: np.ndarray, costs: np.ndarray, count: int, offsets: np.ndarray
-    ) -> np.ndarray:
-        costs = costs[priors]
-        costs[np.isnan(costs)] = np.inf  # so that the loss shows them
-        nms = self.options.nms_param
-        if not (self.options.HasField("nms_param") and nms.nms_threshold > 0 and count):
-            return priors[boxes.best(costs, count)]
-        has_limit = nms.HasField("top_k") and nms.top_k >= 0
-        priors = priors[boxes.best(costs, nms.top_k if has_limit else len(priors))]
-        corners = self.priors if self.options.use_prior_for_nms else self._decode(offsets[:, 0])
-        priors = priors[boxes.areas(corners[priors]) >= _LEAST_AREA]
-        return priors[suppress(corners[priors], np.zeros(len(priors)), nms.nms_threshold, count)]
 
 
 @register("MultiBoxFocalLoss")
