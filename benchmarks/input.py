@@ -12,13 +12,12 @@ from unittest import mock
 import cv2
 import numpy as np
 
-from minicaffe.data.annotated import AnnotatedSource
-from minicaffe.data.augment import Augment
+from minicaffe.data.augment.steps import Augment
+from minicaffe.data.augment.transform import Transform
 from minicaffe.data.databases import create_database
-from minicaffe.data.images import without_own_threads
-from minicaffe.data.source import Deal, Source
-from minicaffe.data.transform import Transform
-from minicaffe.data.workers import SWITCH, Workers
+from minicaffe.data.sources.annotated import AnnotatedSource
+from minicaffe.data.sources.base import Shard, Source
+from minicaffe.data.sources.workers import SWITCH, Workers
 from minicaffe.proto.caffe_pb2 import AnnotatedDatum, LayerParameter, ResizeParameter
 
 BATCH, BATCHES, ROUNDS = 24, 40, 5
@@ -80,7 +79,7 @@ def images_a_second(source: Source, count: int) -> float:
     """Every run makes the same batches, and the clock starts before any is made."""
     os.environ[SWITCH] = str(count)
     start = time.perf_counter()
-    workers = Workers(source, Deal(BATCH, seed=0), {}, ahead=4)
+    workers = Workers(source, Shard(BATCH, seed=0), {}, ahead=4)
     for _ in range(BATCHES):
         workers.take()
     seconds = time.perf_counter() - start
@@ -101,16 +100,15 @@ def share_in_opencv(source: Source) -> tuple[float, float]:
 
         return call
 
-    deal = Deal(BATCH, seed=0)
+    shard = Shard(BATCH, seed=0)
     with (
         mock.patch.multiple(cv2, imdecode=timed(cv2.imdecode), resize=timed(cv2.resize)),
-        without_own_threads(),
-        closing(source.shares(deal, {})) as shares,
+        closing(source.raw_batches(shard, {})) as raw_batches,
     ):
         start = time.thread_time()
         for _ in range(BATCHES):
-            items, position, _ = next(shares)
-            source.batch(items, deal, position)
+            items, position, _ = next(raw_batches)
+            source.batch(items, shard, position)
         whole = time.thread_time() - start
     return sum(inside) / whole, whole / (BATCH * BATCHES) * 1e3
 
@@ -120,8 +118,12 @@ if __name__ == "__main__":
         size = write_photographs(f"{folder}/db", 96)
         print(f"OpenCV {cv2.__version__}, {os.cpu_count()} cores, JPEGs of {size / 1e3:.0f} kB")
         with closing(training_source(f"{folder}/db")) as source:
-            rounds = [[images_a_second(source, count) for count in (1, 2)] for _ in range(ROUNDS)]
-            one, two = map(statistics.median, zip(*rounds))
-            print(f"{one:.0f} images/s on one worker, {two:.0f} on two ({two / one:.2f}x)")
+            # With threads of its own, OpenCV gives a single worker part of a second core.
+            for threads in (cv2.getNumThreads(), 1):
+                cv2.setNumThreads(threads)
+                rounds = [[images_a_second(source, n) for n in (1, 2)] for _ in range(ROUNDS)]
+                one, two = map(statistics.median, zip(*rounds))
+                print(f"With OpenCV on {threads} thread(s):", end=" ")
+                print(f"{one:.0f} images/s on one worker, {two:.0f} on two ({two / one:.2f}x)")
             share, cost = share_in_opencv(source)
             print(f"{share:.0%} of a worker's {cost:.2f} ms an image is in decoding and resizing")

@@ -233,7 +233,7 @@ def seen_through(window, boxes):
 
 
 def drawn_one_by_one(boxes, samplers, draw):
-    """Return the boxes and the share of the image in one draw, by the steps of docs/data.md."""
+    """Return the boxes and the share of the image in one draw, by the steps of docs/boxes.md."""
     image = [0, 0, 1, 1]
     if draw(0, 1) < 0.5:
         size = int(100 * draw(1, 3))
