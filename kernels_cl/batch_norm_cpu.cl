@@ -18,15 +18,15 @@
 kernel void normalise(global float *y, global const float *x, int images, int channels, int inner,
                       float epsilon, STATISTICS, EPILOGUE, SIDES) {
     const int channel = get_global_id(0);
-    const float share = 1.0f / ((float)images * inner), guess = x[channel * inner];
+    const float per_value = 1.0f / ((float)images * inner), guess = x[channel * inner];
     vec sums = 0, squares = 0;
     EACH_VECTOR sums += first_lanes(load_plane(x) - guess, left, 0);
-    const float mean = guess + lane_sum(sums) * share;
+    const float mean = guess + lane_sum(sums) * per_value;
     EACH_VECTOR {
         const vec deviation = first_lanes(load(x + at) - mean, left, 0);
         squares += deviation * deviation;
     }
-    const float variance = lane_sum(squares) * share, factor = 1 / sqrt(variance + epsilon);
+    const float variance = lane_sum(squares) * per_value, factor = 1 / sqrt(variance + epsilon);
     note_statistics(PASS_STATISTICS, channel, mean, variance);
 
     const Finish finish = finish_for_channel(PASS_EPILOGUE, channel);
@@ -34,21 +34,21 @@ kernel void normalise(global float *y, global const float *x, int images, int ch
         const vec normal = (load(x + at) - mean) * factor;
         FETCH(y + at + AHEAD);
         if (raw) FETCH(raw + at + AHEAD);
-        if (linear) FETCH(linear + at + AHEAD);
+        if (scaled) FETCH(scaled + at + AHEAD);
         store_first(y + at, concluded(normal, finish, PASS_SIDES, channel, at, left), left);
     }
 }
 
 // Takes dy back through the epilogue, in place, and then through the normalisation into dx.
 kernel void normalise_gradient(global float *dx, global float *dy, global float *scale_grads,
-                               global float *shift_grads, global const float *kept,
+                               global float *shift_grads, global const float *normals,
                                global const float *variances, int images, int channels, int inner,
                                float epsilon, EPILOGUE) {
     const int channel = get_global_id(0);
     const Finish finish = finish_for_channel(PASS_EPILOGUE, channel);
     vec sums = 0, products = 0;
     EACH_VECTOR {
-        const vec normal = first_lanes(load_plane(kept), left, 0);
+        const vec normal = first_lanes(load_plane(normals), left, 0);
         vec gradient = first_lanes(load_plane(dy), left, 0);
         gradient = normal * finish.SCALE + finish.SHIFT > 0.0f ? gradient : gradient * finish.SLOPE;
         sums += gradient;
@@ -59,10 +59,10 @@ kernel void normalise_gradient(global float *dx, global float *dy, global float 
     if (scale_grads) scale_grads[channel] += product;
     if (shift_grads) shift_grads[channel] += sum;
 
-    const vec share = finish.SCALE / ((float)images * inner);
+    const vec per_value = finish.SCALE / ((float)images * inner);
     const float factor = 1 / sqrt(variances[channel] + epsilon);
     EACH_VECTOR {
-        const vec centred = load(dy + at) - share * (sum + product * load(kept + at));
+        const vec centred = load(dy + at) - per_value * (sum + product * load(normals + at));
         FETCH(dx + at + AHEAD);
         store_first(dx + at, centred * factor, left);
     }

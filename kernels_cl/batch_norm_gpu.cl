@@ -14,8 +14,9 @@
     local float shared[LARGEST_GROUP];                                                        \
     const int items = get_local_size(0), group = (int)get_global_id(0) / items;               \
     const int channel = group / parts, part = group % parts;                                  \
-    const int count = images * inner, share = ceil_div(count, parts);                         \
-    const int first = part * share + get_local_id(0), end = least((part + 1) * share, count); \
+    const int count = images * inner, part_size = ceil_div(count, parts);                     \
+    const int first = part * part_size + get_local_id(0);                                     \
+    const int end = least((part + 1) * part_size, count);                                     \
     const int first_image = first / inner, step = items % inner;                              \
     const int leap = items / inner * channels * inner + step, carry = (channels - 1) * inner
 
@@ -44,7 +45,7 @@ kernel void normalise(global float *y, global const float *x, global float *part
         const float guess = x[channel * inner];
         EACH_VALUE mean += x[at] - guess;
         barrier(CLK_GLOBAL_MEM_FENCE);  // y may be x
-        mean = guess + group_total(shared, mean) / (end - part * share);
+        mean = guess + group_total(shared, mean) / (end - part * part_size);
         EACH_VALUE squares += (x[at] - mean) * (x[at] - mean);
         squares = group_total(shared, squares);
     }
@@ -54,7 +55,7 @@ kernel void normalise(global float *y, global const float *x, global float *part
     }
     for (int i = 0, seen = 0; is_second && i < parts; ++i) {  // Chan's way of joining them
         const float2 sums = vload2(channel * parts + i, partial);
-        const int size = least(share, count - seen);
+        const int size = least(part_size, count - seen);
         const float gap = sums.x - mean, weight = (float)size / (seen + size);
         mean += gap * weight;
         squares += sums.y + (seen ? gap * gap * weight * seen : 0.0f);

@@ -16,7 +16,7 @@ typedef struct {
     int chunk;                             // input channels, or for the weight gradient taps
     int panels, ranges;                    // a work-item takes one of `ranges` runs of `panels`
     int ranges_outermost;
-} Plan;
+} Blocking;
 
 typedef struct {
     int first, count;  // its pixels within an output plane
@@ -24,7 +24,7 @@ typedef struct {
 } Block;
 
 // Finds block `number`, and the offset in the patch of each of its pixels, padded to whole tiles.
-INLINE Block find_block(int *offsets, int number, Geometry g, Plan p) {
+INLINE Block find_block(int *offsets, int number, Geometry g, Blocking p) {
     const int y = number / p.blocks_across * p.block_rows;
     const int x = number % p.blocks_across * p.block_columns;
     const int rows = least(p.block_rows, g.out_height - y);
@@ -39,7 +39,7 @@ INLINE Block find_block(int *offsets, int number, Geometry g, Plan p) {
 }
 
 // Finds the offset in the patch of `count` taps, from tap `first` of its first channel on.
-INLINE void find_taps(int *offsets, int first, int count, Geometry g, Plan p) {
+INLINE void find_taps(int *offsets, int first, int count, Geometry g, Blocking p) {
     int channel = 0, y = first / g.kernel_w, x = first % g.kernel_w;
     for (int i = 0; i < count; ++i) {
         offsets[i] = channel * p.plane + y * g.dilation_h * p.patch_columns + x * g.dilation_w;
@@ -50,7 +50,7 @@ INLINE void find_taps(int *offsets, int first, int count, Geometry g, Plan p) {
 }
 
 // Zeroes a patch that reaches into the padding. `fill_patch` leaves those places alone.
-INLINE void clear_padding(float *patch, int channels, Block block, Geometry g, Plan p) {
+INLINE void clear_padding(float *patch, int channels, Block block, Geometry g, Blocking p) {
     const bool above = block.top < 0, below = block.top + p.patch_rows > g.height;
     const bool left = block.left < 0, right = block.left + p.patch_columns > g.width;
     if ((g.pad_h > 0 && (above || below)) || (g.pad_w > 0 && (left || right)))
@@ -58,7 +58,7 @@ INLINE void clear_padding(float *patch, int channels, Block block, Geometry g, P
 }
 
 INLINE void fill_patch(float *patch, global const float *x, int channels, Block block, Geometry g,
-                       Plan p) {
+                       Blocking p) {
     const int top = most(block.top, 0), rows = least(block.top + p.patch_rows, g.height) - top;
     const int left = most(block.left, 0), count = least(block.left + p.patch_columns, g.width) - left;
     patch += (top - block.top) * p.patch_columns + left - block.left;
@@ -70,7 +70,7 @@ INLINE void fill_patch(float *patch, global const float *x, int channels, Block 
 
 // Weights are packed by `pack_panels`.
 kernel void convolve(global float *y, int y_offset, global const float *x, int x_offset,
-                     global const Column *weights, Geometry g, Plan p, EPILOGUE) {
+                     global const Column *weights, Geometry g, Blocking p, EPILOGUE) {
     float patch[PATCH + LANES];
     Column sums[SUMS + LANES];
     int pixel_offsets[BLOCK + TILE], tap_offsets[TAPS + TILE];
@@ -117,10 +117,10 @@ kernel void convolve(global float *y, int y_offset, global const float *x, int x
     }
 }
 
-// A work-item takes a run of panels, `p.chunk` taps, and one of `parts` shares of all the blocks.
+// A work-item takes a run of panels, `p.chunk` taps, and one of `parts` pieces of all the blocks.
 // With one part it adds to dw; with more, each part writes a dw of its own.
 kernel void weight_gradient(global float *dw, global const float *dy, global const float *x,
-                            Geometry g, Plan p, int parts) {
+                            Geometry g, Blocking p, int parts) {
     float patch[PATCH + LANES];
     Column sums[SUMS + LANES], gradients[BLOCK + LANES];
     int pixel_offsets[BLOCK + TILE], tap_offsets[TAPS + TILE];

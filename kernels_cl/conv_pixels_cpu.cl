@@ -134,13 +134,13 @@ typedef struct {
 
 // With `by_rows`, no block reaches from one output row into the next.
 #define EACH_BLOCK(block, by_rows)                                                                     \
-    const Job job = job_of(get_global_id(0), share, PIXELS(g), g.groups * ceil_div(g.outputs, PANEL)); \
+    const Job job = job_of(get_global_id(0), portion, PIXELS(g), g.groups * ceil_div(g.outputs, PANEL)); \
     for (Job block = job; block.first < job.end; block.first = block.end)                              \
         if (block.end = least(block.first + s.block, job.end),                                         \
             block.end = by_rows ? least(block.end, (block.first / g.out_width + 1) * g.out_width) : block.end)
 
 // With a pitch of 0, x is dense. Without a stage, the convolution is a plain 1 x 1.
-kernel void convolve_pixels(Share share, Staging s, global float *stage, global const float *x,
+kernel void convolve_pixels(Portion portion, Staging s, global float *stage, global const float *x,
                             int x_offset, int pitch, global const Column *weights, Geometry g, ENDING) {
     Ending e;
     read_ending(&e, PASS_ENDING);
@@ -166,7 +166,7 @@ kernel void convolve_pixels(Share share, Staging s, global float *stage, global 
 
 // A channelwise step and then, if there are weights, a 1 x 1 convolution. Without a stage, the
 // first step's own y serves as one. Were these two kernels, the first would be compiled twice.
-kernel void channelwise_pixels(Share share, Staging s, global float *stage, global const float *x,
+kernel void channelwise_pixels(Portion portion, Staging s, global float *stage, global const float *x,
                                int x_offset, int pitch, global const Column *filters, int kind,
                                Geometry window, FIRST_ENDING, global const Column *weights,
                                Geometry g, ENDING) {
@@ -176,7 +176,7 @@ kernel void channelwise_pixels(Share share, Staging s, global float *stage, glob
     const Source source = {x + x_offset, filters, pitch, kind};
     const int panels = ceil_div(window.groups, PANEL);
     if (!weights) {
-        channelwise(&first, &source, &window, job_of(get_global_id(0), share, PIXELS(window), panels));
+        channelwise(&first, &source, &window, job_of(get_global_id(0), portion, PIXELS(window), panels));
         return;
     }
     EACH_BLOCK(block, false) {

@@ -155,7 +155,7 @@ kernel void depthwise_weight_gradient(Geometry g, global float *dw, global const
 #define ROWS (KERNEL_W == 3 ? 3 : 1)  // of the taps that a work-item sums at once
 #define COLUMNS (KERNEL_W ? KERNEL_W : 1)
 
-// A work-group takes ROWS x COLUMNS taps of one channel, and one of `parts` shares of the outputs.
+// A work-group takes ROWS x COLUMNS taps of one channel, and one of `parts` pieces of the outputs.
 // With one part it adds to dw; with more, each part writes a dw of its own.
 kernel void depthwise_weight_gradient(Geometry g, global float *dw, global const float *dy,
                                       global const float *x, int parts) {
@@ -164,15 +164,15 @@ kernel void depthwise_weight_gradient(Geometry g, global float *dw, global const
     int job = get_group_id(0);
     const int first_kx = job % across * COLUMNS, first_ky = (job /= across) % down * ROWS;
     const int channel = (job /= down) % g.groups, part = job / g.groups;
-    const int count = g.images * g.out_height * g.out_width, share = ceil_div(count, parts);
-    const int first = part * share + get_local_id(0), items = get_local_size(0);
+    const int count = g.images * g.out_height * g.out_width, part_size = ceil_div(count, parts);
+    const int first = part * part_size + get_local_id(0), items = get_local_size(0);
 
     // An output's place, and the step to the work-item's next, are (column, row, image).
     int3 at = (int3)(first % g.out_width, first / g.out_width % g.out_height, first / g.out_width / g.out_height);
     const int3 step = (int3)(items % g.out_width, items / g.out_width % g.out_height, items / g.out_width / g.out_height);
     float sums[ROWS * COLUMNS];
     UNROLL for (int i = 0; i < ROWS * COLUMNS; ++i) sums[i] = 0;
-    for (int i = first; i < least((part + 1) * share, count); i += items) {
+    for (int i = first; i < least((part + 1) * part_size, count); i += items) {
         const int plane = at.z * g.groups + channel;
         const float gradient = dy[(plane * g.out_height + at.y) * g.out_width + at.x];
         UNROLL for (int tap = 0; tap < ROWS * COLUMNS; ++tap) {

@@ -12,11 +12,11 @@
 #define PASS_EPILOGUE_OF(p) \
     p##scales, p##scales_offset, p##shifts, p##shifts_offset, p##slopes, p##slope, p##ceiling
 #define SIDES_OF(p)                                                                         \
-    global const float *p##residual, int p##residual_offset, global float *p##linear,       \
-        int p##linear_offset, global float *p##raw, int p##raw_offset,                      \
+    global const float *p##residual, int p##residual_offset, global float *p##scaled,       \
+        int p##scaled_offset, global float *p##raw, int p##raw_offset,                      \
         global const float *p##bias, int p##curve
 #define PASS_SIDES_OF(p)                                                                    \
-    p##residual, p##residual_offset, p##linear, p##linear_offset, p##raw, p##raw_offset,    \
+    p##residual, p##residual_offset, p##scaled, p##scaled_offset, p##raw, p##raw_offset,    \
         p##bias, p##curve
 #define EPILOGUE EPILOGUE_OF()
 #define PASS_EPILOGUE PASS_EPILOGUE_OF()
@@ -75,7 +75,7 @@ INLINE vec activated(vec v, Finish f, int curve) {
 INLINE vec concluded(vec v, Finish f, SIDES, int channel, int at, int count) {
     if (raw) store_first(raw + raw_offset + at, v + (bias ? bias[channel] : 0.0f), count);
     v = v * f.SCALE + f.SHIFT;
-    if (linear) store_first(linear + linear_offset + at, v, count);
+    if (scaled) store_first(scaled + scaled_offset + at, v, count);
     if (residual) v += stream_in(residual + residual_offset + at);
     return activated(v, f, curve);
 }

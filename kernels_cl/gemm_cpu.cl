@@ -9,12 +9,12 @@
 typedef struct {
     int rows, columns, depth;
     int c_pitch, b_column_stride;
-} Product;
+} GemmSizes;
 
 #define PITCH (DEPTH + 16)  // not a power of two, which would crowd a few cache sets
 
 kernel void multiply(global float *c, int c_offset, global const Column *a, global const float *b,
-                     int b_offset, Product s, int block, int run, int accumulate, EPILOGUE) {
+                     int b_offset, GemmSizes s, int block, int run, int accumulate, EPILOGUE) {
     float patch[PITCH * BLOCK + LANES];
     Column sums[SUMS + LANES];
     int starts[BLOCK + TILE], steps[DEPTH];
@@ -61,7 +61,7 @@ kernel void multiply(global float *c, int c_offset, global const Column *a, glob
 // depth, and so are the lanes. A work-item takes `span` groups of STREAMS columns, which it reads
 // side by side to keep the memory bus busy.
 kernel void multiply_few_rows(global float *c, int c_offset, global const float *a, int a_offset,
-                              int a_pitch, global const float *b, int b_offset, Product s, int span,
+                              int a_pitch, global const float *b, int b_offset, GemmSizes s, int span,
                               int accumulate, EPILOGUE) {
     const int first = get_global_id(0) * span * STREAMS, end = least(first + span * STREAMS, s.columns);
     for (int column = first; column < end; column += STREAMS) {

@@ -6,7 +6,7 @@
 // As in ops/lrn_planes_cpu.py.
 typedef struct {
     int channels, inner, size;
-} Sizes;
+} LrnSizes;
 
 #define START_STRIP                                                                           \
     const int strips = ceil_div(s.inner, STRIP), left = get_global_id(0) % strips * STRIP;    \
@@ -14,7 +14,7 @@ typedef struct {
     const int length = least(STRIP, s.inner - left), reach = s.size / 2
 
 // k + alpha times the mean square around `channel`.
-INLINE vec base_at(global const float *x, Sizes s, int channel, float k, float alpha) {
+INLINE vec base_at(global const float *x, LrnSizes s, int channel, float k, float alpha) {
     vec sum = 0;
     for (int c = most(channel - s.size / 2, 0); c <= least(channel + s.size / 2, s.channels - 1); ++c)
         sum += load(x + c * s.inner) * load(x + c * s.inner);
@@ -25,7 +25,7 @@ INLINE vec to_minus_beta(vec base, float beta) {
     return beta == 0.75f ? 1.0f / vsqrt(base * vsqrt(base)) : vexp(-beta * vlog(base));
 }
 
-kernel void normalise_planes(global float *y, global const float *x, Sizes s, float k, float alpha,
+kernel void normalise_planes(global float *y, global const float *x, LrnSizes s, float k, float alpha,
                              float beta) {
     START_STRIP;
     for (int channel = 0; channel < s.channels; ++channel)
@@ -38,7 +38,7 @@ kernel void normalise_planes(global float *y, global const float *x, Sizes s, fl
 
 // A channel's own share of dx is stored first, and its window's is taken off `reach` channels later.
 kernel void normalise_planes_gradient(global float *dx, global const float *dy, global const float *x,
-                                      Sizes s, float k, float alpha, float beta) {
+                                      LrnSizes s, float k, float alpha, float beta) {
     vec ratios[RING][STRIP / LANES];  // of the last few channels
     START_STRIP;
     for (int channel = 0; channel < s.channels + reach; ++channel) {

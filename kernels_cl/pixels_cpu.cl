@@ -7,7 +7,7 @@
 #include "tile_cpu.cl"
 
 // Among a kernel's parameters: a result and its whole epilogue. The pitches are those of y, the
-// residual, `linear` and `raw`.
+// residual, `scaled` and `raw`.
 #define ENDING_OF(p) global float *p##y, int p##y_offset, int4 p##pitches, EPILOGUE_OF(p), SIDES_OF(p)
 #define PASS_ENDING_OF(p) p##y, p##y_offset, p##pitches, PASS_EPILOGUE_OF(p), PASS_SIDES_OF(p)
 #define ENDING ENDING_OF()
@@ -16,18 +16,18 @@
 #define MOST_FINISHED 64
 
 typedef struct {
-    global float *y, *linear, *raw;
+    global float *y, *scaled, *raw;
     global const float *residual, *bias, *scales, *shifts, *slopes;
-    int pitch, residual_pitch, linear_pitch, raw_pitch, curve;
+    int pitch, residual_pitch, scaled_pitch, raw_pitch, curve;
     float slope, ceiling;
 } Ending;
 
 INLINE void read_ending(Ending *e, ENDING) {
-    e->y = y + y_offset, e->linear = linear + linear_offset, e->raw = raw + raw_offset;
+    e->y = y + y_offset, e->scaled = scaled + scaled_offset, e->raw = raw + raw_offset;
     e->residual = residual + residual_offset, e->bias = bias;
     e->scales = scales + scales_offset, e->shifts = shifts + shifts_offset, e->slopes = slopes;
     e->pitch = pitches.x, e->residual_pitch = pitches.y;
-    e->linear_pitch = pitches.z, e->raw_pitch = pitches.w;
+    e->scaled_pitch = pitches.z, e->raw_pitch = pitches.w;
     e->curve = curve, e->slope = slope, e->ceiling = ceiling;
 }
 
@@ -67,24 +67,24 @@ OUTLINE void finish_pixels(const Ending *e, const Column *sums, size_t first, in
         }                                                                                 \
     }
 #define SUM ((const vec *)(sums + pixel))[i]
-#define LINEAR (SUM * f[i].SCALE + f[i].SHIFT)
-#define TOTAL (LINEAR + load(residual + pixel * residual_pitch + i * LANES))
+#define SCALED (SUM * f[i].SCALE + f[i].SHIFT)
+#define TOTAL (SCALED + load(residual + pixel * residual_pitch + i * LANES))
     if (e->raw) {
         const vec bias[2] = {e->bias ? load(e->bias + channel) : (vec)0.0f,
                              e->bias ? load(e->bias + channel + LANES) : (vec)0.0f};
         EMIT(raw, raw_pitch, SUM + bias[i])
     }
-    if (e->linear) EMIT(linear, linear_pitch, LINEAR)
+    if (e->scaled) EMIT(scaled, scaled_pitch, SCALED)
     const size_t residual_pitch = e->residual_pitch;
     global const float *residual = e->residual + (e->residual ? first * residual_pitch + channel : 0);
     const int curve = e->curve;
     const vec floor = e->slope == 0 ? 0.0f : -INFINITY;
     const bool only_clamps = !e->slopes && (e->slope == 0 || e->slope == 1);
-    if (curve != RECTIFIER) EMIT(y, pitch, activated(residual ? TOTAL : LINEAR, f[i], curve))
+    if (curve != RECTIFIER) EMIT(y, pitch, activated(residual ? TOTAL : SCALED, f[i], curve))
     else if (only_clamps && residual) EMIT(y, pitch, vmin(vmax(TOTAL, floor), f[0].CEILING))
-    else if (only_clamps) EMIT(y, pitch, vmin(vmax(LINEAR, floor), f[0].CEILING))
+    else if (only_clamps) EMIT(y, pitch, vmin(vmax(SCALED, floor), f[0].CEILING))
     else if (residual) EMIT(y, pitch, rectified(TOTAL, f[i]))
-    else EMIT(y, pitch, rectified(LINEAR, f[i]))
+    else EMIT(y, pitch, rectified(SCALED, f[i]))
 }
 
 // Asks for the lines that `finish_pixels` will use. They lie too far apart for the processor to guess.
@@ -92,20 +92,20 @@ INLINE void fetch_pixel(const Ending *e, size_t pixel, int channel) {
     channel += PANEL - 1;
     FETCH(e->y + pixel * e->pitch + channel);
     if (e->residual) FETCH(e->residual + pixel * e->residual_pitch + channel);
-    if (e->linear) FETCH(e->linear + pixel * e->linear_pitch + channel);
+    if (e->scaled) FETCH(e->scaled + pixel * e->scaled_pitch + channel);
     if (e->raw) FETCH(e->raw + pixel * e->raw_pitch + channel);
 }
 
 // A work-item takes `pixels` pixels and `panels` panels of channels. As in ops/pixels_cpu.py.
 typedef struct {
     int pixels, panels, ranges;
-} Share;
+} Portion;
 
 typedef struct {
     int first, end, first_panel, end_panel;
 } Job;
 
-INLINE Job job_of(int item, Share s, int pixels, int panels) {
+INLINE Job job_of(int item, Portion s, int pixels, int panels) {
     const int first = item / s.ranges * s.pixels, panel = item % s.ranges * s.panels;
     const Job job = {first, least(first + s.pixels, pixels), panel, least(panel + s.panels, panels)};
     return job;

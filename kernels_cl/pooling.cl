@@ -91,11 +91,11 @@ INLINE vec window_size(Geometry g, int row, ivec columns) {
     return vmax(vmin(room, kernel_width(g)) * most(height, 1), 1.0f);
 }
 
-// With `squares` it averages the squares of x.
-kernel void average_pool(int span, Geometry g, global float *y, global const float *x, int squares) {
+// With `of_squares` it averages the squares of x.
+kernel void average_pool(int span, Geometry g, global float *y, global const float *x, int of_squares) {
     WALK(w, span, PLANES, g.out_height, g.out_width) {
         vec sum = 0;
-        EACH_TAP(sum += inside(columns, g.width) ? (squares ? values * values : values) : 0.0f);
+        EACH_TAP(sum += inside(columns, g.width) ? (of_squares ? values * values : values) : 0.0f);
         store_first(y + out, sum / window_size(g, w.y, w.x + LANE_NUMBERS), g.out_width - w.x);
     }
 }

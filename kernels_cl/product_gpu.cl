@@ -62,7 +62,7 @@ INLINE int offset_of(int3 digits, int4 strides) {
 
 // The k and the first line that a work-item fetches of each slice. Neighbours in the group take
 // neighbours in memory, which lie `along` k or across the lines.
-INLINE int2 share_of(int item, int along) {
+INLINE int2 first_fetch(int item, int along) {
     if (along) return (int2)(item % (DEPTH / WIDTH) * WIDTH, item / (DEPTH / WIDTH));
     return (int2)(item / (ITEMS / DEPTH), item % (ITEMS / DEPTH) * WIDTH);
 }
@@ -107,29 +107,29 @@ void multiply(global float *partial, int first_job, OPERANDS, RESULT) {
     const int span = ceil_div(ceil_div(depth.w, DEPTH), parts) * DEPTH;
     const int first = part * span, last = first + least(span, ceil_div(depth.w, DEPTH) * DEPTH - first) - DEPTH;
 
-    const int2 a_share = share_of(item, a_along), b_share = share_of(item, b_along);
+    const int2 a_fetch = first_fetch(item, a_along), b_fetch = first_fetch(item, b_along);
     int a_starts[A_FETCHES], b_starts[B_FETCHES];
     int2 points[B_FETCHES];
     UNROLL for (int i = 0; i < A_FETCHES; ++i) {
-        const int row = held_inside(top + a_share.y + i * LINES, rows, a_along);
+        const int row = held_inside(top + a_fetch.y + i * LINES, rows, a_along);
         a_starts[i] = a_offset + a_origin.x + group * a_origin.y + row * a_origin.z;
     }
     UNROLL for (int i = 0; i < B_FETCHES; ++i) {
-        const int3 column = digits_of(held_inside(left + b_share.y + i * LINES, columns.w, b_along), columns);
+        const int3 column = digits_of(held_inside(left + b_fetch.y + i * LINES, columns.w, b_along), columns);
         b_starts[i] = b_offset + b_origin.x + group * b_origin.y + offset_of(column, b_by_column);
         points[i] = plane.zw + column.yz * steps.zw;
     }
 
     // The last slice may reach past the end of k. It goes first, so that the loop need not care.
     Fetched a_next[A_FETCHES], b_next[B_FETCHES];
-    int3 a_k = digits_of(last + a_share.x, depth), b_k = digits_of(last + b_share.x, depth);
+    int3 a_k = digits_of(last + a_fetch.x, depth), b_k = digits_of(last + b_fetch.x, depth);
     UNROLL for (int i = 0; i < A_FETCHES; ++i)
         a_next[i] = a_k.x < depth.x ? fetched(a + (a_starts[i] + offset_of(a_k, a_by_k))) : (Fetched)0.0f;
     UNROLL for (int i = 0; i < B_FETCHES; ++i) {
         global const float *from = b + (b_starts[i] + offset_of(b_k, b_by_k));
         b_next[i] = b_k.x < depth.x ? seen(from, points[i], b_k.yz * steps.xy, plane) : (Fetched)0.0f;
     }
-    a_k = digits_of(first + a_share.x, depth), b_k = digits_of(first + b_share.x, depth);
+    a_k = digits_of(first + a_fetch.x, depth), b_k = digits_of(first + b_fetch.x, depth);
     const int3 step = digits_of(DEPTH, depth);
 
     float sums[BLOCK_ROWS][BLOCK_COLUMNS];
@@ -138,10 +138,10 @@ void multiply(global float *partial, int first_job, OPERANDS, RESULT) {
 
     for (int k = first; k <= last; k += DEPTH) {
         UNROLL for (int i = 0; i < A_FETCHES; ++i)
-            if (ROWS >= LINES || a_share.y < ROWS)
-                put(a_slice + a_share.x * A_PITCH + a_share.y + i * LINES, A_PITCH, a_along, a_next[i]);
+            if (ROWS >= LINES || a_fetch.y < ROWS)
+                put(a_slice + a_fetch.x * A_PITCH + a_fetch.y + i * LINES, A_PITCH, a_along, a_next[i]);
         UNROLL for (int i = 0; i < B_FETCHES; ++i)
-            put(b_slice + b_share.x * B_PITCH + b_share.y + i * LINES, B_PITCH, b_along, b_next[i]);
+            put(b_slice + b_fetch.x * B_PITCH + b_fetch.y + i * LINES, B_PITCH, b_along, b_next[i]);
         barrier(CLK_LOCAL_MEM_FENCE);
 
         if (k < last) {

@@ -4,7 +4,7 @@
 typedef struct {
     int planes, plane_step, row_step;  // the input may be a crop, whose rows lie further apart
     int height, width, out_height, out_width;
-} Sizes;
+} ResizeSizes;
 
 // Where output `index` reads, on an axis of `size` inputs that it crosses at `rate`.
 static inline float position(int index, float rate, int size) {
@@ -12,7 +12,7 @@ static inline float position(int index, float rate, int size) {
 }
 
 // A work-item makes `span` outputs, which on a CPU are whole rows.
-kernel void interpolate(int span, Sizes s, float rate_y, float rate_x, global float *y,
+kernel void interpolate(int span, ResizeSizes s, float rate_y, float rate_x, global float *y,
                         global const float *x, int x_offset) {
     const int first = get_global_id(0) * span, count = s.planes * s.out_height * s.out_width;
     for (int out = first; out < first + span && out < count;) {
@@ -37,12 +37,12 @@ static inline int2 readers(int index, float rate, int out_size) {
     return (int2)(start > 0 ? (int)start : 0, stop < out_size ? (int)stop : out_size);
 }
 
-static inline float share(int output, int input, float rate, int size) {
+static inline float weight_of(int output, int input, float rate, int size) {
     const float gap = position(output, rate, size) - input;
     return gap <= -1 || gap >= 1 ? 0 : gap < 0 ? 1 + gap : 1 - gap;
 }
 
-kernel void interpolate_gradient(int span, Sizes s, float rate_y, float rate_x, global float *dx,
+kernel void interpolate_gradient(int span, ResizeSizes s, float rate_y, float rate_x, global float *dx,
                                  int dx_offset, global const float *dy) {
     const int first = get_global_id(0) * span, count = s.planes * s.height * s.width;
     for (int in = first; in < first + span && in < count; ++in) {
@@ -50,11 +50,11 @@ kernel void interpolate_gradient(int span, Sizes s, float rate_y, float rate_x, 
         const int2 rows = readers(v, rate_y, s.out_height), columns = readers(u, rate_x, s.out_width);
         float sum = 0;
         for (int row = rows.x; row < rows.y; ++row) {
-            const float weight = share(row, v, rate_y, s.height);
+            const float weight = weight_of(row, v, rate_y, s.height);
             if (weight == 0) continue;
             global const float *from = dy + (plane * s.out_height + row) * s.out_width;
             for (int column = columns.x; column < columns.y; ++column)
-                sum += weight * share(column, u, rate_x, s.width) * from[column];
+                sum += weight * weight_of(column, u, rate_x, s.width) * from[column];
         }
         dx[dx_offset + plane * s.plane_step + v * s.row_step + u] = sum;
     }

@@ -7,9 +7,9 @@
 #define SPAN (LANES == 1 ? 1024 : 8192)
 
 typedef struct {
-    int end_block, count, history;  // where its running values start
+    int end_block, size, history;  // where its running values start
     float rate_mult, decay_mult;
-} Slot;
+} SlotRow;
 
 #define EIGHT(action, a) \
     action(a, 0) action(a, 1) action(a, 2) action(a, 3) action(a, 4) action(a, 5) action(a, 6) action(a, 7)
@@ -25,8 +25,8 @@ typedef struct {
 #define FIND_SLOT                                                                          \
     int number = 0;                                                                        \
     while (slots[number].end_block <= get_group_id(0)) ++number;                           \
-    const Slot slot = slots[number];                                                       \
+    const SlotRow slot = slots[number];                                                       \
     const int start = (get_group_id(0) - (number ? slots[number - 1].end_block : 0)) * SPAN; \
-    const int end = start + least(SPAN, slot.count - start)
+    const int end = start + least(SPAN, slot.size - start)
 
 #define EACH_VECTOR(i) for (int i = start + get_local_id(0) * LANES; i < end; i += get_local_size(0) * LANES)

@@ -30,9 +30,9 @@ kernel void softmax_rows(global float *y, global const float *x, int rows, int s
             FETCH(out + k + 1024);
             store_first(out + k, e, classes - k);
         }
-        const float share = 1 / lane_sum(sums);
+        const float inverse = 1 / lane_sum(sums);
         for (int k = 0; k < classes; k += LANES)
-            store_first(out + k, load(out + k) * share, classes - k);
+            store_first(out + k, load(out + k) * inverse, classes - k);
     }
 }
 

@@ -44,11 +44,11 @@ INLINE vec adam(RULE_PARAMETERS) {
     return rate * *first / (vsqrt(*second) + delta);
 }
 
-// `seconds` is null for a rule that needs none, and `squares`, the sum of all squared gradients, is
-// null without clipping. The gradients are left holding the update if `keep` is set, and else zero,
+// `seconds` is null for a rule that needs none, and `squared_norm`, the sum of all squared gradients,
+// is null without clipping. The gradients are left holding the update if `keep` is set, and else zero,
 // ready for the next backward pass.
-kernel void update(global const Slot *slots, global float *firsts, global float *seconds,
-                   global const float *squares, global const float *base_rate, float largest_norm,
+kernel void update(global const SlotRow *slots, global float *firsts, global float *seconds,
+                   global const float *squared_norm, global const float *base_rate, float largest_norm,
                    float scale, float l1, float l2, float beta1, float beta2, float delta, int keep,
                    global const int *fault_record EACH_SLOT(WEIGHTS_PARAMETER)
                        EACH_SLOT(GRADIENTS_PARAMETER)) {
@@ -57,7 +57,7 @@ kernel void update(global const Slot *slots, global float *firsts, global float 
     global float *weights = EACH_SLOT(PICK_WEIGHTS) 0, *gradients = EACH_SLOT(PICK_GRADIENTS) 0;
     firsts += slot.history;
     if (seconds) seconds += slot.history;
-    if (squares && sqrt(*squares) > largest_norm) scale *= largest_norm / sqrt(*squares);
+    if (squared_norm && sqrt(*squared_norm) > largest_norm) scale *= largest_norm / sqrt(*squared_norm);
     const float rate = *base_rate * slot.rate_mult;
     l1 *= slot.decay_mult, l2 *= slot.decay_mult;
     EACH_VECTOR(i) {
@@ -73,7 +73,7 @@ kernel void update(global const Slot *slots, global float *firsts, global float 
     }
 }
 
-kernel void clear_gradients(global const Slot *slots EACH_SLOT(GRADIENTS_PARAMETER)) {
+kernel void clear_gradients(global const SlotRow *slots EACH_SLOT(GRADIENTS_PARAMETER)) {
     FIND_SLOT;
     global float *gradients = EACH_SLOT(PICK_GRADIENTS) 0;
     EACH_VECTOR(i) store_first(gradients + i, (vec)0.0f, end - i);

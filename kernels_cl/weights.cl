@@ -4,7 +4,7 @@
 #define OR(name, otherwise) (name ? load(name + name##_offset + at) : (vec)otherwise)
 
 // (x a + b) c + d as one scale and shift. A work-item takes `span` channels.
-kernel void fold(global float *scale, int scale_offset, global float *shift, int shift_offset,
+kernel void fold_affines(global float *scale, int scale_offset, global float *shift, int shift_offset,
                  global const float *a, int a_offset, global const float *b, int b_offset,
                  global const float *c, int c_offset, global const float *d, int d_offset,
                  int count, int span) {
@@ -22,11 +22,11 @@ kernel void normaliser(global float *scale, int scale_offset, global float *shif
                        global const float *mean, global const float *variance,
                        global const float *weight, float epsilon, int count, int span) {
     const int first = get_global_id(0) * span, end = first + least(span, count - first);
-    const float share = !weight ? 1.0f : *weight == 0.0f ? 0.0f : 1.0f / *weight;
+    const float inverse = !weight ? 1.0f : *weight == 0.0f ? 0.0f : 1.0f / *weight;
     for (int at = first; at < end; at += LANES) {
-        const vec factor = 1.0f / vsqrt(load(variance + at) * share + epsilon);
+        const vec factor = 1.0f / vsqrt(load(variance + at) * inverse + epsilon);
         store_first(scale + scale_offset + at, factor, end - at);
-        store_first(shift + shift_offset + at, -load(mean + at) * share * factor, end - at);
+        store_first(shift + shift_offset + at, -load(mean + at) * inverse * factor, end - at);
     }
 }
 
@@ -37,7 +37,7 @@ kernel void normaliser(global float *scale, int scale_offset, global float *shif
 // last row get any values. The columns k are `taps` for each of some channels. Either the rows lie
 // next to each other, or else the taps do, and may then be flipped, or packed tap by tap.
 typedef struct {
-    int groups, rows, channels, taps, group_stride, row_stride, channel_stride, flipped, by_tap;
+    int rows, channels, taps, row_stride, channel_stride, groups, group_stride, flipped, by_tap;
 } Matrix;
 
 kernel void pack_panels(global Column *packed, global const float *source, int source_offset,

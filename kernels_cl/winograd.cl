@@ -13,11 +13,11 @@
 #define SIDE (7 - KERNEL)
 #define RUN_PIXELS 60  // with the squares' overlap, four whole vectors or eight
 
-// As in ops/conv/winograd_cpu.py. Squares are numbered through all images. A launch takes `count` of
-// them from `first` on, in blocks. Transformed, they lie as [block][group][panel][point][square].
+// As in ops/conv/winograd_cpu.py. Squares are numbered through all images. A launch takes
+// `squares` from `first` on, in blocks. Transformed, they lie as [block][group][panel][point][square].
 typedef struct {
-    int groups, down, across, first, count, block, pitch;
-} Squares;
+    int groups, down, across, first, squares, block, pitch;
+} SquareRange;
 
 typedef struct {
     int channels, height, width, pad_h, pad_w;  // channels per group
@@ -28,23 +28,23 @@ typedef struct {
     int image, y, x, count;
 } Run;
 
-INLINE Run run_from(int square, int left, Squares s) {
+INLINE Run run_from(int square, int left, SquareRange s) {
     const int row = square / s.across, x = square % s.across;
     const Run run = {row / s.down, row % s.down * SIDE, x * SIDE,
                      least(least(left, s.across - x), RUN_PIXELS / SIDE)};
     return run;
 }
 
-INLINE int squares_in(int block, Squares s) { return least(s.block, s.count - block * s.block); }
+INLINE int squares_in(int block, SquareRange s) { return least(s.block, s.squares - block * s.block); }
 
-INLINE int panel_start(int block, int group, int panel, int channels, Squares s) {
+INLINE int panel_start(int block, int group, int panel, int channels, SquareRange s) {
     return ((block * s.groups + group) * ceil_div(channels, PANEL) + panel) * POINTS * s.pitch;
 }
 
 // Sums block `block` of the transformed squares against one panel of filters, into
 // sums[point][square]. Weights are packed by `pack_panels`.
 INLINE void multiply_points(Column *sums, global const Column *squares, global const vec *weights,
-                            Squares s, int block, int group, int panel, int outputs, int channels) {
+                            SquareRange s, int block, int group, int panel, int outputs, int channels) {
     Column filters[POINTS][PANEL + 1];
     const int panels = ceil_div(outputs, PANEL), count = squares_in(block, s);
     const int pace = ceil_div(KERNEL * KERNEL * sizeof(Column), POINTS * ceil_div(count, TILE));

@@ -4,7 +4,7 @@
 
 // A work-item takes one block and one vector of channels: of the input or, for the weight gradient,
 // of the output's gradient.
-kernel void transform_squares(global vec *out, global const float *x, Squares s, Planes p,
+kernel void transform_squares(global vec *out, global const float *x, SquareRange s, Planes p,
                               int is_gradient) {
     vec rows[6][64 + LANES];
     const int vectors = ceil_div(p.channels, LANES), pixels = p.height * p.width;
@@ -37,7 +37,7 @@ kernel void transform_squares(global vec *out, global const float *x, Squares s,
 
 // Transforms sums[point][square] back, for one vector of output channels.
 INLINE void store_squares(global float *y, const vec *sums, int first, int count, int channels,
-                          Squares s, Planes p, Finish finish) {
+                          SquareRange s, Planes p, Finish finish) {
     vec rows[SIDE][64];
     const int pixels = p.height * p.width;
     for (int square = 0; square < count;) {
@@ -57,7 +57,7 @@ INLINE void store_squares(global float *y, const vec *sums, int first, int count
 
 // A work-item takes one block and one panel of outputs.
 kernel void multiply_squares(global float *y, global const Column *squares, global const vec *weights,
-                             Squares s, Planes p, int channels, EPILOGUE) {
+                             SquareRange s, Planes p, int channels, EPILOGUE) {
     Column sums[POINTS * (BLOCK + 1)];
     const int panels = ceil_div(p.channels, PANEL);
     int item = get_global_id(0);
@@ -74,14 +74,14 @@ kernel void multiply_squares(global float *y, global const Column *squares, glob
 
 // A work-item takes a panel of outputs and one of input channels through all blocks. It adds to dw.
 kernel void multiply_gradients(global float *dw, global const Column *gradients,
-                               global const Column *squares, Squares s, int outputs, int channels) {
+                               global const Column *squares, SquareRange s, int outputs, int channels) {
     Column sums[POINTS][PANEL + TILE - 1];
     vec filters[PANEL * KERNEL * KERNEL + LANES];
     const int panels = ceil_div(outputs, PANEL), chunks = ceil_div(channels, PANEL);
     int item = get_global_id(0);
     const int chunk = item % chunks, panel = (item /= chunks) % panels, group = item / panels;
     const int columns = least(PANEL, channels - chunk * PANEL), taps = columns * KERNEL * KERNEL;
-    for (int block = 0; block * s.block < s.count; ++block) {
+    for (int block = 0; block * s.block < s.squares; ++block) {
         global const Column *dy = gradients + panel_start(block, group, panel, outputs, s);
         global const Column *x = squares + panel_start(block, group, chunk, channels, s);
         for (int point = 0; point < POINTS; ++point, dy += s.pitch, x += s.pitch)

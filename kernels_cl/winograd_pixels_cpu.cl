@@ -4,9 +4,9 @@
 
 // A work-item takes `span` squares, with all of their channels.
 kernel void transform_pixels(global vec *out, global const float *x, int x_offset, int x_pitch,
-                             Squares s, Planes p, int span) {
+                             SquareRange s, Planes p, int span) {
     const long pitch = x_pitch, row = p.width * pitch;
-    for (int square = get_global_id(0) * span; square < least((get_global_id(0) + 1) * span, s.count); ++square) {
+    for (int square = get_global_id(0) * span; square < least((get_global_id(0) + 1) * span, s.squares); ++square) {
         const Run run = run_from(s.first + square, 1, s);
         const int top = run.y - p.pad_h, left = run.x - p.pad_w;
         const bool is_inside = top >= 0 && left >= 0 && top + 6 <= p.height && left + 6 <= p.width;
@@ -33,7 +33,7 @@ kernel void transform_pixels(global vec *out, global const float *x, int x_offse
 }
 
 // A work-item takes one block and one panel of outputs.
-kernel void multiply_pixels(global const Column *squares, global const vec *weights, Squares s,
+kernel void multiply_pixels(global const Column *squares, global const vec *weights, SquareRange s,
                             Planes p, int channels, ENDING) {
     Column sums[POINTS * (BLOCK + 1)], rows[SIDE][RUN_PIXELS];
     Ending e;

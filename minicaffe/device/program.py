@@ -6,7 +6,7 @@ import functools
 import os
 import re
 import struct
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,7 @@ import numpy as np
 from minicaffe.device import binaries, drivers
 from minicaffe.device.choice import current
 from minicaffe.device.outline import outlined
+from minicaffe.device.view import View
 from minicaffe.errors import DeviceError, ShapeError
 from minicaffe.resources import KERNELS
 
@@ -66,6 +67,7 @@ class Program:
         items: int | Sequence[int],
         *arguments: Any,
         group: int | Sequence[int] = DEFAULT_GROUP,
+        strided: Container[View | None] = (),
     ) -> None:
         """Queue kernel `name` on `items` work-items, rounded up to whole groups.
 
@@ -74,8 +76,11 @@ class Program:
         - A pointer takes a View or None. A `const` one is read; any other is written. If the next
           parameter is `int <name>_offset`, it receives the view's offset and takes no argument.
         - `int`, `uint` and `float` take numbers.
-        - An integer vector or a struct of ints takes a tuple.
+        - An integer vector or a struct of ints takes a tuple, such as a NamedTuple of its fields.
         - `FAULT` takes a Fault. A `const` pointer called `fault_record` takes None.
+
+        A pointer carries no strides, so a view must be dense, unless it is among `strided`: those
+        whose strides the kernel is told in other arguments.
         """
         device = current()
         kernel = self._kernels.get((device, name)) or self._kernel(device, name)
@@ -85,7 +90,7 @@ class Program:
         assert not isinstance(group, int)
         if 0 not in items:
             sizes = tuple([-(-count // size) * size for count, size in zip(items, group)])
-            kernel.enqueue(device, sizes, tuple(group), arguments)
+            kernel.enqueue(device, sizes, tuple(group), arguments, strided)
 
     def largest_group(self, name: str) -> int:
         """Return the most work-items that a group of this kernel may have on the device."""
@@ -147,31 +152,37 @@ class _Kernel:
         )
         parameters = built.parameters[name]
         names = [parameter[0] for parameter in parameters]
-        self.roles: list[tuple[int, bool]] = []  # and whether an offset follows
+        # For each argument of `launch`: its role, whether an offset follows, and its parameter.
+        self.roles: list[tuple[int, bool, binaries.Parameter]] = []
         types: list[Any] = []
         while (i := len(types)) < len(names):
-            _, type_name, is_const = parameters[i]
+            _, type_name, is_const = parameter = parameters[i]
             if names[i] == "fault_record" and is_const:
-                self.roles.append((_RECORD, False))
+                self.roles.append((_RECORD, False, parameter))
                 types.append(None)
             elif names[i] == "fault_record":
-                self.roles.append((_FAULT, False))
+                self.roles.append((_FAULT, False, parameter))
                 types += [None, np.int32]
             elif type_name.endswith("*"):
                 has_offset = names[i + 1 : i + 2] == [f"{names[i]}_offset"]
-                self.roles.append((_READ if is_const else _WRITE, has_offset))
+                self.roles.append((_READ if is_const else _WRITE, has_offset, parameter))
                 types += [None, np.int32] if has_offset else [None]
             else:
-                self.roles.append((_SCALAR if type_name in _SCALARS else _INTS, False))
+                self.roles.append((_SCALAR if type_name in _SCALARS else _INTS, False, parameter))
                 types.append(_SCALARS.get(type_name, _BYTES))
         kernel.set_scalar_arg_dtypes(types)
         self.types = types
 
     def enqueue(
-        self, device: Device, sizes: Sequence[int], group: Sequence[int], arguments: Sequence[Any]
+        self,
+        device: Device,
+        sizes: Sequence[int],
+        group: Sequence[int],
+        arguments: Sequence[Any],
+        strided: Container[View | None],
     ) -> None:
         values = []
-        for (role, has_offset), argument in zip(self.roles, arguments, strict=True):
+        for (role, has_offset, parameter), argument in zip(self.roles, arguments, strict=True):
             if role == _SCALAR:
                 values.append(argument)
             elif role == _INTS:
@@ -184,11 +195,18 @@ class _Kernel:
             elif argument is None:
                 values += (None, 0) if has_offset else (None,)
             else:
+                if not (argument in strided or argument.is_dense):
+                    raise ValueError(
+                        f'kernel "{self.name}" is not told the strides of "{parameter[0]}", whose '
+                        f"view is not dense: shape {argument.shape}, strides {argument.strides}"
+                    )
                 values.append(argument.memory.buffer(device, role == _WRITE))
                 if has_offset:
                     values.append(argument.offset)
                 elif argument.offset:
-                    raise ValueError(f"kernel {self.name} takes no view with an offset")
+                    raise ValueError(
+                        f'kernel "{self.name}" is not told the offset of "{parameter[0]}"'
+                    )
         try:
             event = self.kernel(device.queue, sizes, group, *values)
         except device.cl.Error as error:
@@ -198,7 +216,7 @@ class _Kernel:
             device.events.append(event)
         if recording := device.recording:
             recording.launches.append(lambda: (self._bound(device, values), sizes, group))
-            for (role, _), argument in zip(self.roles, arguments):
+            for (role, _, _), argument in zip(self.roles, arguments):
                 if role == _FAULT:
                     recording.faults.append(argument)
                 elif role in (_READ, _WRITE) and argument is not None:

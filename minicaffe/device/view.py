@@ -1,4 +1,4 @@
-"""A strided window on a Memory: what ops take as operands."""
+"""A shape and strides over a Memory: what ops take as operands."""
 
 from __future__ import annotations
 
@@ -74,7 +74,8 @@ class View:
 
     @property
     def is_dense(self) -> bool:
-        return is_dense(self.shape, self.strides)
+        # Every launch asks, so the usual case comes first.
+        return self.strides is dense_strides(self.shape) or is_dense(self.shape, self.strides)
 
     @property
     def is_plain(self) -> bool:

@@ -14,7 +14,7 @@ from minicaffe.ops import batch_norm
 from minicaffe.ops.epilogue import NOTHING, Epilogue
 from minicaffe.ops.map import Map
 from minicaffe.ops.reduce import Reduce, dot, total
-from minicaffe.ops.weights import fold, normaliser
+from minicaffe.ops.weights import fold_affines, normaliser
 from minicaffe.plan.traits import Role, Traits
 
 # NVIDIA's stored mean and variance are averages, which its first two passes set outright.
@@ -212,5 +212,5 @@ class BatchNorm(BaseLayer):
         )
         if not self.has_scale:
             return Epilogue(scale, shift)
-        fold(self._scaled[0], self._scaled[1], (scale, shift), self._own()[:2])
+        fold_affines(self._scaled[0], self._scaled[1], (scale, shift), self._own()[:2])
         return Epilogue(self._scaled[0], self._scaled[1])

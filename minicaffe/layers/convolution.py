@@ -9,12 +9,12 @@ from minicaffe.formats.windows import window_options
 from minicaffe.layers.base import Blobs, Flags
 from minicaffe.layers.linear import Linear
 from minicaffe.layers.registry import register
-from minicaffe.layers.window import Sizes, Window
+from minicaffe.layers.window import Sizes, read_window
 from minicaffe.ops import conv
 from minicaffe.ops.channelwise_cpu import Channelwise, Kind, Prologue
 from minicaffe.ops.conv import nd, pixels_cpu
 from minicaffe.ops.epilogue import NOTHING, Epilogue
-from minicaffe.ops.geometry import Geometry
+from minicaffe.ops.geometry import Geometry, Window
 from minicaffe.plan.traits import Layout, Role
 
 T = TypeVar("T")
@@ -36,8 +36,8 @@ class Convolution(Linear):
         self.require(len(top) == len(bottom), "needs as many tops as bottoms")
         self.require(options.num_output > 0, "needs a num_output above 0")
         self.axis = bottom[0].axis(options.axis)
-        self.window = Window.read(options, len(bottom[0].shape) - self.axis - 1)
-        self._plane = [n for sizes, one in zip(self.window, (1, 1, 0, 1)) for n in _two(sizes, one)]
+        self.window = read_window(options, len(bottom[0].shape) - self.axis - 1)
+        self._plane = Window(*map(_two, self.window, (1, 1, 0, 1)))
         self.kernels = conv if len(self.window.kernel) <= 2 else nd
         self.channels, self.outputs = bottom[0].shape[self.axis], options.num_output
         self.groups = self.group_count()
@@ -81,10 +81,20 @@ class Convolution(Linear):
             (self.channels // self.groups, sizes), (self.outputs // self.groups, out_sizes)
         )
         self.images = math.prod(shape[:axis])
-        sides = (channels, *_two(sizes), outputs, *_two(out_sizes))
-        self.geometry: Any = Geometry._make((self.images, self.groups, *sides, *self._plane))
+        self.geometry: Any = Geometry.of(
+            images=self.images,
+            groups=self.groups,
+            channels=channels,
+            outputs=outputs,
+            size=_two(sizes),
+            out_size=_two(out_sizes),
+            kernel=self._plane.kernel,
+            stride=self._plane.stride,
+            pad=self._plane.pad,
+            dilation=self._plane.dilation,
+        )
         if self.kernels is nd:
-            leading = [part[:-2] for part in self.window]
+            leading = Window(*(part[:-2] for part in self.window))
             self.geometry = nd.Volume(self.geometry, leading, sizes[:-2], out_sizes[:-2])
 
     def out_sizes(self, sizes: Sizes) -> Sizes:

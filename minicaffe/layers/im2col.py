@@ -6,7 +6,7 @@ from minicaffe.device import View
 from minicaffe.errors import shape_text
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
-from minicaffe.layers.window import Window
+from minicaffe.layers.window import read_window
 from minicaffe.ops.unfold import fold, unfold
 from minicaffe.plan.traits import Traits
 
@@ -21,7 +21,7 @@ class Im2col(BaseLayer):
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.convolution_param
         self.axis = bottom[0].axis(options.axis)
-        self.window = Window.read(options, len(bottom[0].shape) - self.axis - 1)
+        self.window = read_window(options, len(bottom[0].shape) - self.axis - 1)
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         shape, axis, kernel = bottom[0].shape, self.axis, self.window.kernel

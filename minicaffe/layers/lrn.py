@@ -48,8 +48,10 @@ class LRN(BaseLayer):
         window = (self.size, self.size)
         if self.across:  # an image is one plane, with a channel to a row
             planes, height, width, window = 1, planes, height * width, (self.size, 1)
-        sizes = (images, planes, 1, height, width, 1, height, width, *window)
-        self.geometry = Geometry(*sizes, pad_h=window[0] // 2, pad_w=window[1] // 2)
+        size, pad = (height, width), (window[0] // 2, window[1] // 2)
+        self.geometry = Geometry.of(
+            images=images, groups=planes, size=size, out_size=size, kernel=window, pad=pad
+        )
         top[0].reshape(bottom[0].shape)
 
     def layout(self) -> Layout:
@@ -81,7 +83,7 @@ class LRN(BaseLayer):
         return current().cpu_kernels and self.across and self.size <= lrn_planes_cpu.LARGEST_SIZE
 
     def _from_mean_squares(self, statement: Map, y: View, x: View, **others: View) -> None:
-        average_pool(y, x, self.geometry, squares=True)
+        average_pool(y, x, self.geometry, of_squares=True)
         statement(y=y, x=x, k=self.k, alpha=self.alpha, beta=self.beta, **others)
 
     def flops(self, bottom: Blobs, top: Blobs) -> int:

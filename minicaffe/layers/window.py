@@ -1,45 +1,22 @@
-"""The sliding window of a convolution or a pooling, for any number of axes."""
-
-from collections.abc import Sequence
-from typing import NamedTuple
+"""Reads the sliding window of a convolution or a pooling, for any number of axes."""
 
 from google.protobuf.message import Message
 
 from minicaffe.errors import DefinitionError
 from minicaffe.formats.windows import spellings
+from minicaffe.ops.geometry import Window
 
 LARGEST_WINDOW = 2**15  # for a size, stride, pad or dilation, whose products must fit 32 bits
 Sizes = tuple[int, ...]
 
 
-class Window(NamedTuple):
-    kernel: Sizes
-    stride: Sizes
-    pad: Sizes
-    dilation: Sizes
-
-    @classmethod
-    def read(cls, options: Message, axes: int) -> "Window":
-        return cls(
-            read_sizes(options, "kernel_size", axes, None),
-            read_sizes(options, "stride", axes, 1),
-            read_sizes(options, "pad", axes, 0),
-            read_sizes(options, "dilation", axes, 1),
-        )
-
-    def shrink(self, sizes: Sequence[int]) -> Sizes:
-        """Return the sizes of a convolution's output. Below 1, the window does not fit."""
-        return tuple(
-            (size + 2 * pad - dilation * (kernel - 1) - 1) // stride + 1
-            for size, kernel, stride, pad, dilation in zip(sizes, *self)
-        )
-
-    def grow(self, sizes: Sequence[int]) -> Sizes:
-        """Return the sizes of a deconvolution's output."""
-        return tuple(
-            stride * (size - 1) + dilation * (kernel - 1) + 1 - 2 * pad
-            for size, kernel, stride, pad, dilation in zip(sizes, *self)
-        )
+def read_window(options: Message, axes: int) -> Window:
+    return Window(
+        kernel=read_sizes(options, "kernel_size", axes, None),
+        stride=read_sizes(options, "stride", axes, 1),
+        pad=read_sizes(options, "pad", axes, 0),
+        dilation=read_sizes(options, "dilation", axes, 1),
+    )
 
 
 def read_sizes(options: Message, name: str, axes: int, default: int | None) -> Sizes:

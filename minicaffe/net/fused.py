@@ -73,10 +73,10 @@ class Task:
         if step.layers not in self._composers:
             self._composers[step.layers] = Composer()
         whole = self._composers[step.layers](stages)
-        if not (step.residual or step.linear or step.raw):
+        if not (step.residual or step.scaled or step.raw):
             return whole
         bias = stages[0].shift if step.raw else None
-        return whole._replace(residual=step.residual, linear=step.linear, raw=step.raw, bias=bias)
+        return whole._replace(residual=step.residual, scaled=step.scaled, raw=step.raw, bias=bias)
 
 
 def blamed(node: Node, work: Callable[[], T]) -> T:

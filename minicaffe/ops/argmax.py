@@ -16,4 +16,5 @@ def top_k(places: View | None, values: View | None, x: View) -> None:
     is_shared = length >= _LONG_ROW and not current().cpu_kernels
     group = group_for(_PROGRAM, "top_k", length if is_shared else 1)
     team = group if is_shared else 1
-    _PROGRAM.launch("top_k", outer * inner * team, places, values, x, *sizes, team, group=group)
+    items, results = outer * inner * team, (places, values)
+    _PROGRAM.launch("top_k", items, *results, x, *sizes, team, group=group, strided=results)

@@ -15,15 +15,15 @@ _UNUSED = View.zeros(1)  # and not null, which llvmpipe would load from
 
 
 class Running(NamedTuple):
-    """Statistics of earlier batches. Each becomes `kept` times itself, plus a share of this one's.
+    """Statistics of earlier batches. Each becomes `decay` times itself, plus this batch's.
 
-    The weight's share is 1.
+    This batch's are multiplied by `of_mean` and `of_variance` first, and its weight is 1.
     """
 
     mean: View | None = None
     variance: View | None = None
     weight: View = _UNUSED
-    kept: float = 0
+    decay: float = 0
     of_mean: float = 0
     of_variance: float = 0
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import enum
+import functools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -14,6 +15,9 @@ from minicaffe.ops.epilogue import NOTHING, Epilogue
 from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.sizes import ceil_div
 from minicaffe.ops.tile_cpu import Matrix, tiling
+
+_NO_STAGING = pixels_cpu.Staging(block=0, row=0, floats=0)
+_NO_ENDING = pixels_cpu.ending(None, NOTHING)
 
 
 class Kind(enum.IntEnum):
@@ -34,13 +38,11 @@ class Channelwise(NamedTuple):
 
     @classmethod
     def copy(cls, shape: Shape, epilogue: Epilogue = NOTHING) -> Channelwise:
-        images, channels, height, width = shape
-        g = Geometry(images, channels, 1, height, width, 1, height, width, 1, 1)
-        return cls(Kind.COPY, g, None, epilogue)
+        return cls(Kind.COPY, _pointwise(shape), None, epilogue)
 
     @classmethod
     def shuffle(cls, shape: Shape, groups: int) -> Channelwise:
-        return cls(Kind.SHUFFLE, cls.copy(shape).geometry._replace(channels=groups))
+        return cls(Kind.SHUFFLE, _pointwise(shape)._replace(channels=groups))
 
     @property
     def cycles(self) -> float:
@@ -54,21 +56,32 @@ class Channelwise(NamedTuple):
         g, sizes = self.geometry, tiling()
         pixels, panels = g.images * g.out_pixels, ceil_div(g.groups, sizes.panel)
         wanted = pixels_cpu.items_for(self.cycles, sizes.cores)
-        share, items = pixels_cpu.share_out(pixels, panels, wanted, 2 * sizes.tile, sizes)
+        portion, items = pixels_cpu.apportion(pixels, panels, wanted, 2 * sizes.tile, sizes)
         with self.arguments(y, x) as arguments:
-            alone = (share, (0, 0, 0), None, *arguments, None, g, *pixels_cpu.ending(None, NOTHING))
-            pixels_cpu.PROGRAM.launch("channelwise_pixels", items, *alone, group=1)
+            alone = (portion, _NO_STAGING, None, *arguments, None, g, *_NO_ENDING)
+            strided = (x, y, *self.epilogue.sides)
+            pixels_cpu.PROGRAM.launch("channelwise_pixels", items, *alone, group=1, strided=strided)
 
     @contextlib.contextmanager
     def arguments(self, y: View | None, x: View) -> Iterator[tuple[Any, ...]]:
         g = self.geometry
-        matrix = Matrix(1, g.groups, 1, g.taps, 0, g.taps, 0)
-        with matrix.packed(self.weights) if self.weights else contextlib.nullcontext() as filters:
+        weights = self.weights
+        with _filters(g).packed(weights) if weights else contextlib.nullcontext() as filters:
             yield x, x.pitch, filters, self.kind, g, *pixels_cpu.ending(y, self.epilogue)
 
 
 class Prologue(NamedTuple):
-    """Work that makes a convolution's input while that runs. `y` is where it must also be kept."""
+    """Work that makes a convolution's input while that runs. `y` is where it is also stored."""
 
     work: Channelwise
     y: View | None
+
+
+@functools.lru_cache(maxsize=4096)
+def _pointwise(shape: Shape) -> Geometry:
+    return Geometry.of(images=shape[0], groups=shape[1], size=shape[2:], out_size=shape[2:])
+
+
+@functools.lru_cache(maxsize=4096)
+def _filters(g: Geometry) -> Matrix:
+    return Matrix(rows=g.groups, channels=1, taps=g.taps, row_stride=g.taps, channel_stride=0)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from minicaffe.device import Derived, Memory, Program, View
 from minicaffe.ops.strided import spread
-from minicaffe.ops.weights import fold
+from minicaffe.ops.weights import fold_affines
 
 _PROGRAM = Program("epilogue_apply.cl", WIDE=True)
 
@@ -25,7 +25,7 @@ class Epilogue(NamedTuple):
     """y = curve(x scale + shift + residual). `scale`, `shift` and `slopes` have a value a channel.
 
     Earlier values that somebody can see are stored too: x + bias in `raw`, and x scale + shift in
-    `linear`. The fields are, in order, `EPILOGUE` and `SIDES` of kernels_cl/epilogue.cl.
+    `scaled`. The fields are, in order, `EPILOGUE` and `SIDES` of kernels_cl/epilogue.cl.
     """
 
     scale: View | None = None
@@ -35,7 +35,7 @@ class Epilogue(NamedTuple):
     ceiling: float = math.inf
 
     residual: View | None = None
-    linear: View | None = None
+    scaled: View | None = None
     raw: View | None = None
     bias: View | None = None
     curve: Curve = Curve.RECTIFIER
@@ -48,15 +48,11 @@ class Epilogue(NamedTuple):
     @property
     def sides(self) -> list[View]:
         """The views that are shaped like y."""
-        return [view for view in (self.residual, self.linear, self.raw) if view]
+        return [view for view in (self.residual, self.scaled, self.raw) if view]
 
     @property
     def is_simple(self) -> bool:
         return not (self.sides or self.curve)
-
-    @property
-    def is_linear(self) -> bool:
-        return not (self.slopes or self.curve) and self.slope == 1 and self.ceiling == math.inf
 
     def apply(self, y: View, x: View) -> None:
         """Set y to this epilogue of x. All views are dense, with channels on axis 1."""
@@ -78,8 +74,8 @@ class Epilogue(NamedTuple):
             yield y, NOTHING
             self.apply(y, y)
         else:
-            yield self.linear or y, Epilogue(self.scale, self.shift)
-            self._replace(scale=None, shift=None, linear=None).apply(y, self.linear or y)
+            yield self.scaled or y, Epilogue(self.scale, self.shift)
+            self._replace(scale=None, shift=None, scaled=None).apply(y, self.scaled or y)
 
 
 NOTHING = Epilogue()
@@ -93,7 +89,7 @@ class Composer:
         self._room = Memory()
 
     def __call__(self, stages: Sequence[Epilogue]) -> Epilogue:
-        """All stages but the last are linear."""
+        """All stages but the last only scale and shift."""
         affines = [stage for stage in stages if stage.scale or stage.shift]
         if len(affines) > 1:
             sources = [view.memory for stage in affines for view in stage[:2] if view]
@@ -107,6 +103,6 @@ class Composer:
         self._room.reserve(2 * channels)
         room = View(self._room, (2, channels))
         for stage in rest:
-            fold(room[0], room[1], so_far[:2], stage[:2])
+            fold_affines(room[0], room[1], so_far[:2], stage[:2])
             so_far = Epilogue(room[0], room[1])
         return so_far

@@ -3,11 +3,12 @@
 import contextlib
 import functools
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from minicaffe.device import View, scratch
 from minicaffe.ops import strips_cpu
 from minicaffe.ops.epilogue import NOTHING, Epilogue
-from minicaffe.ops.sizes import ceil_div, even_share, round_up
+from minicaffe.ops.sizes import ceil_div, even_piece, round_up
 from minicaffe.ops.strided import spread
 from minicaffe.ops.tile_cpu import Matrix, Tiling, panels_per_item, tiled_program, tiling
 
@@ -17,32 +18,42 @@ _STREAMS = 8
 _PROGRAM = tiled_program("gemm_cpu.cl", BLOCK=_BLOCK, DEPTH=_DEPTH, SUMS=_SUMS, STREAMS=_STREAMS)
 
 
+class GemmSizes(NamedTuple):
+    rows: int
+    columns: int
+    depth: int
+    c_pitch: int
+    b_column_stride: int
+
+
 def gemm(c: View, a: View, b: View, accumulate: bool, epilogue: Epilogue) -> None:
     (rows, depth), columns = a.shape, b.shape[1]
-    sizes = (rows, columns, depth, c.strides[0], b.strides[1])
-    if b.strides[0] != 1:
-        products = strips_cpu.Products(1, 1, rows, columns, depth, b.strides[0], c.strides[0])
+    c_pitch, (b_pitch, b_column_stride) = c.strides[0], b.strides
+    if b_pitch != 1:
+        products = strips_cpu.Products(rows, columns, depth, b_pitch, c_pitch)
         with _packed(a) as panels:
             strips_cpu.multiply(c, panels, b, products, accumulate, NOTHING)
         epilogue.apply(c, c)
         return
+    sizes = GemmSizes(rows, columns, depth, c_pitch, b_column_stride)
     with epilogue.simplified(c) as (c, epilogue):
         ending = (accumulate, *epilogue.simple)
         if rows <= _FEW_ROWS and a.strides[1] == 1:
             span, items, _ = spread(ceil_div(columns, _STREAMS), ceil_div(8192, depth))
-            operands = (c, a, a.strides[0], b, sizes)
-            _PROGRAM.launch("multiply_few_rows", items, *operands, span, *ending, group=1)
+            arguments = (c, a, a.strides[0], b, sizes, span, *ending)
+            _PROGRAM.launch("multiply_few_rows", items, *arguments, group=1, strided=(c, a, b))
             return
         block, run, items = _plan(rows, columns, tiling())
         with _packed(a) as panels:
-            _PROGRAM.launch("multiply", items, c, panels, b, sizes, block, run, *ending, group=1)
+            arguments = (c, panels, b, sizes, block, run, *ending)
+            _PROGRAM.launch("multiply", items, *arguments, group=1, strided=(c, b))
 
 
 @contextlib.contextmanager
 def _packed(a: View) -> Iterator[View]:
-    (rows, depth), (row_stride, depth_stride) = a.shape, a.strides
-    channels, taps = (1, depth) if depth_stride == 1 else (depth, 1)
-    matrix = Matrix(1, rows, channels, taps, 0, row_stride, depth_stride)
+    (rows, depth), (row_stride, channel_stride) = a.shape, a.strides
+    channels, taps = (1, depth) if channel_stride == 1 else (depth, 1)
+    matrix = Matrix(rows, channels, taps, row_stride, channel_stride)
     with scratch(*matrix.packed_shape) as panels:
         matrix.pack(panels, a)
         yield panels
@@ -51,7 +62,7 @@ def _packed(a: View) -> Iterator[View]:
 @functools.lru_cache(maxsize=1024)
 def _plan(rows: int, columns: int, tiling: Tiling) -> tuple[int, int, int]:
     """Return the columns and the panels that a work-item takes, and the number of work-items."""
-    block = even_share(columns, _BLOCK, tiling.tile)
+    block = even_piece(columns, _BLOCK, tiling.tile)
     blocks, panels = ceil_div(columns, block), ceil_div(rows, tiling.panel)
     run = panels_per_item(panels, _SUMS // round_up(block, tiling.tile), blocks, tiling.cores)
     return block, run, blocks * ceil_div(panels, run)

@@ -31,7 +31,7 @@ def _multiply_few_rows(c: View, a: View, b: View, accumulate: bool, epilogue: Ep
     jobs = ceil_div(rows, _ROWS_AT_ONCE) * ceil_div(columns, group // sharers)
     operands = (a, b, (*a.strides, *b.strides), (rows, columns, depth, c.strides[0]))
     arguments = (c, *operands, sharers, along, accumulate, *epilogue)
-    FEW_ROWS.launch("multiply_few_rows", jobs * group, *arguments, group=group)
+    FEW_ROWS.launch("multiply_few_rows", jobs * group, *arguments, group=group, strided=(c, a, b))
 
 
 def _power_below(number: int) -> int:

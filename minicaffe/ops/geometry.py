@@ -1,6 +1,32 @@
-"""The sizes of a two-dimensional convolution or pooling."""
+"""The sizes of a convolution or pooling."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
+
+from minicaffe.device.view import Shape
+
+
+class Window(NamedTuple):
+    """A window that slides along any number of axes. Each field has a value for every axis."""
+
+    kernel: Shape
+    stride: Shape
+    pad: Shape
+    dilation: Shape
+
+    def shrink(self, sizes: Sequence[int]) -> Shape:
+        """Return the sizes of a convolution's output. Below 1, the window does not fit."""
+        return tuple(
+            (size + 2 * pad - dilation * (kernel - 1) - 1) // stride + 1
+            for size, kernel, stride, pad, dilation in zip(sizes, *self)
+        )
+
+    def grow(self, sizes: Sequence[int]) -> Shape:
+        """Return the sizes of a deconvolution's output."""
+        return tuple(
+            stride * (size - 1) + dilation * (kernel - 1) + 1 - 2 * pad
+            for size, kernel, stride, pad, dilation in zip(sizes, *self)
+        )
 
 
 class Geometry(NamedTuple):
@@ -22,6 +48,25 @@ class Geometry(NamedTuple):
     pad_w: int = 0
     dilation_h: int = 1
     dilation_w: int = 1
+
+    @classmethod
+    def of(
+        cls,
+        *,
+        images: int,
+        groups: int,
+        channels: int = 1,
+        outputs: int = 1,
+        size: Sequence[int],
+        out_size: Sequence[int],
+        kernel: Sequence[int] = (1, 1),
+        stride: Sequence[int] = (1, 1),
+        pad: Sequence[int] = (0, 0),
+        dilation: Sequence[int] = (1, 1),
+    ) -> "Geometry":
+        """Make one from pairs of a height and a width. By default each channel is a group."""
+        window = (*kernel, *stride, *pad, *dilation)
+        return cls._make((images, groups, channels, *size, outputs, *out_size, *window))
 
     @property
     def taps(self) -> int:

@@ -56,11 +56,26 @@ def _products() -> Results:
         yield c, a @ b.T
 
 
+def _geometry(
+    groups: int, channels: int, outputs: int, size: int, kernel: int, stride: int
+) -> Geometry:
+    return Geometry.of(
+        images=2,
+        groups=groups,
+        channels=channels,
+        outputs=outputs,
+        size=(size,) * 2,
+        out_size=((size - 1) // stride + 1,) * 2,
+        kernel=(kernel,) * 2,
+        stride=(stride,) * 2,
+        pad=(kernel // 2,) * 2,
+    )
+
+
 def _convolution(groups: int, channels: int, outputs: int, kernel: int, stride: int) -> Results:
     pad, size = kernel // 2, 13
-    out = (size - 1) // stride + 1
-    window = (kernel, kernel, stride, stride, pad, pad)
-    g = Geometry(2, groups, channels, size, size, outputs, out, out, *window)
+    g = _geometry(groups, channels, outputs, size, kernel, stride)
+    out = g.out_width
     x, dy = _random(2, groups, channels, size, size), _random(2, groups, outputs, out, out)
     w = _random(groups, outputs, channels, kernel, kernel)
     padded = np.pad(x, [(0, 0)] * 3 + [(pad, pad)] * 2)
@@ -85,9 +100,7 @@ def _channels_last(values: np.ndarray) -> View:
 def _convolution_of_pixels(groups: int, channels: int, outputs: int, kernel: int) -> Results:
     """As a net that only runs forward does it: channels-last, if the device likes that."""
     pad, size = kernel // 2, 9
-    g = Geometry(
-        2, groups, channels, size, size, outputs, size, size, kernel, kernel, 1, 1, pad, pad
-    )
+    g = _geometry(groups, channels, outputs, size, kernel, 1)
     x, z = (_random(2, groups * count, size, size) for count in (channels, outputs))
     w = _random(groups, outputs, channels, kernel, kernel)
     padded = np.pad(x.reshape(2, groups, channels, size, size), [(0, 0)] * 3 + [(pad, pad)] * 2)
@@ -95,9 +108,9 @@ def _convolution_of_pixels(groups: int, channels: int, outputs: int, kernel: int
     sums = np.einsum("ngchwij,gocij->ngohw", windows, w, optimize=True).reshape(z.shape)
     laid_out = _channels_last if current().cpu_kernels else View.of
     source = View.of(x) if conv.layout(g) is Layout.INTO_PIXELS else laid_out(x)
-    y, linear = laid_out(0 * z), laid_out(0 * z)
-    conv.forward(y, source, View.of(w), g, Epilogue(slope=0, residual=laid_out(z), linear=linear))
-    yield linear, sums
+    y, scaled = laid_out(0 * z), laid_out(0 * z)
+    conv.forward(y, source, View.of(w), g, Epilogue(slope=0, residual=laid_out(z), scaled=scaled))
+    yield scaled, sums
     yield y, (sums + z).clip(0)
 
 
@@ -123,7 +136,10 @@ def _suppression() -> Results:
 
 
 def _pooling() -> Results:
-    g, x = Geometry(2, 3, 1, 10, 22, 1, 5, 11, 2, 2, 2, 2), _random(6, 5, 2, 11, 2)
+    g = Geometry.of(
+        images=2, groups=3, size=(10, 22), out_size=(5, 11), kernel=(2, 2), stride=(2, 2)
+    )
+    x = _random(6, 5, 2, 11, 2)
     y, winners, dx = View.zeros(6, 5, 1, 11, 1), View.zeros(6, 5, 11), View.zeros(*x.shape)
     pooling.average_pool(y, View.of(x), g)
     yield y, x.mean((2, 4), keepdims=True)
@@ -150,9 +166,8 @@ def _update() -> Results:
     weights, grads = map(View.of, before[:2])
     batch = Batch("sgd", [Slot((301,), rate_mult=0.25)], 1)
     batch.history[0][0].write(before[2])
-    batch.update(
-        [weights], [grads], View.of([2]), None, Coefficients(0, 1, 0, 0.1, 0.9, 0, 0), True
-    )
+    numbers = Coefficients(largest_norm=0, scale=1, l1=0, l2=0.1, beta1=0.9, beta2=0, delta=0)
+    batch.update([weights], [grads], View.of([2]), None, numbers, True)
     yield weights, before[0] - 0.9 * before[2] - 0.5 * (before[1] + 0.1 * before[0])
 
 

@@ -11,5 +11,5 @@ def normalise_pixels(y: View, x: View, size: int, k: float, alpha: float, beta: 
     images, channels, height, width = x.shape
     pixels = images * height * width
     span, items, _ = spread(pixels, max(16384 // max(channels, 1), 1))
-    views, sizes = (y, y.pitch, x, x.pitch), (pixels, span, channels, size)
-    _PROGRAM.launch("normalise_pixels", items, *views, *sizes, k, alpha, beta, group=1)
+    arguments = (y, y.pitch, x, x.pitch, pixels, span, channels, size, k, alpha, beta)
+    _PROGRAM.launch("normalise_pixels", items, *arguments, group=1, strided=(y, x))

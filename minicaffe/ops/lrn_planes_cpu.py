@@ -1,11 +1,19 @@
 """Launches kernels_cl/lrn_planes_cpu.cl."""
 
+from typing import NamedTuple
+
 from minicaffe.device import Program, View
 from minicaffe.ops.sizes import ceil_div
 
 LARGEST_SIZE = 16
 _STRIP = 256
 _PROGRAM = Program("lrn_planes_cpu.cl", WIDE=True, STRIP=_STRIP, RING=LARGEST_SIZE)
+
+
+class LrnSizes(NamedTuple):
+    channels: int
+    inner: int
+    size: int  # of the window
 
 
 def normalise(y: View, x: View, size: int, *constants: float) -> None:
@@ -19,5 +27,6 @@ def gradient(dx: View, dy: View, x: View, size: int, *constants: float) -> None:
 
 def _launch(name: str, views: tuple[View, ...], size: int, constants: tuple[float, ...]) -> None:
     images, channels, height, width = views[0].shape
-    items = images * ceil_div(height * width, _STRIP) if channels else 0
-    _PROGRAM.launch(name, items, *views, (channels, height * width, size), *constants, group=1)
+    inner = height * width
+    items = images * ceil_div(inner, _STRIP) if channels else 0
+    _PROGRAM.launch(name, items, *views, LrnSizes(channels, inner, size), *constants, group=1)

@@ -10,13 +10,13 @@ from minicaffe.ops.map import Map
 _CELL = (
     "const vec i = 1.0f / (1.0f + vexp(-z0)), f = 1.0f / (1.0f + vexp(-z1));"
     "const vec o = 1.0f / (1.0f + vexp(-z2)), g = vtanh(z3);"
-    "const vec kept = cont == 0.0f ? 0.0f : cont * f * before;"
-    "const vec cell = kept + i * g, squashed = vtanh(cell);"
+    "const vec carried = cont == 0.0f ? 0.0f : cont * f * before;"
+    "const vec cell = carried + i * g, squashed = vtanh(cell);"
 )
 _STEP = Map(_CELL + "c = cell; h = o * squashed")
 _GRADIENT = Map(
     _CELL + "const vec dcell = dc + dh * o * (1.0f - squashed * squashed);"
-    "dz0 = dcell * g * i * (1.0f - i); dz1 = dcell * kept * (1.0f - f);"
+    "dz0 = dcell * g * i * (1.0f - i); dz1 = dcell * carried * (1.0f - f);"
     "dz2 = dh * squashed * o * (1.0f - o); dz3 = dcell * i * (1.0f - g * g);"
     "dbefore = dcell * cont * f"
 )

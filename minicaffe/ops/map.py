@@ -7,7 +7,15 @@ from typing import Any
 
 from minicaffe.device import View
 from minicaffe.device.view import Shape
-from minicaffe.ops.strided import Layout, broadcast, layouts_of, merge, program_for, spread
+from minicaffe.ops.strided import (
+    Layout,
+    broadcast,
+    layouts_of,
+    merge,
+    program_for,
+    spread,
+    views_among,
+)
 
 _CPU_SPAN = 8192  # elements
 
@@ -28,7 +36,8 @@ class Map:
         self._written = set(re.findall(r"(\w+)\s*[-+*/]?=(?!=)", statement))
 
     def __call__(self, **operands: View | float) -> None:
-        count, shape, strides = _plan(layouts_of(operands.values()))
+        views = views_among(operands.values())
+        count, shape, strides = _plan(layouts_of(views))
         roles, next_strides = [], iter(strides)
         arguments: list[Any] = []
         for name, operand in operands.items():
@@ -40,7 +49,7 @@ class Map:
                 arguments.append(operand)
         program = program_for("map.cl", tuple(roles), STATEMENT=self.statement)
         span, items, group = spread(count, _CPU_SPAN)
-        program.launch("map", items, count, span, shape, *arguments, group=group)
+        program.launch("map", items, count, span, shape, *arguments, group=group, strided=views)
 
 
 @functools.lru_cache(maxsize=4096)

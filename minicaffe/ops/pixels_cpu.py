@@ -15,7 +15,7 @@ _ITEMS_PER_CORE = 4  # so that a core that is late or slow holds up few
 
 def ending(y: View | None, epilogue: Epilogue) -> tuple[Any, ...]:
     """Return the arguments for `ENDING`."""
-    views = (y, epilogue.residual, epilogue.linear, epilogue.raw)
+    views = (y, epilogue.residual, epilogue.scaled, epilogue.raw)
     return y, tuple([view.pitch if view else 0 for view in views]), *epilogue
 
 
@@ -25,7 +25,7 @@ def items_for(cycles: float, cores: int) -> int:
     return items - items % cores if items > cores else max(items, 1)
 
 
-class Share(NamedTuple):
+class Portion(NamedTuple):
     """What a work-item takes."""
 
     pixels: int
@@ -33,14 +33,22 @@ class Share(NamedTuple):
     ranges: int  # of panels
 
 
+class Staging(NamedTuple):
+    """The room in which a work-item lays out a convolution's input."""
+
+    block: int  # pixels
+    row: int
+    floats: int
+
+
 @functools.lru_cache(maxsize=4096)
-def share_out(
+def apportion(
     pixels: int, panels: int, items: int, least_pixels: int, tiling: Tiling
-) -> tuple[Share, int]:
+) -> tuple[Portion, int]:
     """Cut work into about `items` pieces, by pixels as far as those go. Return their number too."""
     cuts = min(max(pixels // least_pixels, 1), items)
     cuts -= cuts % tiling.cores if cuts > tiling.cores else 0
     each = round_up(ceil_div(pixels, cuts), tiling.tile)
     run = ceil_div(panels, max(items // cuts, 1))
-    share = Share(each, run, ceil_div(panels, run))
-    return share, ceil_div(pixels, each) * share.ranges
+    portion = Portion(pixels=each, panels=run, ranges=ceil_div(panels, run))
+    return portion, ceil_div(pixels, each) * portion.ranges

@@ -29,11 +29,11 @@ def max_pool_gradient(dx: View, dy: View, winners: View, g: Geometry) -> None:
     )
 
 
-def average_pool(y: View, x: View, g: Geometry, squares: bool = False) -> None:
-    if _is_global(g) and not squares:
+def average_pool(y: View, x: View, g: Geometry, of_squares: bool = False) -> None:
+    if _is_global(g) and not of_squares:
         total(y.reshape(y.count, 1), scale=1 / g.pixels, x=x.reshape(y.count, g.pixels))
     else:
-        rows.walk(_PROGRAM, "average_pool", g, _outputs(g), y, x, squares)
+        rows.walk(_PROGRAM, "average_pool", g, _outputs(g), y, x, of_squares)
 
 
 def average_pool_gradient(dx: View, dy: View, g: Geometry) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from minicaffe.device import Device, Program, View, capacity, current, scratch
 from minicaffe.ops import tuning
 from minicaffe.ops.epilogue import Epilogue
-from minicaffe.ops.product_operands import Product, Sizes, arguments_for
+from minicaffe.ops.product_operands import Product, ProductSizes, arguments_for
 from minicaffe.ops.sizes import ceil_div
 
 LAUNCH_CYCLES = 10_000  # that one more launch costs, on the host and between kernels
@@ -70,15 +70,15 @@ class Plan(NamedTuple):
     tile: Tile
     parts: int
 
-    def jobs(self, sizes: Sizes) -> int:
+    def jobs(self, sizes: ProductSizes) -> int:
         """Count the work-groups."""
         tiles = ceil_div(sizes.rows, self.tile.rows) * ceil_div(sizes.columns, self.tile.columns)
         return sizes.groups * tiles * self.parts
 
-    def slices(self, sizes: Sizes) -> int:
+    def slices(self, sizes: ProductSizes) -> int:
         return ceil_div(sizes.depth, self.tile.depth * self.parts)
 
-    def instructions(self, sizes: Sizes) -> float:
+    def instructions(self, sizes: ProductSizes) -> float:
         """Estimate those of one work-item."""
         tile = self.tile
         fetches = tile.depth * (tile.rows + tile.columns) / tile.items
@@ -86,14 +86,14 @@ class Plan(NamedTuple):
         each_slice = step * tile.depth / tile.teams + 6 * fetches + 30
         return self.slices(sizes) * each_slice + 20 * tile.block / tile.teams + 200
 
-    def cycles(self, sizes: Sizes, device: Device) -> float:
+    def cycles(self, sizes: ProductSizes, device: Device) -> float:
         lanes, instructions = capacity.lanes(device), self.instructions(sizes)
         when_full = instructions * self.jobs(sizes) * self.tile.items / lanes
         when_thin = 2 * instructions + _FETCH_CYCLES * self.slices(sizes)
         adding = LAUNCH_CYCLES + 2 * self.parts * sizes.results * MOVE_CYCLES / lanes
         return LAUNCH_CYCLES + max(when_full, when_thin) + (adding if self.parts > 1 else 0)
 
-    def jobs_per_launch(self, sizes: Sizes, device: Device) -> int:
+    def jobs_per_launch(self, sizes: ProductSizes, device: Device) -> int:
         each = self.instructions(sizes) * self.tile.items
         return max(int(_LONGEST_LAUNCH * capacity.lanes(device) / each), 1)
 
@@ -109,6 +109,7 @@ def multiply(
 ) -> None:
     device, (sizes, operands, place, quads) = current(), arguments_for(product)
     quads = quads and a.offset % 4 == b.offset % 4 == 0
+    strided = (c, a, b, *epilogue.sides)  # the sides lie as c does
 
     def program_of(plan: Plan) -> Program:
         return plan.tile.program.specialised(QUADS=quads)
@@ -119,10 +120,11 @@ def multiply(
         jobs, most = plan.jobs(sizes), plan.jobs_per_launch(sizes, device)
         with scratch(parts, sizes.results) if parts > 1 else contextlib.nullcontext() as partial:
             for first in range(0, jobs, most):
-                items, inputs = min(most, jobs - first) * group, (first, a, b, *operands)
-                program.launch("multiply", items, partial, *inputs, *result, group=group)
+                items = min(most, jobs - first) * group
+                arguments = (partial, first, a, b, *operands, *result)
+                program.launch("multiply", items, *arguments, group=group, strided=strided)
             if partial:
-                program.launch("add_parts", sizes.results, partial, *result)
+                program.launch("add_parts", sizes.results, partial, *result, strided=strided)
 
     def builds_for_its_group(plan: Plan) -> bool:
         """A kernel that needs many registers may be allowed a smaller group than the device is."""
@@ -133,7 +135,7 @@ def multiply(
 
 
 @functools.lru_cache(maxsize=4096)
-def plans_for(sizes: Sizes, device: Device) -> tuple[Plan, ...]:
+def plans_for(sizes: ProductSizes, device: Device) -> tuple[Plan, ...]:
     """List the plans that the device has room for, the one that should be fastest first."""
 
     def cycles(plan: Plan) -> float:

@@ -24,7 +24,7 @@ class Product(NamedTuple):
     plane: tuple[int, ...] = _NO_PLANE
 
 
-class Sizes(NamedTuple):
+class ProductSizes(NamedTuple):
     groups: int
     rows: int
     columns: int
@@ -38,7 +38,7 @@ class Sizes(NamedTuple):
 class Arguments(NamedTuple):
     """A product as the kernel takes it."""
 
-    sizes: Sizes
+    sizes: ProductSizes
     operands: tuple[object, ...]
     result: tuple[object, ...]
     quads: bool  # whether QUADS will do, given views that start at a multiple of 4
@@ -73,7 +73,7 @@ def arguments_for(product: Product) -> Arguments:
         and _lies_in_fours(a[:2], ((1, 1, rows), (0, 0, a[2])), (depth, a_by_k), a_along)
         and _lies_in_fours(b[:2], (columns, b_by_column), (depth, b_by_k), b_along)
     )
-    sizes = Sizes(groups, rows, math.prod(columns), math.prod(depth))
+    sizes = ProductSizes(groups, rows, math.prod(columns), math.prod(depth))
     strides = map(_int4, (a[:3], a_by_k, b[:2], b_by_k, b_by_column))
     operands = ((*depth, sizes.depth), *strides, plane[:4], plane[4:], a_along, b_along)
     result = (groups, rows, (*columns, sizes.columns), _int4(c[:3]), _int4(c_by_column))

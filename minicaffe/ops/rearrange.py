@@ -1,5 +1,7 @@
 """Element-wise work that may meet channels-last views: copies, and epilogues with no producer."""
 
+from typing import NamedTuple
+
 from minicaffe.device import Program, View, current
 from minicaffe.ops.channelwise_cpu import Channelwise
 from minicaffe.ops.epilogue import Epilogue
@@ -10,6 +12,17 @@ from minicaffe.ops.strided import spread
 _SIDE = 64
 _TRANSPOSE = Program("transpose_cpu.cl", WIDE=True, SIDE=_SIDE, TILE=1)
 _LEAST_CHANNELS = 4  # with fewer, most of a vector's lanes would idle
+
+
+class Matrices(NamedTuple):
+    """A matrix for each image, with `rows` rows in x and `columns` in y."""
+
+    rows: int
+    columns: int
+    x_pitch: int
+    y_pitch: int
+    x_image: int
+    y_image: int
 
 
 def apply(epilogue: Epilogue, y: View, x: View) -> None:
@@ -29,17 +42,17 @@ def copy(y: View, x: View) -> None:
         Channelwise.copy(x.shape).run(y, x)
     elif x.pitch and y[0].is_dense:
         pixels = x.count // x.shape[0] // x.shape[1]
-        _transpose(y, x, (pixels, x.shape[1], x.pitch, pixels))
+        _transpose(y, x, rows=pixels, columns=x.shape[1], x_pitch=x.pitch, y_pitch=pixels)
     elif y.pitch and x[0].is_dense:
         pixels = x.count // x.shape[0] // x.shape[1]
-        _transpose(y, x, (x.shape[1], pixels, pixels, y.pitch))
+        _transpose(y, x, rows=x.shape[1], columns=pixels, x_pitch=pixels, y_pitch=y.pitch)
     else:
         assign(y, x)
 
 
-def _transpose(y: View, x: View, sizes: tuple[int, int, int, int]) -> None:
-    rows, columns, *_ = sizes
+def _transpose(y: View, x: View, rows: int, columns: int, x_pitch: int, y_pitch: int) -> None:
     jobs = x.shape[0] * ceil_div(rows, _SIDE) * ceil_div(columns, _SIDE)
     span, items, _ = spread(jobs, 16)
-    matrices = (*sizes, x.strides[0], y.strides[0])
-    _TRANSPOSE.launch("transpose_matrices", items, y, x, matrices, jobs, span, group=1)
+    matrices = Matrices(rows, columns, x_pitch, y_pitch, x_image=x.strides[0], y_image=y.strides[0])
+    arguments = (y, x, matrices, jobs, span)
+    _TRANSPOSE.launch("transpose_matrices", items, *arguments, group=1, strided=(y, x))

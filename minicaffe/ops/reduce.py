@@ -16,6 +16,7 @@ from minicaffe.ops.strided import (
     parts_for,
     program_for,
     spread,
+    views_among,
 )
 
 _TERMS_PER_PART = 16384  # fewer are not worth a work-item of their own on a CPU
@@ -45,13 +46,14 @@ class Reduce:
         self, out: View, /, *, scale: Any = 1, accumulate: Any = False, **operands: View | float
     ) -> None:
         """Set `out` to the number `scale` times the result, or with `accumulate` add that to it."""
-        plan = _plan(layouts_of([out, *operands.values()]))
+        views = views_among(operands.values())
+        plan = _plan(layouts_of([out, *views]))
         parts = self._parts(plan)
         if parts == 1:
             self._launch(plan, 1, out, scale, accumulate, operands)
             return
         dense = (out.shape, dense_strides(out.shape))
-        plan = _plan((dense, *layouts_of(operands.values())))
+        plan = _plan((dense, *layouts_of(views)))
         with scratch(parts, *out.shape) as partial:
             self._launch(plan, parts, partial, 1, False, operands)
             last, plan = maximum if self.maximum else total, _plan(layouts_of([out, partial]))
@@ -78,9 +80,15 @@ class Reduce:
     ) -> None:
         roles, strides = [], zip(plan.output_strides[1:], plan.term_strides[1:])
         arguments: list[Any] = [out, plan.output_strides[0]]
+        views = [out]
         for name, operand in operands.items():
-            roles.append(("READ" if isinstance(operand, View) else "NUMBER", name))
-            arguments += (operand, *next(strides)) if isinstance(operand, View) else (operand,)
+            if isinstance(operand, View):
+                roles.append(("READ", name))
+                arguments += (operand, *next(strides))
+                views.append(operand)
+            else:
+                roles.append(("NUMBER", name))
+                arguments.append(operand)
         program = program_for("reduce.cl", tuple(roles), TERM=self.term, MAXIMUM=self.maximum)
         lanes = program.lanes(current())
         on_cpu = lanes > 1
@@ -93,7 +101,8 @@ class Reduce:
             items *= group
         sizes = (plan.outputs, plan.output_shape, plan.terms, plan.term_shape, parts)
         kernel = "reduce_along" if along else "reduce_across"
-        program.launch(kernel, items, span, *sizes, scale, accumulate, *arguments, group=group)
+        numbers = (span, *sizes, scale, accumulate)
+        program.launch(kernel, items, *numbers, *arguments, group=group, strided=views)
 
 
 def _suits_group(plan: _Plan) -> bool:
@@ -104,14 +113,14 @@ def _suits_group(plan: _Plan) -> bool:
 def _plan(layouts: tuple[Layout, ...]) -> _Plan:
     shape, strides = broadcast(layouts)
     out_shape = (1,) * (len(shape) - len(layouts[0][0])) + layouts[0][0]
-    kept = [axis for axis, size in enumerate(out_shape) if size != 1]
+    remaining = [axis for axis, size in enumerate(out_shape) if size != 1]
     reduced = [axis for axis, size in enumerate(out_shape) if size == 1 and shape[axis] != 1]
     return _Plan(
         math.prod(out_shape),
-        *merge(shape, strides, kept),
+        *merge(shape, strides, remaining),
         math.prod(shape[axis] for axis in reduced),
         *merge(shape, strides, reduced),
-        along=max(reduced, default=-1) >= max(kept, default=-1),
+        along=max(reduced, default=-1) >= max(remaining, default=-1),
     )
 
 

@@ -1,6 +1,6 @@
 """Bilinear resizing, and the undoing of max pooling. Views are planes x height x width."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from minicaffe.device import Fault, Program, View, current
 from minicaffe.ops.map import assign
@@ -9,20 +9,33 @@ from minicaffe.ops.strided import spread
 _PROGRAM = Program("resize.cl")
 
 
+class ResizeSizes(NamedTuple):
+    planes: int
+    plane_step: int
+    row_step: int
+    height: int
+    width: int
+    out_height: int
+    out_width: int
+
+
 def interpolate(y: View, x: View) -> None:
     """Resize x to y, with their corners aligned. x may be a crop of larger planes."""
     span, items, group = spread(y.count, 8 * y.shape[2])
-    _PROGRAM.launch("interpolate", items, span, *_sizes(y, x), y, x, group=group)
+    _PROGRAM.launch("interpolate", items, span, *_sizes(y, x), y, x, group=group, strided=(x,))
 
 
 def interpolate_gradient(dx: View, dy: View) -> None:
     span, items, group = spread(dx.count, 256)
-    _PROGRAM.launch("interpolate_gradient", items, span, *_sizes(dy, dx), dx, dy, group=group)
+    arguments = (span, *_sizes(dy, dx), dx, dy)
+    _PROGRAM.launch("interpolate_gradient", items, *arguments, group=group, strided=(dx,))
 
 
 def _sizes(y: View, x: View) -> tuple[Any, ...]:
     rates = [(old - 1) / (new - 1) if new > 1 else 0 for old, new in zip(x.shape[1:], y.shape[1:])]
-    return (x.shape[0], *x.strides[:2], *x.shape[1:], *y.shape[1:]), *rates
+    (planes, height, width), (plane_step, row_step, _) = x.shape, x.strides
+    _, out_height, out_width = y.shape
+    return ResizeSizes(planes, plane_step, row_step, height, width, out_height, out_width), *rates
 
 
 def unpool(y: View, x: View, places: View, fault: Fault) -> None:

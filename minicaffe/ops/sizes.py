@@ -9,7 +9,7 @@ def round_up(a: int, b: int) -> int:
     return ceil_div(a, b) * b
 
 
-def even_share(count: int, most: int, multiple: int = 1) -> int:
+def even_piece(count: int, most: int, multiple: int = 1) -> int:
     """Return the size of the fewest near-equal pieces of `count` that are at most `most` each."""
     most = max(most // multiple, 1) * multiple
     return round_up(ceil_div(count, ceil_div(count, most)), multiple)

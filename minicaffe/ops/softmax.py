@@ -9,7 +9,7 @@ from minicaffe.ops.strided import spread
 _STRIP = 512
 _CPU = Program("softmax_cpu.cl", WIDE=True, STRIP=_STRIP)
 _SUM_OF_POWERS = Reduce("vexp(x - peak)")
-_SHARE = Map("y = vexp(x - peak) / sum")
+_PROBABILITY = Map("y = vexp(x - peak) / sum")
 _GRADIENT = Map("dx = y * (dy - mean)")
 
 
@@ -21,7 +21,7 @@ def softmax(y: View, x: View) -> None:
         with scratch(outer, 1, inner) as peak, scratch(outer, 1, inner) as total:
             maximum(peak, x=x)
             _SUM_OF_POWERS(total, x=x, peak=peak)
-            _SHARE(y=y, x=x, peak=peak, sum=total)
+            _PROBABILITY(y=y, x=x, peak=peak, sum=total)
     elif inner == 1:
         span, items, _ = spread(outer, max(4096 // classes, 1))
         _CPU.launch("softmax_rows", items, y, x, outer, span, classes, group=1)

@@ -18,7 +18,7 @@ def draw(y: View, winners: View, x: View, g: Geometry, seed: int, pass_number: i
 
 def expectation(y: View, x: View, g: Geometry) -> None:
     """Set y to each window's sum of squares over its sum."""
-    average_pool(y, x, g, squares=True)
+    average_pool(y, x, g, of_squares=True)
     with scratch(*y.shape) as mean:
         average_pool(mean, x, g)
         _QUOTIENT(y=y, x=y, mean=mean)
@@ -26,10 +26,10 @@ def expectation(y: View, x: View, g: Geometry) -> None:
 
 def expectation_gradient(dx: View, dy: View, x: View, y: View, g: Geometry) -> None:
     """Each window adds dy (2 x - y) / sum."""
-    with scratch(*y.shape) as share, scratch(*x.shape) as second:
-        average_pool(share, x, g)
-        _QUOTIENT(y=share, x=dy, mean=share)
-        average_pool_gradient(dx, share, g)
-        multiply(share, share, y)
-        average_pool_gradient(second, share, g)
+    with scratch(*y.shape) as ratio, scratch(*x.shape) as second:
+        average_pool(ratio, x, g)
+        _QUOTIENT(y=ratio, x=dy, mean=ratio)
+        average_pool_gradient(dx, ratio, g)
+        multiply(ratio, ratio, y)
+        average_pool_gradient(second, ratio, g)
         _COMBINE(dx=dx, x=x, second=second)

@@ -87,5 +87,9 @@ def parts_for(jobs: int, group: int, terms: int) -> int:
     return max(min(wanted, terms // (group * _LEAST_TERMS)), least, 1)
 
 
-def layouts_of(operands: Iterable[View | float]) -> tuple[Layout, ...]:
-    return tuple([(view.shape, view.strides) for view in operands if isinstance(view, View)])
+def views_among(operands: Iterable[View | float]) -> list[View]:
+    return [operand for operand in operands if isinstance(operand, View)]
+
+
+def layouts_of(views: Iterable[View]) -> tuple[Layout, ...]:
+    return tuple([(view.shape, view.strides) for view in views])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from minicaffe.device import View
 from minicaffe.ops.epilogue import Epilogue
-from minicaffe.ops.sizes import ceil_div, even_share
+from minicaffe.ops.sizes import ceil_div, even_piece
 from minicaffe.ops.tile_cpu import Tiling, panels_per_item, tiled_program, tiling
 
 _COPY = 65536  # floats of b that a work-item holds, which stay in the L2 cache
@@ -15,13 +15,31 @@ _PROGRAM = tiled_program("strips_cpu.cl", COPY=_COPY)
 
 
 class Products(NamedTuple):
-    images: int
+    """There is a b and a c for each image and group, and an a for each group."""
+
+    rows: int
+    columns: int
+    depth: int
+    b_pitch: int
+    c_pitch: int
+    images: int = 1
+    groups: int = 1
+
+
+class Strips(NamedTuple):
+    """Products, and how they are cut up."""
+
     groups: int
     rows: int
     columns: int
     depth: int
     b_pitch: int
     c_pitch: int
+    chunk: int  # rows of b that are copied at a time
+    block: int  # columns of one work-item
+    blocks: int
+    run: int  # panels of one work-item
+    runs: int
 
 
 def multiply(
@@ -34,16 +52,29 @@ def multiply(
 ) -> None:
     plan, items = _plan(sizes, tiling())
     arguments = (c, panels, b, plan, accumulate, *epilogue.simple)
-    _PROGRAM.launch("multiply_strips", items, *arguments, group=1)
+    _PROGRAM.launch("multiply_strips", items, *arguments, group=1, strided=(c, b))
 
 
 @functools.lru_cache(maxsize=4096)
-def _plan(sizes: Products, tiling: Tiling) -> tuple[tuple[int, ...], int]:
+def _plan(sizes: Products, tiling: Tiling) -> tuple[Strips, int]:
     strip = 3 * tiling.lanes
-    chunk = even_share(sizes.depth, _MOST_DEPTH)
-    block = even_share(sizes.columns, min(_COPY // chunk, _MOST_COLUMNS), strip)
+    chunk = even_piece(sizes.depth, _MOST_DEPTH)
+    block = even_piece(sizes.columns, min(_COPY // chunk, _MOST_COLUMNS), strip)
     blocks, panels = ceil_div(sizes.columns, block), ceil_div(sizes.rows, tiling.panel)
     jobs = sizes.images * sizes.groups * blocks
     run = panels_per_item(panels, panels, jobs, tiling.cores)
     runs = ceil_div(panels, run)
-    return (*sizes[1:], chunk, block, blocks, run, runs), jobs * runs
+    strips = Strips(
+        groups=sizes.groups,
+        rows=sizes.rows,
+        columns=sizes.columns,
+        depth=sizes.depth,
+        b_pitch=sizes.b_pitch,
+        c_pitch=sizes.c_pitch,
+        chunk=chunk,
+        block=block,
+        blocks=blocks,
+        run=run,
+        runs=runs,
+    )
+    return strips, jobs * runs

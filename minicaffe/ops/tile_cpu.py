@@ -1,4 +1,4 @@
-"""The host's side of kernels_cl/tile_cpu.cl: the tile's sizes, packing, and sharing work out."""
+"""The host's side of kernels_cl/tile_cpu.cl: the tile's sizes, packing, and dividing work."""
 
 from __future__ import annotations
 
@@ -41,23 +41,34 @@ def tiled_program(file: str, **defines: object) -> Program:
 class Matrix(NamedTuple):
     """Rows to pack, for each of some groups. The columns are `taps` for each of `channels`."""
 
-    groups: int
     rows: int
     channels: int
     taps: int  # which lie next to each other, unless the rows do
-    group_stride: int
     row_stride: int
     channel_stride: int
+    groups: int = 1
+    group_stride: int = 0
     flipped: bool = False
     by_tap: bool = False  # whether they are packed as [tap][channel], and not [channel][tap]
 
-    @classmethod
-    def of_filters(cls, g: Geometry, by_tap: bool = False) -> Matrix:
+    @staticmethod
+    @functools.lru_cache(maxsize=4096)
+    def of_filters(g: Geometry, by_tap: bool = False) -> Matrix:
         depth = g.channels * g.taps
+        matrix = Matrix(
+            rows=g.outputs,
+            channels=1,
+            taps=depth,
+            row_stride=depth,
+            channel_stride=0,
+            groups=g.groups,
+            group_stride=g.outputs * depth,
+        )
         if by_tap and g.taps > 1:
-            sizes = (g.groups, g.outputs, g.channels, g.taps)
-            return cls(*sizes, g.outputs * depth, depth, g.taps, by_tap=True)
-        return cls(g.groups, g.outputs, 1, depth, g.outputs * depth, depth, 0)
+            return matrix._replace(
+                channels=g.channels, taps=g.taps, channel_stride=g.taps, by_tap=True
+            )
+        return matrix
 
     @property
     def packed_shape(self) -> tuple[int, ...]:
@@ -65,7 +76,8 @@ class Matrix(NamedTuple):
         return self.groups * ceil_div(self.rows, panel), self.channels * self.taps, panel
 
     def pack(self, target: View, source: View) -> None:
-        PROGRAM.launch("pack_panels", target.shape[0], target, source, self, group=1)
+        panels = target.shape[0]
+        PROGRAM.launch("pack_panels", panels, target, source, self, group=1, strided=(source,))
 
     def packed(self, weights: View) -> contextlib.AbstractContextManager[View]:
         return packed(weights, self, self.packed_shape, lambda target: self.pack(target, weights))

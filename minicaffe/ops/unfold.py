@@ -1,18 +1,16 @@
 """Lays the windows of any number of axes side by side, with one strided copy for each tap."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from minicaffe.device import View
+from minicaffe.ops.geometry import Window
 from minicaffe.ops.map import add, assign
-
-# The kernel sizes, strides, pads and dilations, each with a value for every axis.
-Window = Sequence[Sequence[int]]
 
 
 def unfold(columns: View, x: View, window: Window) -> None:
     """x is planes x sizes x rest, and `columns` is planes x kernel sizes x output sizes x rest."""
-    if any(window[2]):
+    if any(window.pad):
         assign(columns, 0)
     for column, source in _taps(columns, x, window):
         assign(column, source)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import struct
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -34,6 +35,16 @@ class Slot(NamedTuple):
     shape: Shape
     rate_mult: float = 1
     decay_mult: float = 1
+
+
+class SlotRow(NamedTuple):
+    """A slot as the kernels read it."""
+
+    end_block: int
+    size: int
+    history: int  # where its running values start
+    rate_mult: float
+    decay_mult: float
 
 
 class Batch:
@@ -68,16 +79,16 @@ class Batch:
         weights: Sequence[View],
         grads: Sequence[View],
         rate: View,
-        squares: View | None,
+        squared_norm: View | None,
         coefficients: Coefficients,
         keep: bool,
     ) -> None:
         """Change the weights and their running values, unless a fault has been recorded.
 
-        `squares` is the sum of all squared gradients, for clipping. The gradients are left holding
-        the update if `keep` is set, and else zero.
+        `squared_norm` is the sum of all squared gradients, for clipping. The gradients are left
+        holding the update if `keep` is set, and else zero.
         """
-        views = (*(*self._running, None)[:2], squares, rate)
+        views = (*(*self._running, None)[:2], squared_norm, rate)
         buffers = (*_padded(weights), *_padded(grads))
         self._launch("update", *views, *coefficients, keep, None, *buffers)
 
@@ -93,10 +104,12 @@ class Batch:
         """Return the slots as the kernels read them, and the number of blocks."""
         span = 8192 if current().cpu_kernels else 1024  # as in slots.cl
         if span not in self._tables:
-            ends = np.cumsum([ceil_div(count, span) for count in self._counts])
-            whole = np.column_stack([ends, self._counts, self._starts[:-1]]).astype(np.int32)
-            mults = np.array([slot[1:] for slot in self.slots], np.float32)
-            self._tables[span] = View.of(np.hstack([whole.view(np.float32), mults])), int(ends[-1])
+            table, end_block = bytearray(), 0
+            for slot, size, history in zip(self.slots, self._counts, self._starts):
+                end_block += ceil_div(size, span)
+                row = SlotRow(end_block, size, history, slot.rate_mult, slot.decay_mult)
+                table += struct.pack("3i2f", *row)
+            self._tables[span] = View.of(np.frombuffer(table, np.float32)), end_block
         return self._tables[span]
 
     def _launch(self, kernel: str, *arguments: object) -> None:

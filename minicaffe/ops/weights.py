@@ -8,10 +8,12 @@ PROGRAM = Program("weights.cl", WIDE=True, TILE=1)
 Affine = tuple[View | None, View | None]  # a scale and a shift
 
 
-def fold(scale: View, shift: View, first: Affine, second: Affine) -> None:
+def fold_affines(scale: View, shift: View, first: Affine, second: Affine) -> None:
     """Set a scale and a shift to `first` followed by `second`. They may be the first's own."""
     span, items, group = spread(scale.count, 8192)
-    PROGRAM.launch("fold", items, scale, shift, *first, *second, scale.count, span, group=group)
+    PROGRAM.launch(
+        "fold_affines", items, scale, shift, *first, *second, scale.count, span, group=group
+    )
 
 
 def normaliser(

@@ -61,7 +61,7 @@ def _followed(
         if last is Role.PRODUCER and layer.role is Role.AFFINE:
             chain = chain._replace(raw=between)
         elif last is not Role.SUM and layer.role is not Role.AFFINE:
-            chain = chain._replace(linear=between)
+            chain = chain._replace(scaled=between)
         else:
             return None
     return chain._replace(layers=chain.layers + layer.layers, tops=layer.tops)

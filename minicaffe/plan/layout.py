@@ -22,7 +22,7 @@ def at_home(steps: Sequence[Step], values: Sequence[Value]) -> list[Step]:
         return use and (home(use) if memory is None else Place.dense(memory, use.shape))
 
     return [
-        step.mapped(home, home)._replace(linear=saved(step.linear), raw=saved(step.raw))
+        step.mapped(home, home)._replace(scaled=saved(step.scaled), raw=saved(step.raw))
         if len(step.layers) > 1
         else step.mapped(home, home)._replace(layout=Layout.OWN)
         for step in steps
@@ -125,7 +125,7 @@ class _Layout:
         layout = step.layout
         if layout is Layout.EITHER:
             layout = Layout.PIXELS if step.tops[0].value in self._channels_last else Layout.DENSE
-        if layout is Layout.ANY and (step.residual or step.linear or step.raw):
+        if layout is Layout.ANY and (step.residual or step.scaled or step.raw):
             layout = Layout.DENSE
         return layout, Layout.PIXELS if layout is Layout.INTO_PIXELS else layout
 

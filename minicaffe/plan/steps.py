@@ -106,7 +106,7 @@ class Step(NamedTuple):
     takes_prologue: bool = False
     # These are the Epilogue's.
     residual: Operand = None
-    linear: Operand = None
+    scaled: Operand = None
     raw: Operand = None
     prologue: Step | None = None  # it makes the bottom, which is stored only if it has a top
     is_copy: bool = False  # of the bottom to the top, on behalf of the layer
@@ -117,7 +117,7 @@ class Step(NamedTuple):
 
     def writes(self) -> Iterator[Operand]:
         earlier = self.prologue.writes() if self.prologue else ()
-        return filter(None, (*earlier, *self.tops, self.linear, self.raw))
+        return filter(None, (*earlier, *self.tops, self.scaled, self.raw))
 
     def mapped(self, read: Callable[[Any], Any], write: Callable[[Any], Any]) -> Step:
         """Return this step with other operands. All reads are mapped before any write."""
@@ -127,5 +127,5 @@ class Step(NamedTuple):
         else:
             prologue, bottoms = None, tuple([one and read(one) for one in self.bottoms])
         tops = tuple([one and write(one) for one in self.tops])
-        linear, raw = self.linear and write(self.linear), self.raw and write(self.raw)
-        return Step(*self[:3], bottoms, tops, *self[5:8], residual, linear, raw, prologue, self[12])
+        scaled, raw = self.scaled and write(self.scaled), self.raw and write(self.raw)
+        return Step(*self[:3], bottoms, tops, *self[5:8], residual, scaled, raw, prologue, self[12])

@@ -14,7 +14,7 @@ from minicaffe.device import Program, current
 from minicaffe.glog import logger
 from minicaffe.ops import gemm_gpu, product_gpu
 from minicaffe.ops.conv import winograd_gpu
-from minicaffe.ops.product_operands import Sizes
+from minicaffe.ops.product_operands import ProductSizes
 from tests.kernels import compilers
 from tests.kernels.exercise import run_all
 from tests.support.pretended import PretendedGpu
@@ -33,7 +33,7 @@ def figures_of(source, intel_gpus=()):
 
 def products():
     """Yield each program's title, whether Intel's GPUs run it, and its least share of FMAs."""
-    for_intel = [plan.tile for plan in product_gpu.plans_for(Sizes(1, 1, 1, 1), INTEL)]
+    for_intel = [plan.tile for plan in product_gpu.plans_for(ProductSizes(1, 1, 1, 1), INTEL)]
     for tile in (*product_gpu.TILES, product_gpu.LAST_RESORT):
         least = LEAST_MULTIPLY_ADDS if tile == product_gpu.LARGE else 0
         for quads in (False, True):

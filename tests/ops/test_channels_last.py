@@ -27,7 +27,7 @@ CURVES = {
     "sigmoid": ({"curve": Curve.SIGMOID}, lambda v, slopes: 1 / (1 + np.exp(-v))),
     "elu": ({"curve": Curve.ELU, "slope": 2}, lambda v, _: np.where(v > 0, v, 2 * np.expm1(v))),
 }
-SIDES = ("residual", "linear", "raw")
+SIDES = ("residual", "scaled", "raw")
 
 
 class Part:
@@ -54,12 +54,12 @@ class Ending:
     def __init__(self, sums, curve="leaky", sides=SIDES):
         scale, shift, slopes, bias = normal(4, sums.shape[1], 1, 1, seed=3)
         residual, (fields, function) = normal(*sums.shape, seed=4), CURVES[curve]
-        linear = sums * scale + shift
-        self.result = function(linear + residual * ("residual" in sides), slopes)
+        scaled = sums * scale + shift
+        self.result = function(scaled + residual * ("residual" in sides), slopes)
         self.y = Part.blank(sums.shape, 1, 0)
         parts = {
             "residual": (Part(residual, 0, 2), residual),
-            "linear": (Part.blank(sums.shape, 2, 1), linear),
+            "scaled": (Part.blank(sums.shape, 2, 1), scaled),
             "raw": (Part.blank(sums.shape, 5, 4), sums + bias),
         }
         self.stored = [(self.y, self.result), *(parts[side] for side in sides)]
@@ -192,7 +192,7 @@ def test_channelwise_work_alone_and_as_a_prologue(family, kind, shape, outputs):
 
     g = geometry(shape[0], 1, shape[1], shape[2:], outputs, 1)
     for is_stored in (True, False):
-        first = Ending(sums.astype(float), "prelu", ("linear", "raw"))
+        first = Ending(sums.astype(float), "prelu", ("scaled", "raw"))
         _, weights, products = problem(g, first.result)
         second = Ending(products, "elu")
         between = first.y.view if is_stored else None

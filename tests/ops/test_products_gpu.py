@@ -11,7 +11,7 @@ from minicaffe.ops.conv.winograd_gpu import Winograd
 from minicaffe.ops.epilogue import NOTHING, Curve, Epilogue
 from minicaffe.ops.gemm import gemm
 from minicaffe.ops.product_gpu import LAST_RESORT, TILES, Plan, plans_for
-from minicaffe.ops.product_operands import Sizes, arguments_for
+from minicaffe.ops.product_operands import ProductSizes, arguments_for
 from tests.ops.test_conv import check, geometry, reference
 from tests.support.pretended import PretendedGpu
 
@@ -113,14 +113,14 @@ def test_the_whole_epilogue_on_strided_views(algorithm, kernel, parts, order, mo
     x, w, residual = normal((2, 8, 6, 10)), normal((12, 8, kernel, kernel)), normal((2, 12, 6, 10))
     scale, shift, bias = normal((3, 12, 1, 1))
     sums = reference(g, x[:, None], w[None], residual[:, None])[0][:, 0]
-    y, linear, raw = (among_others(np.zeros(sums.shape)) for _ in range(3))
-    sides = among_others(residual), linear, raw, View.of(bias), Curve.ELU
+    y, scaled, raw = (among_others(np.zeros(sums.shape)) for _ in range(3))
+    sides = among_others(residual), scaled, raw, View.of(bias), Curve.ELU
     epilogue = Epilogue(View.of(scale), View.of(shift), None, 0.5, np.inf, *sides)
     algorithm.forward(y, among_others(x), View.of(w), g, epilogue)
 
     total = sums * scale + shift + residual
     elu = np.where(total > 0, total, np.expm1(total) / 2)
-    for view, known in ((raw, sums + bias), (linear, total - residual), (y, elu)):
+    for view, known in ((raw, sums + bias), (scaled, total - residual), (y, elu)):
         np.testing.assert_allclose(view.read(), known, atol=2e-4)
         assert np.isnan(view.memory.host(write=False)).sum() == view.memory.count - view.count
 
@@ -157,18 +157,20 @@ def test_winograd_is_chosen_where_there_is_much_to_save():
 
 def test_k_is_split_only_where_tiles_are_too_few():
     for device in (RTX_3060, H100, UHD_620, ARC_A770):
-        assert plans_for(Sizes(1, 256, 100_352, 2304), device)[0].parts == 1
-        assert plans_for(Sizes(1, 32, 32, 256), device)[0].parts == 1
-        assert plans_for(Sizes(1, 16, 27, 25_088), device)[0].parts > 1
+        assert plans_for(ProductSizes(1, 256, 100_352, 2304), device)[0].parts == 1
+        assert plans_for(ProductSizes(1, 32, 32, 256), device)[0].parts == 1
+        assert plans_for(ProductSizes(1, 16, 27, 25_088), device)[0].parts > 1
 
 
 def test_large_blocks_go_only_to_gpus_with_registers_for_them():
-    sizes = Sizes(1, 4096, 4096, 4096)
+    sizes = ProductSizes(1, 4096, 4096, 4096)
     assert plans_for(sizes, RTX_3060)[0].tile == product_gpu.LARGE
     assert all(plan.tile.block == 16 for plan in plans_for(sizes, ARC_A770))
 
 
-@pytest.mark.parametrize("sizes", [Sizes(1, 64, 64 * 224**2, 576), Sizes(1, 64, 576, 64 * 224**2)])
+@pytest.mark.parametrize(
+    "sizes", [ProductSizes(1, 64, 64 * 224**2, 576), ProductSizes(1, 64, 576, 64 * 224**2)]
+)
 def test_no_launch_keeps_a_slow_gpu_for_long(sizes):
     """VGG's second layer at batch 64 is 237 GFLOP, and a lane multiplies 3e8 times a second."""
     for plan in plans_for(sizes, UHD_620):

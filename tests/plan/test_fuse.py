@@ -40,14 +40,14 @@ def test_stages_join_only_in_the_epilogues_order(s, first, second):
 @pytest.mark.parametrize("why", ["visible", "read again", "saved"])
 def test_values_that_somebody_needs_are_stored_on_the_way(s, why):
     raw = s.producer(s.x)
-    linear = s.stage(AFFINE, raw)
-    y = s.stage(ACTIVATION, linear)
-    for use in (raw, linear):
+    scaled = s.stage(AFFINE, raw)
+    y = s.stage(ACTIVATION, scaled)
+    for use in (raw, scaled):
         change = {"visible": {"fate": Fate.VISIBLE}, "saved": {"saved": 9}}.get(why, {})
         s.values[use.value] = s.values[use.value]._replace(**change)
         if why == "read again":
             s.plain(use)
-    step = Step((0, 1, 2), Role.PRODUCER, Layout.PIXELS, (s.x,), (y,), linear=linear, raw=raw)
+    step = Step((0, 1, 2), Role.PRODUCER, Layout.PIXELS, (s.x,), (y,), scaled=scaled, raw=raw)
     assert fuse(s.layers, s.values)[0] == step
 
 
@@ -81,13 +81,13 @@ def test_a_prologue_stores_its_top_only_if_it_is_needed(s, fate):
     assert step.prologue.tops == (between if fate is Fate.VISIBLE else None,)
 
 
-@pytest.mark.parametrize("why", ["takes none", "dense", "has a residual", "top", "linear"])
+@pytest.mark.parametrize("why", ["takes none", "dense", "has a residual", "top", "scaled"])
 def test_what_is_no_prologue(s, why):
-    linear = s.stage(SUM, s.x, s.x) if why == "has a residual" else s.stage(AFFINE, s.x)
-    top = s.stage(ACTIVATION, linear)
+    scaled = s.stage(SUM, s.x, s.x) if why == "has a residual" else s.stage(AFFINE, s.x)
+    top = s.stage(ACTIVATION, scaled)
     layout = Layout.DENSE if why == "dense" else Layout.PIXELS
     y = s.producer(top, layout=layout, takes_prologue=why != "takes none")
-    s.stage(SUM, y, {"top": top, "linear": linear}.get(why, s.x))
+    s.stage(SUM, y, {"top": top, "scaled": scaled}.get(why, s.x))
     assert joined(s) == [(0, 1), (2, 3)]
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from minicaffe.convert.onnx.graph import END, FLOAT, INT64, Operand, Site, converts
-from minicaffe.layers.window import Window
+from minicaffe.layers.window import read_window
 
 
 @converts("Split")
@@ -89,7 +89,7 @@ def im2col(site: Site) -> list[Operand]:
     """A convolution with a filter for each channel and tap, which is 1 at that tap."""
     options = site.layer.param.convolution_param
     channels, *sizes = site.x.sizes(options.axis % len(site.x.shape))
-    kernel, stride, pad, dilation = Window.read(options, len(sizes))
+    kernel, stride, pad, dilation = read_window(options, len(sizes))
     filters = np.tile(np.eye(math.prod(kernel)), (channels, 1)).reshape(-1, 1, *kernel)
     window = {"kernel_shape": kernel, "strides": stride, "pads": pad * 2, "dilations": dilation}
     images = site.reshape(site.x, -1, channels, *sizes)

@@ -7,7 +7,7 @@ from minicaffe.device import View, scratch
 from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.reduce import total
-from minicaffe.ops.sizes import ceil_div, even_share, round_up
+from minicaffe.ops.sizes import ceil_div, even_piece, round_up
 from minicaffe.ops.tile_cpu import Tiling, panels_per_item, tiled_program, tiling
 
 # The sizes of a work-item's private arrays. Together they stay well inside a core's L2 cache.
@@ -20,7 +20,9 @@ _PROGRAM = tiled_program("conv_cpu.cl", PATCH=_PATCH, BLOCK=_BLOCK, SUMS=_SUMS, 
 _PANEL_BYTES = 12288  # of weights in one pass, which then stay in the L1 cache
 
 
-class _Blocks(NamedTuple):
+class Blocking(NamedTuple):
+    """How a convolution is cut up. The kernel's struct explains the fields."""
+
     block_rows: int
     block_columns: int
     blocks_down: int
@@ -28,6 +30,10 @@ class _Blocks(NamedTuple):
     patch_rows: int
     patch_columns: int
     plane: int
+    chunk: int = 0
+    panels: int = 0
+    ranges: int = 0
+    ranges_outermost: bool = False
 
 
 @functools.lru_cache(maxsize=4096)
@@ -58,33 +64,40 @@ def _flattened(g: Geometry) -> Geometry:
     return g._replace(height=1, width=g.pixels, out_height=1, out_width=g.pixels)
 
 
-def _blocks(g: Geometry, rows: int, columns: int) -> _Blocks:
+def _blocks(g: Geometry, rows: int, columns: int) -> Blocking:
     patch_rows = (rows - 1) * g.stride_h + (g.kernel_h - 1) * g.dilation_h + 1
     patch_columns = (columns - 1) * g.stride_w + (g.kernel_w - 1) * g.dilation_w + 1
     plane = (ceil_div(patch_rows * patch_columns, 16) | 1) * 16  # an odd number of cache lines
-    down, across = ceil_div(g.out_height, rows), ceil_div(g.out_width, columns)
-    return _Blocks(rows, columns, down, across, patch_rows, patch_columns, plane)
+    return Blocking(
+        block_rows=rows,
+        block_columns=columns,
+        blocks_down=ceil_div(g.out_height, rows),
+        blocks_across=ceil_div(g.out_width, columns),
+        patch_rows=patch_rows,
+        patch_columns=patch_columns,
+        plane=plane,
+    )
 
 
-def _choose_blocks(g: Geometry, tile: int) -> _Blocks:
+def _choose_blocks(g: Geometry, tile: int) -> Blocking:
     """Take the largest blocks whose patch has room for a few channels."""
     most = _BLOCK
     while True:
         if g.out_width <= most:
-            blocks = _blocks(g, even_share(g.out_height, most // g.out_width), g.out_width)
+            blocks = _blocks(g, even_piece(g.out_height, most // g.out_width), g.out_width)
         else:
-            blocks = _blocks(g, 1, even_share(g.out_width, most, tile))
+            blocks = _blocks(g, 1, even_piece(g.out_width, most, tile))
         if blocks.plane * min(g.channels, 4) <= _PATCH or most <= 8:
             return blocks
         most = max(most // 2, 8)
 
 
 @functools.lru_cache(maxsize=4096)
-def _plan_forward(g: Geometry, tiling: Tiling) -> tuple[Geometry, tuple[int, ...], int]:
+def _plan_forward(g: Geometry, tiling: Tiling) -> tuple[Geometry, Blocking, int]:
     g = _flattened(g)
     blocks = _choose_blocks(g, tiling.tile)
     depth = _PANEL_BYTES // (4 * tiling.panel)
-    chunk = even_share(g.channels, min(_PATCH // blocks.plane, depth // g.taps))
+    chunk = even_piece(g.channels, min(_PATCH // blocks.plane, depth // g.taps))
     jobs = g.images * g.groups * blocks.blocks_down * blocks.blocks_across
     panels = ceil_div(g.outputs, tiling.panel)
     room = _SUMS // round_up(blocks.block_rows * blocks.block_columns, tiling.tile)
@@ -92,22 +105,23 @@ def _plan_forward(g: Geometry, tiling: Tiling) -> tuple[Geometry, tuple[int, ...
     ranges = ceil_div(panels, run)
     # Neighbouring work-items should share whichever is larger: the weights or the input.
     ranges_outermost = g.outputs * g.taps > g.images * g.pixels
-    return g, (*blocks, chunk, run, ranges, ranges_outermost), jobs * ranges
+    plan = blocks._replace(
+        chunk=chunk, panels=run, ranges=ranges, ranges_outermost=ranges_outermost
+    )
+    return g, plan, jobs * ranges
 
 
 @functools.lru_cache(maxsize=4096)
-def _plan_weight_gradient(
-    g: Geometry, tiling: Tiling
-) -> tuple[Geometry, tuple[int, ...], int, int]:
+def _plan_weight_gradient(g: Geometry, tiling: Tiling) -> tuple[Geometry, Blocking, int, int]:
     g = _flattened(g)
     blocks = _choose_blocks(g, 8)
     whole_channels = _PATCH // blocks.plane - (g.taps > 1)  # a chunk may begin within a channel
     most = min(max(whole_channels, 1) * g.taps, 288)
-    chunk = min(even_share(g.channels * g.taps, most, tiling.tile), most)
+    chunk = min(even_piece(g.channels * g.taps, most, tiling.tile), most)
     panels = ceil_div(g.outputs, tiling.panel)
-    run = even_share(panels, _SUMS // round_up(chunk, tiling.tile))
+    run = even_piece(panels, _SUMS // round_up(chunk, tiling.tile))
     ranges = ceil_div(panels, run)
     items = g.groups * ranges * ceil_div(g.channels * g.taps, chunk)
     jobs = g.images * blocks.blocks_down * blocks.blocks_across
     parts = 1 if items >= 6 * tiling.cores else min(jobs, tiling.cores)
-    return g, (*blocks, chunk, run, ranges, False), items, parts
+    return g, blocks._replace(chunk=chunk, panels=run, ranges=ranges), items, parts

@@ -14,9 +14,9 @@ from minicaffe.device import View, scratch
 from minicaffe.device.view import Shape
 from minicaffe.ops import conv
 from minicaffe.ops.epilogue import Epilogue
-from minicaffe.ops.geometry import Geometry
+from minicaffe.ops.geometry import Geometry, Window
 from minicaffe.ops.map import assign
-from minicaffe.ops.unfold import Window, fold, unfold
+from minicaffe.ops.unfold import fold, unfold
 
 
 class Volume(NamedTuple):
@@ -29,7 +29,7 @@ class Volume(NamedTuple):
 
     @property
     def unfolded(self) -> Geometry:
-        channels = self.plane.channels * math.prod(self.window[0])
+        channels = self.plane.channels * math.prod(self.window.kernel)
         return self.plane._replace(images=math.prod(self.out_sizes), channels=channels)
 
 
@@ -85,7 +85,7 @@ def _room(v: Volume) -> Iterator[_Room]:
         scratch(g.images, g.groups * g.channels, g.height, g.width) as inputs,
         scratch(g.images, g.groups * g.outputs, g.out_height, g.out_width) as outputs,
     ):
-        columns = inputs.reshape(*v.out_sizes, -1, *v.window[0], g.pixels)
+        columns = inputs.reshape(*v.out_sizes, -1, *v.window.kernel, g.pixels)
         columns = columns.transpose([*range(axes, 2 * axes + 1), *range(axes), 2 * axes + 1])
         channels = outputs.reshape(g.images, -1, g.out_pixels).transpose((1, 0, 2))
         yield _Room(inputs, columns, outputs, channels)

@@ -10,8 +10,8 @@ from minicaffe.ops.conv import winograd_cpu
 from minicaffe.ops.conv.algorithm import Algorithm
 from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.geometry import Geometry
-from minicaffe.ops.pixels_cpu import PROGRAM, Share, ending, items_for, share_out
-from minicaffe.ops.sizes import ceil_div, even_share, round_up
+from minicaffe.ops.pixels_cpu import PROGRAM, Portion, Staging, apportion, ending, items_for
+from minicaffe.ops.sizes import ceil_div, even_piece, round_up
 from minicaffe.ops.tile_cpu import Matrix, Tiling, tiling
 from minicaffe.plan.traits import Layout
 
@@ -60,8 +60,9 @@ class StagedPixels(Algorithm):
             Matrix.of_filters(g, by_tap=bool(x.pitch)).packed(weights) as panels,
             plan.room(stages) as stage,
         ):
-            operands = (stage, x, x.pitch or 0, panels, g, *ending(y, epilogue))
-            PROGRAM.launch("convolve_pixels", plan.items, *plan[1:], *operands, group=1)
+            inputs = (plan.portion, plan.staging, stage, x, x.pitch or 0, panels, g)
+            arguments, strided = (*inputs, *ending(y, epilogue)), (x, y, *epilogue.sides)
+            PROGRAM.launch("convolve_pixels", plan.items, *arguments, group=1, strided=strided)
 
 
 ALGORITHMS = (DepthwisePixels(), WinogradPixels(), StagedPixels())
@@ -75,7 +76,9 @@ def forward_after(
         return
     work, between = prologue
     plan = _plan(g, tiling(), work.cycles / (g.images * g.pixels), False)
-    if plan.share.ranges > 1:  # there are too few pixels, and each range would repeat the prologue
+    if (
+        plan.portion.ranges > 1
+    ):  # there are too few pixels, and each range would repeat the prologue
         images, channels = g.images, g.groups * g.channels
         with scratch(images, g.height, g.width, channels) as room:
             between = between or room.transpose((0, 3, 1, 2))
@@ -87,20 +90,15 @@ def forward_after(
         Matrix.of_filters(g).packed(weights) as panels,
         plan.room(between is None) as stage,
     ):
-        operands = (stage, *first, panels, g, *ending(y, epilogue))
-        PROGRAM.launch("channelwise_pixels", plan.items, *plan[1:], *operands, group=1)
-
-
-class _Staging(NamedTuple):
-    block: int  # pixels
-    row: int
-    floats: int
+        arguments = (plan.portion, plan.staging, stage, *first, panels, g, *ending(y, epilogue))
+        strided = (x, between, *work.epilogue.sides, y, *epilogue.sides)
+        PROGRAM.launch("channelwise_pixels", plan.items, *arguments, group=1, strided=strided)
 
 
 class _Plan(NamedTuple):
     items: int
-    share: Share
-    staging: _Staging
+    portion: Portion
+    staging: Staging
 
     def room(self, wanted: bool) -> contextlib.AbstractContextManager[View | None]:
         return scratch(self.items, self.staging.floats) if wanted else contextlib.nullcontext()
@@ -119,15 +117,15 @@ def _plan(g: Geometry, tiling: Tiling, staging_cycles: float, from_planes: bool)
     least = tiling.tile if is_light else _LEAST_PIXELS
     if staging_cycles and not is_light:  # ranges of panels would each stage the same pixels
         wanted = min(wanted, max(pixels // least // tiling.cores, 1) * tiling.cores)
-    share, items = share_out(pixels, panels, wanted, least, tiling)
+    portion, items = apportion(pixels, panels, wanted, least, tiling)
     most = 8 * tiling.tile if is_light else min(max(_BLOCK_FLOATS // window, _LEAST_PIXELS), 192)
     if from_planes:
-        block = even_share(g.out_width, 32 * tiling.tile, tiling.tile)
+        block = even_piece(g.out_width, 32 * tiling.tile, tiling.tile)
         length = (block - 1) * g.stride_w + (g.kernel_w - 1) * g.dilation_w + 1 + tiling.lanes
         rows = g.groups * g.channels * g.kernel_h
     else:
-        rows = block = even_share(share.pixels, most, tiling.tile)
+        rows = block = even_piece(portion.pixels, most, tiling.tile)
         length = window
     row = round_up(length, tiling.panel)
     row += tiling.panel * (row % 256 == 0)  # or the rows would crowd a few sets of the cache
-    return _Plan(items, share, _Staging(block, row, rows * row + tiling.panel))
+    return _Plan(items, portion, Staging(block=block, row=row, floats=rows * row + tiling.panel))

@@ -11,11 +11,11 @@ from minicaffe.ops.conv.depthwise import gather_taps
 from minicaffe.ops.epilogue import NOTHING, Epilogue
 from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.map import assign
-from minicaffe.ops.sizes import even_share, round_up
+from minicaffe.ops.sizes import even_piece, round_up
 from minicaffe.ops.tile_cpu import Matrix, tiling
 
 _MOST_STRIP_DEPTH = 256  # deeper layers have planes too small to fill the strips
-_WINOGRAD_SHARE = {3: 0.35, 5: 0.5}  # of the direct way's time, transforms included
+_WINOGRAD_COST = {3: 0.35, 5: 0.5}  # against the direct way's time, transforms included
 _COLUMN_FLOATS = 2**22  # of scratch for a strided data gradient, unless one image needs more
 
 
@@ -41,7 +41,14 @@ class Direct(Algorithm):
             return
         depth = g.channels * g.taps
         flipped = Matrix(
-            g.groups, g.channels, g.outputs, g.taps, g.outputs * depth, g.taps, depth, True
+            rows=g.channels,
+            channels=g.outputs,
+            taps=g.taps,
+            row_stride=g.taps,
+            channel_stride=depth,
+            groups=g.groups,
+            group_stride=g.outputs * depth,
+            flipped=True,
         )
         with flipped.packed(weights) as panels:
             _convolve(dx, dy, panels, g.reversed())
@@ -57,8 +64,16 @@ class Strips(Direct):
         return device.cpu_kernels and is_unpadded and g.channels <= _MOST_STRIP_DEPTH
 
     def convolve(self, y: View, x: View, panels: View, g: Geometry, epilogue: Epilogue) -> None:
-        sizes = (g.images, g.groups, g.outputs, g.pixels, g.channels, g.pixels, g.pixels)
-        strips_cpu.multiply(y, panels, x, strips_cpu.Products(*sizes), False, epilogue)
+        products = strips_cpu.Products(
+            rows=g.outputs,
+            columns=g.pixels,
+            depth=g.channels,
+            b_pitch=g.pixels,
+            c_pitch=g.pixels,
+            images=g.images,
+            groups=g.groups,
+        )
+        strips_cpu.multiply(y, panels, x, products, False, epilogue)
 
 
 class Winograd(Direct):
@@ -83,14 +98,29 @@ def _convolve(y: View, x: View, panels: View, g: Geometry) -> None:
 def _spread_over_taps(dx: View, dy: View, weights: View, g: Geometry) -> None:
     """A 1 x 1 convolution gives each tap a plane of its own, and those are then added up."""
     depth = g.channels * g.taps
-    matrix = Matrix(g.groups, depth, g.outputs, 1, g.outputs * depth, 1, depth)
+    matrix = Matrix(
+        rows=depth,
+        channels=g.outputs,
+        taps=1,
+        row_stride=1,
+        channel_stride=depth,
+        groups=g.groups,
+        group_stride=g.outputs * depth,
+    )
     dx, dy = dx.reshape(g.images, -1), dy.reshape(g.images, -1)
-    batch = even_share(g.images, _COLUMN_FLOATS // (g.groups * depth * g.out_pixels))
+    batch = even_piece(g.images, _COLUMN_FLOATS // (g.groups * depth * g.out_pixels))
     with matrix.packed(weights) as panels:
         for start in range(0, g.images, batch):
             images = min(batch, g.images - start)
             row = (1, g.out_pixels)
-            spread = Geometry(images, g.groups, g.outputs, *row, depth, *row, 1, 1)
+            spread = Geometry.of(
+                images=images,
+                groups=g.groups,
+                channels=g.outputs,
+                outputs=depth,
+                size=row,
+                out_size=row,
+            )
             planes = g._replace(images=images, groups=g.groups * g.channels, channels=1, outputs=1)
             with scratch(images, g.groups * depth, g.out_pixels) as columns:
                 _convolve(columns, dy[start:], panels, spread)
@@ -115,5 +145,5 @@ def _runs_backward_directly(g: Geometry) -> bool:
         return g.is_pointwise
     work: float = g.pixels * round_up(g.channels, tiling().panel) * g.outputs
     if winograd_cpu.fits(g) and winograd_cpu.fits(g.reversed()):
-        work *= _WINOGRAD_SHARE[g.kernel_h]
+        work *= _WINOGRAD_COST[g.kernel_h]
     return work <= g.out_pixels * g.channels * (g.outputs + 32)

@@ -9,7 +9,7 @@ from minicaffe.device import Program, View, scratch
 from minicaffe.ops import pixels_cpu
 from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.geometry import Geometry
-from minicaffe.ops.sizes import ceil_div, even_share, round_up
+from minicaffe.ops.sizes import ceil_div, even_piece, round_up
 from minicaffe.ops.tile_cpu import Tiling, tiled_program, tiling
 
 _POINTS = 36
@@ -22,7 +22,9 @@ _DENSE, _PIXELS = (
 )
 
 
-class _Squares(NamedTuple):
+class SquareRange(NamedTuple):
+    """The squares of 6 x 6 inputs that one launch takes, as kernels_cl/winograd.cl explains."""
+
     groups: int
     down: int
     across: int
@@ -34,6 +36,14 @@ class _Squares(NamedTuple):
     @property
     def jobs(self) -> int:
         return ceil_div(self.squares, self.block) * self.groups
+
+
+class Planes(NamedTuple):
+    channels: int  # per group
+    height: int
+    width: int
+    pad_h: int = 0
+    pad_w: int = 0
 
 
 def fits(g: Geometry) -> bool:
@@ -52,15 +62,16 @@ def convolve(y: View, x: View, panels: View, g: Geometry, epilogue: Epilogue) ->
 
 def convolve_pixels(y: View, x: View, panels: View, g: Geometry, epilogue: Epilogue) -> None:
     program, sizes = _PIXELS.specialised(KERNEL=g.kernel_h), tiling()
+    ending, strided = pixels_cpu.ending(y, epilogue), (y, *epilogue.sides)
     for s in _launches(g, g.channels, sizes):
         cycles = 150 * s.squares * g.groups * ceil_div(g.channels, sizes.lanes)
         span = ceil_div(s.squares, pixels_cpu.items_for(cycles, sizes.cores))
         with _room_for(s, g.channels) as squares:
-            inputs = (squares, x, x.pitch, s, _inputs(g), span)
-            program.launch("transform_pixels", ceil_div(s.squares, span), *inputs, group=1)
-            outputs = (s, _outputs(g), g.channels, *pixels_cpu.ending(y, epilogue))
+            items, inputs = ceil_div(s.squares, span), (squares, x, x.pitch, s, _inputs(g), span)
+            program.launch("transform_pixels", items, *inputs, group=1, strided=(x,))
+            arguments = (squares, panels, s, _outputs(g), g.channels, *ending)
             items = s.jobs * ceil_div(g.outputs, sizes.panel)
-            program.launch("multiply_pixels", items, squares, panels, *outputs, group=1)
+            program.launch("multiply_pixels", items, *arguments, group=1, strided=strided)
 
 
 def weight_gradient(dw: View, dy: View, x: View, g: Geometry) -> None:
@@ -75,30 +86,32 @@ def weight_gradient(dw: View, dy: View, x: View, g: Geometry) -> None:
             program.launch("multiply_gradients", items, *arguments, group=1)
 
 
-def _inputs(g: Geometry) -> tuple[int, ...]:
-    return g.channels, g.height, g.width, g.pad_h, g.pad_w
+@functools.lru_cache(maxsize=1024)
+def _inputs(g: Geometry) -> Planes:
+    return Planes(g.channels, g.height, g.width, g.pad_h, g.pad_w)
 
 
-def _outputs(g: Geometry) -> tuple[int, ...]:
-    return g.outputs, g.out_height, g.out_width, 0, 0
+@functools.lru_cache(maxsize=1024)
+def _outputs(g: Geometry) -> Planes:
+    return Planes(channels=g.outputs, height=g.out_height, width=g.out_width)
 
 
-def _room_for(s: _Squares, channels: int) -> contextlib.AbstractContextManager[View]:
+def _room_for(s: SquareRange, channels: int) -> contextlib.AbstractContextManager[View]:
     return scratch(s.jobs * round_up(channels, tiling().panel) * _POINTS * s.pitch)
 
 
 @contextlib.contextmanager
 def _transformed(
-    program: Program, x: View, s: _Squares, planes: tuple[int, ...], is_gradient: bool
+    program: Program, x: View, s: SquareRange, planes: Planes, is_gradient: bool
 ) -> Iterator[View]:
-    items = s.jobs * ceil_div(planes[0], tiling().lanes)
-    with _room_for(s, planes[0]) as squares:
+    items = s.jobs * ceil_div(planes.channels, tiling().lanes)
+    with _room_for(s, planes.channels) as squares:
         program.launch("transform_squares", items, squares, x, s, planes, is_gradient, group=1)
         yield squares
 
 
 @functools.lru_cache(maxsize=1024)
-def _launches(g: Geometry, channels: int, tiling: Tiling) -> list[_Squares]:
+def _launches(g: Geometry, channels: int, tiling: Tiling) -> list[SquareRange]:
     side, tile = 7 - g.kernel_h, 6 if tiling.lanes == 8 else 8
     down, across = ceil_div(g.out_height, side), ceil_div(g.out_width, side)
     total = g.images * down * across
@@ -107,7 +120,7 @@ def _launches(g: Geometry, channels: int, tiling: Tiling) -> list[_Squares]:
     room = (
         tiling.cores * _FLOATS_PER_CORE // (_POINTS * g.groups * round_up(channels, tiling.panel))
     )
-    each = even_share(total, max(room, 2 * _BLOCK), tile)
+    each = even_piece(total, max(room, 2 * _BLOCK), tile)
 
     def time_with(block: int) -> int:
         return ceil_div(ceil_div(each, block) * panels, tiling.cores) * (block + 6)
@@ -115,6 +128,14 @@ def _launches(g: Geometry, channels: int, tiling: Tiling) -> list[_Squares]:
     block = min(range(tile, _BLOCK + 1, tile), key=time_with)
     # An odd pitch spreads the points over the cache's sets.
     return [
-        _Squares(g.groups, down, across, first, min(each, total - first), block, block + 1)
+        SquareRange(
+            g.groups,
+            down,
+            across,
+            first,
+            squares=min(each, total - first),
+            block=block,
+            pitch=block + 1,
+        )
         for first in range(0, total, each)
     ]

@@ -10,8 +10,8 @@ from minicaffe.ops import product_gpu
 from minicaffe.ops.conv.algorithm import Algorithm
 from minicaffe.ops.epilogue import NOTHING, Epilogue
 from minicaffe.ops.geometry import Geometry
-from minicaffe.ops.product_operands import Sizes, of_matrices
-from minicaffe.ops.sizes import ceil_div, even_share, round_up
+from minicaffe.ops.product_operands import ProductSizes, of_matrices
+from minicaffe.ops.sizes import ceil_div, even_piece, round_up
 from minicaffe.plan.traits import Layout
 
 _POINTS, _SIDE = 36, 4
@@ -69,7 +69,9 @@ def _pays(g: Geometry, device: Device) -> bool:
     """The products shrink, but the points go to main memory and back, in launches of their own."""
 
     def cycles(*sizes: int) -> float:
-        return product_gpu.plans_for(Sizes(*sizes), device)[0].cycles(Sizes(*sizes), device)
+        return product_gpu.plans_for(ProductSizes(*sizes), device)[0].cycles(
+            ProductSizes(*sizes), device
+        )
 
     if not (runs := _runs(g)):
         return False
@@ -83,7 +85,7 @@ def _pays(g: Geometry, device: Device) -> bool:
 def _runs(g: Geometry) -> list[_Run]:
     down, across = ceil_div(g.out_height, _SIDE), ceil_div(g.out_width, _SIDE)
     total, room = g.images * down * across, _POINTS * g.groups * max(g.channels, g.outputs)
-    each = even_share(max(total, 1), _MOST_FLOATS // room, 4)
+    each = even_piece(max(total, 1), _MOST_FLOATS // room, 4)
     return [_Run(first, min(each, total - first), down, across) for first in range(0, total, each)]
 
 
@@ -95,7 +97,8 @@ def _convolve(y: View, x: View, filters: View, g: Geometry, epilogue: Epilogue) 
         ):
             _multiply(sums, filters, squares)
             count, *where = _squares(y, g, run, is_output=True)
-            TRANSFORMS.launch("points_to_squares", count, y, sums, count, *where, *epilogue)
+            arguments = (y, sums, count, *where, *epilogue)
+            TRANSFORMS.launch("points_to_squares", count, *arguments, strided=(y, *epilogue.sides))
 
 
 def _filters(weights: View, g: Geometry, flipped: bool) -> contextlib.AbstractContextManager[View]:
@@ -110,7 +113,8 @@ def _filters(weights: View, g: Geometry, flipped: bool) -> contextlib.AbstractCo
 def _points_of(x: View, g: Geometry, run: _Run, is_gradient: bool) -> Iterator[View]:
     count, *where = _squares(x, g, run, is_output=is_gradient)
     with scratch(_POINTS * g.groups, g.outputs if is_gradient else g.channels, run.pitch) as points:
-        TRANSFORMS.launch("squares_to_points", count, points, x, count, *where, is_gradient)
+        arguments = (points, x, count, *where, is_gradient)
+        TRANSFORMS.launch("squares_to_points", count, *arguments, strided=(x,))
         yield points
 
 
