@@ -4,6 +4,7 @@ import json
 import math
 import os
 import shutil
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -110,11 +111,13 @@ def _parse(line: str, place: str) -> Record | None:
 
 
 def _is_figure(value: Any) -> bool:
-    return value is None or isinstance(value, int | float)
+    """JSON's integers have no limit, and no float stands for the largest."""
+    is_integer = isinstance(value, int) and abs(value) <= sys.float_info.max
+    return is_integer or isinstance(value, float | None)
 
 
 def _is_whole(value: Any) -> bool:
-    return isinstance(value, int) or (isinstance(value, float) and value.is_integer())
+    return value is not None and _is_figure(value) and float(value).is_integer()
 
 
 def _are_outputs(value: Any) -> bool:

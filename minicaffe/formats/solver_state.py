@@ -1,6 +1,7 @@
 """Solver states, binary and HDF5, as Caffe reads and writes them."""
 
 import json
+import math
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +13,7 @@ from google.protobuf.message import DecodeError
 from minicaffe import optional
 from minicaffe.errors import FileError, ShapeError
 from minicaffe.formats import blobs, files
+from minicaffe.formats.archives import check_unpacked_size, damage_reported
 from minicaffe.formats.blobs import StoredBlob
 from minicaffe.formats.files import StrPath
 from minicaffe.proto.caffe_pb2 import SolverState
@@ -45,8 +47,9 @@ def read_state(path: StrPath) -> State:
     state = _read_hdf5(path) if is_hdf5 else _read_binary(path)
     plateau = state.plateau
     losses = state.extra.pop("losses", []) if isinstance(state.extra, dict) else None
-    are_numbers = isinstance(losses, list) and all(isinstance(one, int | float) for one in losses)
-    if min(state.iteration, state.current_step, plateau.last_event) < 0 or not are_numbers:
+    are_numbers = isinstance(losses, list) and all(isinstance(one, float) for one in losses)
+    counts = (state.iteration, state.current_step, plateau.last_event)
+    if not (are_numbers and all(0 <= count < 2**31 for count in counts)):
         raise FileError(f"{path}: the {_WHAT} is damaged")
     plateau.losses += losses or []
     return state
@@ -72,7 +75,7 @@ def _read_binary(path: StrPath) -> State:
             raise DecodeError
         history = [blobs.stored_blob(blob) for blob in message.history]
         extra = json.loads(message.minicaffe_state or "{}")
-    except (DecodeError, ShapeError, ValueError) as error:
+    except (DecodeError, ShapeError, ValueError, RecursionError) as error:
         raise FileError(
             f"{path}: the {_WHAT} is cut off, damaged or not a .solverstate. {_WEIGHTS_HINT}"
         ) from error
@@ -99,27 +102,32 @@ def _write_binary(stream: BinaryIO, state: State) -> None:
 
 def _read_hdf5(path: StrPath) -> State:
     h5py = optional.require("h5py", "hdf5", "Reading an HDF5 solver state")
-    try:
-        with h5py.File(path, "r") as file:
-            if "history" not in file:
-                raise FileError(f"{path}: this HDF5 file is not a {_WHAT}. {_WEIGHTS_HINT}")
-            arrays = [file["history"][str(index)] for index in range(len(file["history"]))]
-            plateau = Plateau()
-            if "minimum_loss" in file:
-                plateau.minimum_loss = float(file["minimum_loss"][...].item())
-                plateau.last_event = int(file["iter_last_event"][...].item())
-            return State(
-                int(file["iter"][...].item()),
-                os.fsdecode(file["learned_net"][()]) if "learned_net" in file else "",
-                int(file["current_step"][...].item()),
-                [StoredBlob(blobs.as_float32(array)) for array in arrays],
-                json.loads(file["minicaffe_state"][()]) if "minicaffe_state" in file else {},
-                plateau,
-            )
-    except FileError:
-        raise
-    except (OSError, KeyError, TypeError, ValueError, RuntimeError, MemoryError) as error:
-        raise FileError(f"{path}: the {_WHAT} is cut-off or damaged HDF5: {error}") from error
+    problem = f"{path}: the {_WHAT} is cut-off or damaged HDF5"
+    with damage_reported(problem), h5py.File(path, "r") as file:
+        if "history" not in file:
+            raise FileError(f"{path}: this HDF5 file is not a {_WHAT}. {_WEIGHTS_HINT}")
+        arrays = [file["history"][str(index)] for index in range(len(file["history"]))]
+        check_unpacked_size(path, _WHAT, (4 * math.prod(array.shape) for array in arrays))
+        if any(array.dtype.kind not in "fiu" for array in arrays):
+            raise FileError(f"{problem}: its history is not numbers")
+        plateau = Plateau()
+        if "minimum_loss" in file:
+            plateau.minimum_loss = float(_single(file["minimum_loss"]))
+            plateau.last_event = int(_single(file["iter_last_event"]))
+        return State(
+            int(_single(file["iter"])),
+            os.fsdecode(_single(file["learned_net"])) if "learned_net" in file else "",
+            int(_single(file["current_step"])),
+            [StoredBlob(blobs.as_float32(array)) for array in arrays],
+            json.loads(_single(file["minicaffe_state"])) if "minicaffe_state" in file else {},
+            plateau,
+        )
+
+
+def _single(dataset: Any) -> Any:
+    if dataset.size != 1:  # known before anything is read
+        raise ValueError(f"{dataset.name} must be one value")
+    return dataset[...].item()
 
 
 def _write_hdf5(stream: BinaryIO, state: State) -> None:

@@ -2,11 +2,8 @@
 
 import math
 import re
-import zipfile
-import zlib
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from tokenize import TokenError
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +12,7 @@ from google.protobuf.message import DecodeError
 from minicaffe import optional
 from minicaffe.errors import FileError, ShapeError
 from minicaffe.formats import blobs, files
+from minicaffe.formats.archives import check_unpacked_size, damage_reported
 from minicaffe.formats.blobs import StoredBlob
 from minicaffe.formats.files import StrPath
 from minicaffe.proto import weights_pb2
@@ -22,8 +20,7 @@ from minicaffe.proto.caffe_pb2 import LayerParameter, NetParameter, SolverState
 
 __all__ = ["OMITTED", "StoredBlob", "read_weights", "write_weights"]
 
-MAX_ARCHIVE_BYTES = 2**33  # of the arrays in an HDF5 or .npz file, once unpacked
-MAX_BLOBS = 1000  # of one layer in such a file
+MAX_BLOBS = 1000  # of one layer in an HDF5 or .npz file
 
 # Caffe leaves a shared param out of an HDF5 file for every layer but its first user. This stands
 # in for it before a blob that is there; after the last such blob, the list just ends early.
@@ -158,31 +155,14 @@ def _from_keys(path: StrPath, arrays: Mapping[str, Any]) -> StoredLayers:
     return list(layers.items())
 
 
-def _check_unpacked_size(path: StrPath, sizes: Iterable[int]) -> None:
-    if (size := sum(sizes)) > MAX_ARCHIVE_BYTES:
-        raise FileError(
-            f"{path}: the {_WHAT} holds {size:,} bytes, and the limit is {MAX_ARCHIVE_BYTES:,}"
-        )
-
-
 def _read_npz(path: StrPath) -> StoredLayers:
-    damage = (
-        OSError,
-        EOFError,
-        ValueError,
-        SyntaxError,
-        TokenError,
-        zipfile.BadZipFile,
-        zlib.error,
-    )
-    try:
-        with files.as_path(path, _WHAT).open("rb") as stream, np.load(stream) as archive:
-            _check_unpacked_size(path, (member.file_size for member in archive.zip.infolist()))
-            return _from_keys(path, archive)
-    except FileError:
-        raise
-    except (*damage, RuntimeError, MemoryError) as error:
-        raise FileError(f"{path}: the {_WHAT} is a cut-off or damaged .npz: {error}") from error
+    with (
+        damage_reported(f"{path}: the {_WHAT} is a cut-off or damaged .npz"),
+        files.as_path(path, _WHAT).open("rb") as stream,
+        np.load(stream) as archive,
+    ):
+        check_unpacked_size(path, _WHAT, (member.file_size for member in archive.zip.infolist()))
+        return _from_keys(path, archive)
 
 
 def _read_hdf5(path: StrPath) -> StoredLayers:
@@ -191,22 +171,17 @@ def _read_hdf5(path: StrPath) -> StoredLayers:
 
     def collect(key: str, item: Any) -> None:
         if isinstance(item, h5py.Dataset):
-            datasets[item.attrs.get("key", key)] = item
+            stated = item.attrs.get("key", key)
+            datasets[stated.decode() if isinstance(stated, bytes) else stated] = item
 
-    try:
-        with h5py.File(path, "r") as file:
-            if not isinstance(file.get("data"), h5py.Group):
-                kind = "a solver state" if "learned_net" in file else "other data"
-                raise FileError(
-                    f'{path}: this HDF5 file holds {kind}, not a "data" group of layers'
-                )
-            file["data"].visititems(collect)
-            _check_unpacked_size(path, (4 * math.prod(item.shape) for item in datasets.values()))
-            return _from_keys(path, datasets)
-    except FileError:
-        raise
-    except (OSError, KeyError, TypeError, ValueError, RuntimeError, MemoryError) as error:
-        raise FileError(f"{path}: the {_WHAT} is cut-off or damaged HDF5: {error}") from error
+    problem = f"{path}: the {_WHAT} is cut-off or damaged HDF5"
+    with damage_reported(problem), h5py.File(path, "r") as file:
+        if not isinstance(file.get("data"), h5py.Group):
+            kind = "a solver state" if "learned_net" in file else "other data"
+            raise FileError(f'{path}: this HDF5 file holds {kind}, not a "data" group of layers')
+        file["data"].visititems(collect)
+        check_unpacked_size(path, _WHAT, (4 * math.prod(item.shape) for item in datasets.values()))
+        return _from_keys(path, datasets)
 
 
 def _write_hdf5(
@@ -222,7 +197,9 @@ def _write_hdf5(
                 if _is_hdf5_path(key):
                     group[key] = array
                 else:
-                    group.create_dataset(f"(renamed)/{number}", data=array).attrs["key"] = key
+                    # Bytes of a fixed length: HDF5 can loop for ever on a damaged heap of strings.
+                    dataset = group.create_dataset(f"(renamed)/{number}", data=array)
+                    dataset.attrs["key"] = np.bytes_(key.encode())
 
 
 def _is_hdf5_path(key: str) -> bool:

@@ -80,3 +80,9 @@ def test_other_files_are_not_binaryprotos(tmp_path, contents, cause):
     (tmp_path / "mean").write_bytes(contents)
     with pytest.raises(FileError, match=f"mean: the mean file .*{cause}"):
         blobs.read_binaryproto(tmp_path / "mean", "mean file")
+
+
+@pytest.mark.parametrize("count", [31, 32, 33, 4095, 4096, 4097, 4128])
+def test_lengths_at_which_a_varint_grows(count):
+    values = np.arange(count)
+    assert list(blobs.array_to_blobproto(values).data) == values.tolist()

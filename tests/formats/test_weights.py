@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from minicaffe.errors import FileError
-from minicaffe.formats import files
+from minicaffe.formats import archives, files
 from minicaffe.formats.weights import OMITTED, read_weights, write_weights
 from minicaffe.proto import weights_pb2
 from minicaffe.proto.caffe_pb2 import LayerParameter, NetParameter, SolverState
@@ -145,6 +145,22 @@ def test_files_past_the_limits_are_refused_unread(tmp_path):
         file.create_dataset("data/a/0", (2**20, 2**20), "f4", chunks=True)
     with pytest.raises(FileError, match="limit is 8,589,934,592"):
         read_weights(tmp_path / "w.h5")
+
+
+def test_an_npz_is_measured_as_it_would_unpack(tmp_path, monkeypatch):
+    np.savez_compressed(tmp_path / "w.npz", **{"a/0": np.zeros(1000)})
+    monkeypatch.setattr(archives, "MAX_ARCHIVE_BYTES", 1000)
+    with pytest.raises(FileError, match="limit is 1,000"):
+        read_weights(tmp_path / "w.npz")
+
+
+def test_a_name_that_hdf5_cannot_hold_is_written_in_no_heap_and_read_from_one(tmp_path):
+    write(tmp_path / "w.h5", [("é/1", [np.ones(1)])])
+    assert b"GCOL" not in (tmp_path / "w.h5").read_bytes()
+    assert contents(tmp_path / "w.h5") == {"é/1": [[1]]}
+    with h5py.File(tmp_path / "w.h5", "r+") as file:
+        file["data/(renamed)/0"].attrs["key"] = "ü/1/0"  # as release 1.0 wrote it
+    assert contents(tmp_path / "w.h5") == {"ü/1": [[1]]}
 
 
 def test_a_caffemodel_too_large_to_read_is_not_written(tmp_path, monkeypatch):

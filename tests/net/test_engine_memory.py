@@ -3,12 +3,11 @@
 import gc
 import weakref
 
+import numpy as np
 import pytest
 
 from minicaffe.device import Memory, Tape
-from tests.support.nets import (
-    make_net,
-)
+from tests.support.nets import assert_close, input_layer, layer, make_net, normal
 from tests.support.planned import RESIDUAL, STEM, at_size, pair, pointwise
 
 
@@ -58,3 +57,23 @@ def test_a_dropped_net_frees_its_memory_at_once(mode):
         assert made and not any(memory() for memory in made)
     finally:
         gc.enable()
+
+
+def test_a_whole_pass_after_a_lean_one_fills_every_blob():
+    text = input_layer("x", (4,)) + layer("TanH", "x", "a") + layer("AbsVal", "a", "b")
+    net, x = make_net(text + layer("Exp", "b", "c") + layer("TanH", "c", "y")), normal(4)
+    net.blobs["x"].data[...] = x
+    net.engine.forward(lean=True)
+    net.engine.forward()
+    assert_close(net.blobs["a"].data, np.tanh(x))
+
+
+def test_a_pass_at_a_smaller_size_keeps_what_a_script_wrote_past_its_end(gpu):
+    text = input_layer("x", (4,)) + layer("TanH", "x", "y")
+    net = make_net("force_backward: true " + text)
+    net.forward()
+    net.blobs["y"].data[...] = 7
+    net.blobs["x"].reshape(2)
+    net.forward()
+    net.blobs["y"].reshape(4)
+    assert net.blobs["y"].data.tolist() == [0, 0, 7, 7]

@@ -129,6 +129,14 @@ def test_a_loss_that_is_not_finite_stops_and_spares_the_snapshot():
     assert np.array_equal(weights_in("run_iter_2.caffemodel"), good)
 
 
+def test_weights_that_are_not_finite_are_never_written():
+    solver = solver_for()
+    solver.net.params["fc"][1].data[0] = np.nan
+    with pytest.raises(TrainingError, match=r'no snapshot was written.*"fc"'):
+        solver.snapshot()
+    assert not list(Path().glob("run*"))
+
+
 def test_a_bad_label_changes_no_weight():
     solver = solver_for(DATA + BODY.replace("num_output: 3", "num_output: 2"))
     before = solver.net.params["conv"][0].data.copy()

@@ -97,3 +97,22 @@ def test_a_frozen_gradient_that_a_script_writes_is_cleared_again():
     solver.net.params["frozen"][0].diff[...] = 1
     solver.step(1)
     assert not solver.net.params["frozen"][0].diff.any()
+
+
+def test_a_frozen_gradient_counts_in_clipping_if_backward_is_forced():
+    job = write_job("force_backward: true " + NET, clip_gradients=0.5, momentum=0, base_lr=1)
+    solver = minicaffe.get_solver(job)
+    solver.net.blobs["x"].data[...] = X
+    solver.step(1)
+    assert_close(solver.net.params["free"][0].data, -0.5 * X / np.linalg.norm([X, X]))
+
+
+def test_the_shown_loss_is_the_mean_of_as_many_as_there_are(log):
+    log.set_level("INFO", "minicaffe")
+    solver = solver_on_x(base_lr=0, average_loss=3, display=1)
+    solver.net.blobs["x"].data[...] = 1
+    losses, weights = iter([3, 6, 9, 12]), solver.net.params["free"][0]
+    solver.add_callback(lambda: weights.data.fill(next(losses) / X.size), lambda: None)
+    solver.step(4)
+    shown = [line.split()[-1] for line in log.messages if "), loss = " in line]
+    assert shown == ["3", "4.5", "6", "9"]
