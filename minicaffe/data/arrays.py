@@ -6,11 +6,11 @@ import math
 import zipfile
 import zlib
 from collections.abc import Sequence
-from tokenize import TokenError
 
 import numpy as np
 
 from minicaffe.errors import FileError, did_you_mean, shape_text
+from minicaffe.formats.archives import damage_reported
 from minicaffe.formats.files import ZIP_START, StrPath, read_bytes, read_head
 
 # What an .npz file's arrays are usually called.
@@ -19,9 +19,6 @@ LABEL_NAMES = ("label", "labels", "y", "Y", "target", "arr_1")
 
 NPY_START = b"\x93NUMPY"
 
-# What NumPy raises for a damaged file.
-_DAMAGE = (OSError, EOFError, ValueError, SyntaxError, TokenError, MemoryError)
-_ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, NotImplementedError)
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 
 
@@ -53,20 +50,16 @@ def _unpacked(path: StrPath, what: str) -> bytes:
 
 def read_npy(path: StrPath, what: str) -> np.ndarray:
     contents = read_bytes(path, what)
-    try:
+    with damage_reported(f"{path}: the {what} is cut off, or is no array of numbers"):
         return np.lib.format.read_array(io.BytesIO(contents))
-    except _DAMAGE as error:
-        raise FileError(f"{path}: the {what} is cut off, or is no array of numbers") from error
 
 
 def npz_names(path: StrPath) -> list[str]:
     if not read_head(path, ".npz file").startswith(ZIP_START):
         raise FileError(f"{path}: this is not an .npz file, as numpy.savez writes")
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return [name[:-4] for name in archive.namelist() if name.endswith(".npy")]
-    except _ZIP_DAMAGE as error:
-        raise FileError(f"{path}: the .npz file is cut off or damaged: {error}") from error
+    problem = f"{path}: the .npz file is cut off or damaged"
+    with damage_reported(problem), zipfile.ZipFile(path) as archive:
+        return [name[:-4] for name in archive.namelist() if name.endswith(".npy")]
 
 
 def read_npz(path: StrPath, name: str | None, usual: Sequence[str], what: str) -> np.ndarray:
@@ -77,8 +70,5 @@ def read_npz(path: StrPath, name: str | None, usual: Sequence[str], what: str) -
         hint = did_you_mean(chosen, names) if name else ""
         listing = hint or f" It has: {', '.join(names) or 'nothing'}."
         raise FileError(f'{path}: there is no array "{chosen}" for the {what}.{listing}')
-    try:
-        with np.load(path) as archive:
-            return np.asarray(archive[chosen])
-    except (*_DAMAGE, *_ZIP_DAMAGE) as error:
-        raise FileError(f'{path}: cannot read the array "{chosen}": {error}') from error
+    with damage_reported(f'{path}: cannot read the array "{chosen}"'), np.load(path) as archive:
+        return np.asarray(archive[chosen])

@@ -11,6 +11,7 @@ import numpy as np
 from minicaffe import optional
 from minicaffe.data import lists
 from minicaffe.errors import DataError, FileError, ShapeError, did_you_mean, shape_text
+from minicaffe.formats.archives import damage_reported
 from minicaffe.formats.files import HDF5_START, StrPath, atomic_path, read_head
 
 
@@ -19,26 +20,23 @@ def open_datasets(path: StrPath, names: Sequence[str]) -> Iterator[list[Any]]:
     """Yield a file's datasets of these names, which hold numbers, in equally many rows."""
     h5py = optional.require("h5py", "hdf5", "Reading HDF5 data")
     read_head(path, "HDF5 file")
-    try:
-        with h5py.File(path, "r") as file:
-            datasets = [file.get(name) for name in names]
-            for name, dataset in zip(names, datasets):
-                if not isinstance(dataset, h5py.Dataset):
-                    hint = did_you_mean(name, file) or f" It has: {', '.join(file) or 'nothing'}."
-                    raise DataError(f'{path}: there is no dataset "{name}".{hint}')
-                if not dataset.shape or dataset.dtype.kind not in "biuf":
-                    raise DataError(
-                        f'{path}: the dataset "{name}" must hold rows of numbers, but is '
-                        f"{shape_text(dataset.shape or ())} of {dataset.dtype}"
-                    )
-                if len(dataset) != len(datasets[0]):
-                    raise ShapeError(
-                        f'{path}: the dataset "{name}" has {len(dataset)} rows, but "{names[0]}" '
-                        f"has {len(datasets[0])}. The first axis must count the samples."
-                    )
-            yield datasets
-    except OSError as error:
-        raise FileError(f"{path}: cannot be read as HDF5: {error}") from error
+    with damage_reported(f"{path}: cannot be read as HDF5"), h5py.File(path, "r") as file:
+        datasets = [file.get(name) for name in names]
+        for name, dataset in zip(names, datasets):
+            if not isinstance(dataset, h5py.Dataset):
+                hint = did_you_mean(name, file) or f" It has: {', '.join(file) or 'nothing'}."
+                raise DataError(f'{path}: there is no dataset "{name}".{hint}')
+            if not dataset.shape or dataset.dtype.kind not in "biuf":
+                raise DataError(
+                    f'{path}: the dataset "{name}" must hold rows of numbers, but is '
+                    f"{shape_text(dataset.shape or ())} of {dataset.dtype}"
+                )
+            if len(dataset) != len(datasets[0]):
+                raise ShapeError(
+                    f'{path}: the dataset "{name}" has {len(dataset)} rows, but "{names[0]}" '
+                    f"has {len(datasets[0])}. The first axis must count the samples."
+                )
+        yield datasets
 
 
 def read_hdf5_list(path: StrPath) -> list[lists.Entry]:

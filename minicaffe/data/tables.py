@@ -12,7 +12,7 @@ from minicaffe.data.arrays import NPY_START, read_npy
 from minicaffe.errors import DataError, FileError, ShapeError
 from minicaffe.formats.files import ZIP_START, StrPath, read_head
 
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _MOST_TITLES = 20  # lines above a header
 
 Row = tuple[int, list[str]]  # a line's number and its cells

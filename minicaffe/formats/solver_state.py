@@ -63,6 +63,13 @@ def write_state(temporary: Path, state: State, hdf5: bool) -> None:
         os.fsync(stream.fileno())
 
 
+def stored_count(value: Any, limit: int = 2**31) -> int:
+    """Check a seed or a count in a layer's state. The solver puts the file's name to the error."""
+    if not isinstance(value, int) or not 0 <= value < limit:
+        raise ValueError(f"expected a whole number below {limit:,}, found {value!r:.40}")
+    return int(value)
+
+
 def _extra_text(state: State) -> str:
     losses = state.plateau.losses
     return json.dumps({**state.extra, "losses": losses} if losses else state.extra)

@@ -8,6 +8,7 @@ import numpy as np
 from minicaffe.blob import Blob
 from minicaffe.device import Derived, View
 from minicaffe.formats.blobs import StoredBlob
+from minicaffe.formats.solver_state import stored_count
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.ops import batch_norm
@@ -177,7 +178,7 @@ class BatchNorm(BaseLayer):
         return int(self._passes.read()[0]) if self.keeps_averages else None
 
     def restore(self, state: Any) -> None:
-        self._passes.write(state or 0)
+        self._passes.write(stored_count(state or 0))
 
     def _running_sums(self) -> batch_norm.Running:
         """Caffe stores sums of means and variances, whose weights add up to the third parameter."""

@@ -4,6 +4,7 @@ from typing import Any
 
 from minicaffe import ranks, seeding
 from minicaffe.device import View
+from minicaffe.formats.solver_state import stored_count
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.ops.dropout import dropout
@@ -55,4 +56,4 @@ class Dropout(BaseLayer):
         return [self.seed, self.passes]
 
     def restore(self, state: Any) -> None:
-        self.seed, self.passes = state
+        self.seed, self.passes = map(stored_count, state)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from minicaffe.errors import ShapeError, UsageError, shape_text
+from minicaffe.formats.solver_state import stored_count
 from minicaffe.layers.base import BaseLayer, Blobs
 from minicaffe.layers.registry import register
 from minicaffe.plan.traits import Layout, Traits
@@ -90,4 +91,4 @@ class MemoryData(BaseLayer):
         return self.position
 
     def restore(self, state: Any) -> None:
-        self.position = state
+        self.position = stored_count(state)

@@ -6,6 +6,7 @@ from typing import Any
 from minicaffe import ranks, seeding
 from minicaffe.blob import Blob
 from minicaffe.errors import shape_text
+from minicaffe.formats.solver_state import stored_count
 from minicaffe.formats.windows import listed, window_options
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
@@ -153,4 +154,4 @@ class Pooling(BaseLayer):
         return [self.seed, self.passes] if self.draws else None
 
     def restore(self, state: Any) -> None:
-        self.seed, self.passes = state or (self.seed, self.passes)
+        self.seed, self.passes = map(stored_count, state or (self.seed, self.passes))

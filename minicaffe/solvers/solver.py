@@ -198,7 +198,7 @@ class Solver:
                 snapshots.restore_layers(net, states)
         except MinicaffeError:
             raise
-        except (LookupError, TypeError, ValueError) as error:
+        except (LookupError, TypeError, ValueError, OverflowError) as error:
             raise FileError(f"{path}: the layers' states are damaged: {error}") from error
 
     def _begin(self, call: str) -> None:

@@ -4,6 +4,7 @@
 """
 
 import contextlib
+import io
 import logging
 import os
 import signal
@@ -14,6 +15,7 @@ import traceback
 from pathlib import Path
 from random import Random
 
+import h5py
 import numpy as np
 import pytest
 
@@ -65,6 +67,16 @@ def in_our_json(random, contents):
     return state.SerializeToString()
 
 
+def saved(save):
+    save(stream := io.BytesIO())
+    return stream.getvalue()
+
+
+def save_hdf5_labels(stream):
+    with h5py.File(stream, "w") as file:
+        file.create_dataset("label", data=np.arange(6.0), compression="gzip", track_times=False)
+
+
 # Of each kind of file: its reader, its sound contents, and the damage besides that to its bytes.
 TEXT, HDF5 = [damage.in_text], [damage.in_objects]
 KINDS = {
@@ -87,7 +99,11 @@ KINDS = {
     "label-map": (label_maps.read_label_map, b'item { name: "cat" label: 1 }', TEXT),
     "labels": (labels.read_labels, b"class\n0\n1\n2\n", TEXT),
     "label-table": (labels.read_labels, b'name,label\n"a",0\nb,1\n', TEXT),
+    "long-cell": (labels.read_labels, b"1" * damage.LONG + b"x,label\na,0\n", TEXT),
     "labelled-images": (labels.read_labels, RUN / "readers/images.txt", TEXT),
+    "npy-labels": (labels.read_labels, saved(lambda to: np.save(to, [0, 1])), [damage.in_header]),
+    "npz-labels": (labels.read_labels, saved(lambda to: np.savez(to, y=[0])), [damage.in_members]),
+    "hdf5-labels": (labels.read_labels, saved(save_hdf5_labels), HDF5),
 }
 
 

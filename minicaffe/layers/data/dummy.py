@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from minicaffe import ranks, seeding
+from minicaffe.formats.solver_state import stored_count
 from minicaffe.layers import fillers
 from minicaffe.layers.base import BaseLayer, Blobs
 from minicaffe.layers.registry import register
@@ -63,4 +64,4 @@ class DummyData(BaseLayer):
         return [self.seed, self.passes]
 
     def restore(self, state: Any) -> None:
-        self.seed, self.passes = state
+        self.seed, self.passes = map(stored_count, state)

@@ -12,6 +12,7 @@ from minicaffe.data.augment.transform import Transform
 from minicaffe.data.sources.base import VERSION, Place, Shard, Source
 from minicaffe.data.sources.workers import Batch, Workers
 from minicaffe.errors import DataError
+from minicaffe.formats.solver_state import stored_count
 from minicaffe.layers.base import BaseLayer, Blobs
 from minicaffe.plan.traits import Traits
 from minicaffe.proto.annotations_pb2 import BatchSampler
@@ -96,8 +97,12 @@ class Feed(BaseLayer):
             raise DataError("the saved state is not that of a data layer")
         if (version := state.get("version", 1)) not in range(1, VERSION + 1):
             raise DataError(f"the saved state is of version {version}, from a newer minicaffe")
+        place = {
+            key: bytes.fromhex(value).hex() if key == "last_key" else stored_count(value, 2**53)
+            for key, value in dict(state["place"]).items()
+        }
         self._reading.stop()
-        self.seed, self.place, self.version = state["seed"], state["place"], version
+        self.seed, self.place, self.version = stored_count(state["seed"]), place, version
 
     def transform(self) -> Transform:
         return Transform(self.param.transform_param, self.training)

@@ -9,6 +9,7 @@ from minicaffe import ranks
 from minicaffe.data.hdf5 import write_rows
 from minicaffe.data.sources.base import Source
 from minicaffe.data.sources.hdf5 import Hdf5Source
+from minicaffe.formats.solver_state import stored_count
 from minicaffe.layers.base import Blobs
 from minicaffe.layers.data.feed import Feed
 from minicaffe.layers.host import Arrays, HostLayer
@@ -61,4 +62,4 @@ class HDF5Output(HostLayer):
         return self.rows
 
     def restore(self, state: Any) -> None:
-        self.rows = state if Path(self.path).exists() else 0
+        self.rows = stored_count(state) if Path(self.path).exists() else 0

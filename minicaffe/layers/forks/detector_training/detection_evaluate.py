@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from minicaffe.errors import DataError
+from minicaffe.formats.solver_state import stored_count
 from minicaffe.layers.base import Blobs
 from minicaffe.layers.forks.detection import boxes, image_sizes
 from minicaffe.layers.forks.detector_training.truth import (
@@ -117,6 +117,4 @@ class DetectionEvaluate(HostLayer):
         return self.position if self.sizes else None
 
     def restore(self, state: Any) -> None:
-        if not isinstance(state, int | None):
-            raise DataError("the saved state is not that of a DetectionEvaluate layer")
-        self.position = state or 0
+        self.position = stored_count(state or 0)

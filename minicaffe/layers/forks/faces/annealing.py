@@ -1,10 +1,10 @@
 """The base of layers whose margin follows a schedule."""
 
-import operator
 from typing import Any
 
 import numpy as np
 
+from minicaffe.formats.solver_state import stored_count
 from minicaffe.layers.base import BaseLayer
 
 
@@ -23,4 +23,4 @@ class Annealed(BaseLayer):
 
     def restore(self, state: Any) -> None:
         if state is not None:
-            self.passes = operator.index(state)
+            self.passes = stored_count(state)

@@ -5,6 +5,7 @@ from typing import Any
 
 from minicaffe import ranks, seeding
 from minicaffe.device import View
+from minicaffe.formats.solver_state import stored_count
 from minicaffe.layers.activation import ReLU
 from minicaffe.layers.base import Blobs, Flags
 from minicaffe.layers.registry import register
@@ -53,4 +54,4 @@ class Insanity(ReLU):
         return [self.seed, self.passes]
 
     def restore(self, state: Any) -> None:
-        self.seed, self.passes = state
+        self.seed, self.passes = map(stored_count, state)

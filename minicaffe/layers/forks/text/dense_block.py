@@ -7,6 +7,7 @@ from typing import Any
 from minicaffe import ranks, seeding
 from minicaffe.blob import Blob
 from minicaffe.device import View, scratch
+from minicaffe.formats.solver_state import stored_count
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.forks.text.dense_unit import DenseUnit
 from minicaffe.layers.registry import register
@@ -119,7 +120,7 @@ class DenseBlock(BaseLayer):
         return [self.seed, self.passes]
 
     def restore(self, state: Any) -> None:
-        self.seed, self.passes = state
+        self.seed, self.passes = map(stored_count, state)
 
 
 @contextlib.contextmanager
