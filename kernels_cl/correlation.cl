@@ -81,14 +81,14 @@ kernel void correlate_gradient(int jobs, int span, Search s, int is_second, glob
             for (int q = 0; q < side; ++q) {
                 const int far_row = row + (p - s.reach) * step;
                 const int far_column = column + (q - s.reach) * step;
-                const vec shares = row_values(
+                const vec grads = row_values(
                     dy, s.images * side * side * out_pixels, ((rest * side + p) * side + q) * out_pixels,
                     s.out_height, s.out_width, (is_second ? far_row : row) - s.start,
                     (is_second ? far_column : column) - s.start, 1);
                 UNROLL for (int i = 0; i < CHANNELS_AT_ONCE; ++i) {
                     const vec theirs = PIXELS(other, plane + least(i, count - 1), far_row, far_column, 1);
-                    const vec signed_shares = values[i] > theirs ? shares : values[i] < theirs ? -shares : 0.0f;
-                    sums[i] += SUBTRACTS ? signed_shares : shares * theirs;
+                    const vec signed_grads = values[i] > theirs ? grads : values[i] < theirs ? -grads : 0.0f;
+                    sums[i] += SUBTRACTS ? signed_grads : grads * theirs;
                 }
             }
         UNROLL for (int i = 0; i < CHANNELS_AT_ONCE; ++i)

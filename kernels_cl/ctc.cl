@@ -12,7 +12,7 @@
 
 typedef struct {
     int steps, sequences, classes, longest, states, blank;
-} Sizes;
+} CtcSizes;
 
 enum { PADDED = 2, MARKED, COUNTED };  // the forms of ops/ctc.py
 enum { LABEL, STEPS, LENGTH, BLANK, KINDS };  // of faults
@@ -27,7 +27,7 @@ INLINE int checked(FAULT, int kind, float value, int limit) {
 // Writes each sequence's labels, their number, and its steps: none, if the labels cannot fit.
 kernel void read_targets(global float *targets, global float *lengths, global float *steps,
                          global const float *of_steps, global const float *of_lengths,
-                         global const float *labels, int form, Sizes z, FAULT) {
+                         global const float *labels, int form, CtcSizes z, FAULT) {
     const int n = get_global_id(0);
     if (n >= z.sequences) return;
     int own_steps = z.steps, given = z.longest;
@@ -58,9 +58,9 @@ kernel void read_targets(global float *targets, global float *lengths, global fl
 #define BATCH                                                                          \
     global const float *scores, global const float *peaks, global const float *sums,   \
         global const float *targets, global const float *lengths,                      \
-        global const float *steps, Sizes z
+        global const float *steps, CtcSizes z
 
-INLINE int class_of(global const float *targets, Sizes z, int n, int state) {
+INLINE int class_of(global const float *targets, CtcSizes z, int n, int state) {
     return state % 2 ? (int)targets[n * z.longest + state / 2] : z.blank;
 }
 

@@ -7,13 +7,13 @@
 typedef struct {
     int images, channels, height, width;  // of the features
     int regions, outputs, rows, columns;  // of the result
-} Sizes;
+} BinSizes;
 
 typedef struct {
     int image, top, bottom, left, right;
 } Bin;
 
-static inline Bin bin_at(Sizes s, global const float *bins, int region, int row, int column) {
+static inline Bin bin_at(BinSizes s, global const float *bins, int region, int row, int column) {
     global const float *edges = bins + region * (1 + 2 * (s.rows + s.columns));
     const int y = 1 + 2 * row, x = 1 + 2 * (s.rows + column);
     const Bin bin = {edges[0], edges[y], edges[y + 1], edges[x], edges[x + 1]};
@@ -40,7 +40,7 @@ static inline float bin_area(Bin bin) {
     }
 
 // `winners` gets the place of each maximum within its plane, or -1 for an empty bin.
-kernel void max_of_bins(int span, Sizes s, global float *y, global int *winners,
+kernel void max_of_bins(int span, BinSizes s, global float *y, global int *winners,
                         global const float *x, global const float *bins) {
     EACH_OUTPUT({
         const int plane = bin.image * s.channels + place / (s.rows * s.columns);
@@ -57,7 +57,7 @@ kernel void max_of_bins(int span, Sizes s, global float *y, global int *winners,
 }
 
 // Each output has a channel of its own, whose number is its place within the region.
-kernel void mean_of_bins(int span, Sizes s, global float *y, global const float *x,
+kernel void mean_of_bins(int span, BinSizes s, global float *y, global const float *x,
                          global const float *bins) {
     EACH_OUTPUT({
         global const float *values = x + (bin.image * s.channels + place) * s.height * s.width;
@@ -69,7 +69,7 @@ kernel void mean_of_bins(int span, Sizes s, global float *y, global const float 
 
 #if LANES > 1
 
-kernel void add_to_winners(Sizes s, global float *dx, global const float *dy,
+kernel void add_to_winners(BinSizes s, global float *dx, global const float *dy,
                            global const int *winners, global const float *bins) {
     const int plane = get_global_id(0), each = s.rows * s.columns;
     if (plane >= s.images * s.channels) return;
@@ -82,7 +82,7 @@ kernel void add_to_winners(Sizes s, global float *dx, global const float *dy,
     }
 }
 
-kernel void add_to_bins(Sizes s, global float *dx, global const float *dy,
+kernel void add_to_bins(BinSizes s, global float *dx, global const float *dy,
                         global const float *bins) {
     const int plane = get_global_id(0), place = plane % s.channels;
     if (plane >= s.images * s.channels) return;
@@ -90,8 +90,8 @@ kernel void add_to_bins(Sizes s, global float *dx, global const float *dy,
     for (int region = 0; region < s.regions; ++region) {
         const Bin bin = bin_at(s, bins, region, place / s.columns % s.rows, place % s.columns);
         if (bin.image != plane / s.channels) continue;
-        const float share = dy[region * s.channels + place] / bin_area(bin);
-        EACH_CELL(bin) dx[cell] += share;
+        const float per_cell = dy[region * s.channels + place] / bin_area(bin);
+        EACH_CELL(bin) dx[cell] += per_cell;
     }
 }
 
@@ -103,7 +103,7 @@ kernel void add_to_bins(Sizes s, global float *dx, global const float *dy,
     const int v = cell / s.width, u = cell % s.width;                                   \
     if (image >= s.images) return
 
-kernel void add_to_winners(Sizes s, global float *dx, global const float *dy,
+kernel void add_to_winners(BinSizes s, global float *dx, global const float *dy,
                            global const int *winners, global const float *bins) {
     FIND_CELL;
     float sum = 0;
@@ -118,7 +118,7 @@ kernel void add_to_winners(Sizes s, global float *dx, global const float *dy,
     dx[at] = sum;
 }
 
-kernel void add_to_bins(Sizes s, global float *dx, global const float *dy,
+kernel void add_to_bins(BinSizes s, global float *dx, global const float *dy,
                         global const float *bins) {
     FIND_CELL;
     const int row = channel / s.columns % s.rows, column = channel % s.columns;

@@ -7,7 +7,7 @@
 typedef struct {
     int images, channels, height, width;  // of the features
     int regions, rows, columns;
-} Sizes;
+} GridSizes;
 
 // Along one axis, a point lies `along` of the way from cell `low` to cell `high`.
 typedef struct {
@@ -26,7 +26,7 @@ static inline Point point_at(float position, int size) {
     return point;
 }
 
-static inline global const float *grid_of(Sizes s, global const float *points, int region) {
+static inline global const float *grid_of(GridSizes s, global const float *points, int region) {
     return points + region * (1 + s.rows + s.columns);
 }
 
@@ -35,7 +35,7 @@ static inline global const float *grid_of(Sizes s, global const float *points, i
 #define COLUMN(grid, column) point_at(grid[1 + s.rows + column], s.width)
 
 // A work-item makes `span` outputs.
-kernel void sample_grid(int span, Sizes s, global float *y, global const float *x,
+kernel void sample_grid(int span, GridSizes s, global float *y, global const float *x,
                         global const float *points) {
     const int first = get_global_id(0) * span, count = s.regions * s.channels * s.rows * s.columns;
     for (int out = first; out < first + span && out < count;) {
@@ -55,7 +55,7 @@ kernel void sample_grid(int span, Sizes s, global float *y, global const float *
 
 #if LANES > 1
 
-kernel void add_to_neighbours(Sizes s, global float *dx, global const float *dy,
+kernel void add_to_neighbours(GridSizes s, global float *dx, global const float *dy,
                               global const float *points) {
     const int plane = get_global_id(0);
     if (plane >= s.images * s.channels) return;
@@ -81,11 +81,11 @@ kernel void add_to_neighbours(Sizes s, global float *dx, global const float *dy,
 
 #else
 
-static inline float share(Point point, int cell) {
+static inline float weight_of(Point point, int cell) {
     return !point.is_inside ? 0 : cell == point.low ? 1 - point.along : cell == point.high ? point.along : 0;
 }
 
-kernel void add_to_neighbours(Sizes s, global float *dx, global const float *dy,
+kernel void add_to_neighbours(GridSizes s, global float *dx, global const float *dy,
                               global const float *points) {
     const int at = get_global_id(0), plane = at / (s.height * s.width);
     if (plane >= s.images * s.channels) return;
@@ -93,10 +93,10 @@ kernel void add_to_neighbours(Sizes s, global float *dx, global const float *dy,
     for (int region = 0; region < s.regions; ++region) {
         global const float *grid = grid_of(s, points, region);
         for (int row = 0; row < s.rows && IMAGE(grid) == plane / s.channels; ++row) {
-            const float down = share(ROW(grid, row), at / s.width % s.height);
+            const float down = weight_of(ROW(grid, row), at / s.width % s.height);
             const int first = ((region * s.channels + plane % s.channels) * s.rows + row) * s.columns;
             for (int column = 0; column < s.columns && down != 0; ++column) {
-                const float across = share(COLUMN(grid, column), at % s.width);
+                const float across = weight_of(COLUMN(grid, column), at % s.width);
                 if (across != 0) sum += down * across * dy[first + column];
             }
         }

@@ -86,7 +86,7 @@ kernel void offset_gradient(int jobs, int span, Geometry g, int edge, int x_firs
         float by_column[RUN];
         for (int i = 0; i < length; ++i) by_row[i] = by_column[i] = 0;
         for (int plane = first_plane; plane < first_plane + g.channels; ++plane) {
-            global const float *shares = dy + SAMPLE_AT(plane, pair, start);
+            global const float *grads = dy + SAMPLE_AT(plane, pair, start);
             for (int i = 0; i < length; ++i) {
                 const Spot s = spots[i];
                 if (!s.is_inside) continue;
@@ -94,8 +94,8 @@ kernel void offset_gradient(int jobs, int span, Geometry g, int edge, int x_firs
                 const float lower = VALUE(plane, s.lower_right) - VALUE(plane, s.lower_left);
                 const float left = VALUE(plane, s.lower_left) - VALUE(plane, s.upper_left);
                 const float right = VALUE(plane, s.lower_right) - VALUE(plane, s.upper_right);
-                by_row[i] += shares[i] * ((1 - s.along) * left + s.along * right);
-                by_column[i] += shares[i] * ((1 - s.down) * upper + s.down * lower);
+                by_row[i] += grads[i] * ((1 - s.along) * left + s.along * right);
+                by_column[i] += grads[i] * ((1 - s.down) * upper + s.down * lower);
             }
         }
         for (int i = 0; i < length; ++i) {
@@ -117,8 +117,8 @@ kernel void add_to_neighbours(int block, int tap, Geometry g, int edge, int x_fi
         const Spot s = SPOT(pair, pixel);
         for (int c = from; s.is_inside && c < from + block && c < g.channels; ++c) {
             const int plane = group * g.channels + c;
-            const float share = dy[SAMPLE_AT(plane, pair, pixel)];
-            const float upper = (1 - s.down) * share, lower = s.down * share;
+            const float grad = dy[SAMPLE_AT(plane, pair, pixel)];
+            const float upper = (1 - s.down) * grad, lower = s.down * grad;
             global float *own = dx + plane * PIXELS;
             if (s.upper_left >= 0) own[s.upper_left] += (1 - s.along) * upper;
             if (s.upper_right >= 0) own[s.upper_right] += s.along * upper;

@@ -11,7 +11,7 @@ _PROGRAM = Program("angular_margin.cl")
 
 class Margin(NamedTuple):
     factor: int  # of the angle
-    share: float  # of the margin's score, against the plain product
+    blend: float  # of the margin's score, against the plain product
     epsilon: float  # added to |x| |v|
     unit_slopes: bool
 
@@ -21,9 +21,9 @@ def angular_margin(
 ) -> None:
     """Put the margin on the labelled scores. Each row of v is the weights of that row's class."""
     rows = labels.outer
-    with scratch(2, rows, 1) as squares:
-        dot(squares[0], x=x, y=x)
-        dot(squares[1], x=v, y=v)
-        views = (scores, slopes, squares, labels.values)
-        numbers = (margin.factor, margin.share, margin.epsilon, margin.unit_slopes)
+    with scratch(2, rows, 1) as squared:
+        dot(squared[0], x=x, y=x)
+        dot(squared[1], x=v, y=v)
+        views = (scores, slopes, squared, labels.values)
+        numbers = (margin.factor, margin.blend, margin.epsilon, margin.unit_slopes)
         _PROGRAM.launch("angular_margin", rows, *views, rows, labels.classes, *numbers)

@@ -61,9 +61,9 @@ def correlate_gradients(
     if patch == s.stride == 1:
         _gradients(da, db, dy, a, b, pixels, subtracts)
         return
-    with scratch(g.images, g.groups, g.height, g.width) as shares:
-        average_pool_gradient(shares, dy, g)
-        _gradients(da, db, shares, a, b, pixels, subtracts)
+    with scratch(g.images, g.groups, g.height, g.width) as grads:
+        average_pool_gradient(grads, dy, g)
+        _gradients(da, db, grads, a, b, pixels, subtracts)
 
 
 def pixel_count(s: Search, patch: int) -> int:
@@ -75,8 +75,14 @@ def pixel_count(s: Search, patch: int) -> int:
 def _by_pixel(s: Search, patch: int) -> tuple[Search, Geometry]:
     """Return the search of all pixels that the patches span, and the pooling of its result."""
     height, width = ((count - 1) * s.stride + patch for count in (s.out_height, s.out_width))
-    sides = (1, height, width, 1, s.out_height, s.out_width)
-    g = Geometry(s.images, s.side**2, *sides, patch, patch, s.stride, s.stride)
+    g = Geometry.of(
+        images=s.images,
+        groups=s.side**2,
+        size=(height, width),
+        out_size=(s.out_height, s.out_width),
+        kernel=(patch, patch),
+        stride=(s.stride, s.stride),
+    )
     return s._replace(out_height=height, out_width=width, stride=1), g
 
 

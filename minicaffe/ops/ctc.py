@@ -27,7 +27,7 @@ class Form(enum.IntEnum):
     COUNTED = 4
 
 
-class _Sizes(NamedTuple):
+class CtcSizes(NamedTuple):
     steps: int
     sequences: int
     classes: int
@@ -52,7 +52,7 @@ class Paths:
     def __init__(self, shape: tuple[int, int, int], longest: int, blank: int) -> None:
         self.shape = steps, sequences, classes = shape
         states = 2 * min(longest, steps) + 1  # a longer target cannot fit
-        self.sizes = _Sizes(
+        self.sizes = CtcSizes(
             steps=steps,
             sequences=sequences,
             classes=classes,
@@ -94,5 +94,5 @@ class Paths:
         arguments = (table, self.costs, backwards, *self._batch(x))
         _PROGRAM.launch("walk", self.sizes.sequences * group, *arguments, group=group)
 
-    def _batch(self, x: View) -> tuple[View | _Sizes, ...]:
+    def _batch(self, x: View) -> tuple[View | CtcSizes, ...]:
         return x, self.peaks, self.sums, *self.targets, self.sizes

@@ -1,11 +1,24 @@
 """Pooling over regions of interest. Views have four axes; kernels_cl/regions.cl explains `bins`."""
 
+from typing import NamedTuple
+
 from minicaffe.device import Program, View, current
 from minicaffe.ops.map import assign
 from minicaffe.ops.strided import spread
 
 _PROGRAM = Program("regions.cl")
 _CPU_SPAN = 1024  # outputs
+
+
+class BinSizes(NamedTuple):
+    images: int
+    channels: int
+    height: int
+    width: int
+    regions: int
+    outputs: int
+    rows: int
+    columns: int
 
 
 def max_of_bins(y: View, winners: View | None, x: View, bins: View) -> None:
@@ -24,13 +37,19 @@ def mean_of_bins_gradient(dx: View, dy: View, bins: View) -> None:
     _gradient("add_to_bins", dx, dy, bins)
 
 
+def _sizes(y: View, x: View) -> BinSizes:
+    images, channels, height, width = x.shape
+    regions, outputs, rows, columns = y.shape
+    return BinSizes(images, channels, height, width, regions, outputs, rows, columns)
+
+
 def _for_each_output(kernel: str, y: View, x: View, *others: View | None) -> None:
     span, items, group = spread(y.count, _CPU_SPAN)
-    _PROGRAM.launch(kernel, items, span, x.shape + y.shape, y, *others, group=group)
+    _PROGRAM.launch(kernel, items, span, _sizes(y, x), y, *others, group=group)
 
 
 def _gradient(kernel: str, dx: View, dy: View, *others: View) -> None:
-    arguments = (dx.shape + dy.shape, dx, dy, *others)
+    arguments = (_sizes(dy, dx), dx, dy, *others)
     if current().cpu_kernels:
         assign(dx, 0)
         _PROGRAM.launch(kernel, dx.shape[0] * dx.shape[1], *arguments, group=1)

@@ -10,7 +10,7 @@ _PROGRAM = Program("sample_grid.cl")
 _CPU_SPAN = 4096  # outputs
 
 
-class _Sizes(NamedTuple):
+class GridSizes(NamedTuple):
     images: int
     channels: int
     height: int
@@ -34,7 +34,7 @@ def sample_grid_gradient(dx: View, dy: View, points: View) -> None:
         _PROGRAM.launch("add_to_neighbours", dx.count, *arguments)
 
 
-def _sizes(y: View, x: View) -> _Sizes:
+def _sizes(y: View, x: View) -> GridSizes:
     images, channels, height, width = x.shape
     regions, _, rows, columns = y.shape
-    return _Sizes(images, channels, height, width, regions, rows, columns)
+    return GridSizes(images, channels, height, width, regions, rows, columns)

@@ -46,7 +46,15 @@ def stages_for(images: int, channels: int, axes: Sequence[Axis]) -> list[Geometr
 
 def _geometry(images: int, planes: int, rows: Axis, columns: Axis) -> Geometry:
     size, out_size, kernel, stride, pad = zip(rows, columns)
-    return Geometry(images, planes, 1, *size, 1, *out_size, *kernel, *stride, *pad)
+    return Geometry.of(
+        images=images,
+        groups=planes,
+        size=size,
+        out_size=out_size,
+        kernel=kernel,
+        stride=stride,
+        pad=pad,
+    )
 
 
 def out_shape(g: Geometry) -> tuple[int, int, int, int]:

@@ -112,12 +112,15 @@ def run_all():
 
 
 if __name__ == "__main__":
-    launched, launch = set(), program.Program.launch
+    launched, enqueue = set(), program._Kernel.enqueue
 
-    def noting(self, name, *arguments, **options):
-        launched.add(name)
-        launch(self, name, *arguments, **options)
+    def noting(kernel, device, sizes, group, arguments, strided):
+        launched.add(kernel.name)
+        for (_, _, (name, declared, _)), argument in zip(kernel.roles, arguments):
+            if declared[0].isupper() and not declared.endswith("*"):  # a struct
+                assert type(argument).__name__ == declared, f"{name} of {kernel.name}"
+        enqueue(kernel, device, sizes, group, arguments, strided)
 
-    program.Program.launch = noting
+    program._Kernel.enqueue = noting
     run_all()
     print(*launched)

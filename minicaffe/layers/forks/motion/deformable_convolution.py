@@ -58,8 +58,13 @@ class DeformableConvolution(Convolution):
         self.sampler = Sampler(shared, Edge.REPEATS, x_first=False)
         # The samples are the channels of a 1 x 1 convolution, in the order that the weights have.
         plane = (g.out_height, g.out_width)
-        self.product = Geometry(
-            g.images, g.groups, g.channels * g.taps, *plane, g.outputs, *plane, 1, 1
+        self.product = Geometry.of(
+            images=g.images,
+            groups=g.groups,
+            channels=g.channels * g.taps,
+            outputs=g.outputs,
+            size=plane,
+            out_size=plane,
         )
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:

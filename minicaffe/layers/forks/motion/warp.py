@@ -39,9 +39,16 @@ class Warp(BaseLayer):
         fits = len(shape) == 4 and bottom[1].shape == (shape[0], 2, *shape[2:])
         self.require_shape(fits, "an image, N x C x H x W, and a field, N x 2 x H x W", *bottom)
         top[0].reshape(shape)
-        images, channels, height, width = shape
-        g = Geometry(images, 1, channels, height, width, channels, height, width, 1, 1)
-        g = g._replace(stride_h=self.stride, stride_w=self.stride)
+        images, channels, *size = shape
+        g = Geometry.of(
+            images=images,
+            groups=1,
+            channels=channels,
+            outputs=channels,
+            size=size,
+            out_size=size,
+            stride=(self.stride, self.stride),
+        )
         self.sampler = Sampler(g, self.edge, x_first=True, fill=self.fill)
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
