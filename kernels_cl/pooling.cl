@@ -1,5 +1,5 @@
 // Maximum and average pooling. `winners` holds the place of each maximum within its plane.
-#include "rows.cl"
+#include "row_walk.cl"
 
 #define PLANES (g.images * g.groups)
 #define INPUT_COUNT (PLANES * g.height * g.width)

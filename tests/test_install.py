@@ -25,6 +25,8 @@ def test_the_wheel(here):
     needs = next(folder.glob("*.dist-info/METADATA")).read_text(encoding="utf-8").splitlines()
     (plyvel,) = [line for line in needs if "plyvel" in line and "'all'" in line]
     assert "python_version < '3.13'" in plyvel  # elsewhere it would have to be compiled
+    for path in (root / "kernels_cl").rglob("*.cl"):
+        assert (folder / "minicaffe" / path.relative_to(root)).exists()
     environment = {**os.environ, "PYTHONPATH": str(folder)}
     printed = subprocess.check_output([sys.executable, "-c", SCRIPT], env=environment, text=True)
     assert printed.splitlines() == [str(folder / "minicaffe/kernels_cl"), "True"]

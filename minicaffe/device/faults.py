@@ -18,7 +18,7 @@ _site_numbers = itertools.count(1)
 class Fault:
     """A place where a kernel may find a bad value.
 
-    Pass it to a kernel that declares `FAULT` among its parameters (see kernels_cl/fault.cl).
+    Pass it to a kernel that declares `FAULT` among its parameters (see fault.cl).
     `explain(value, detail)` makes the exception.
     """
 

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 DEFAULT_GROUP = 64
 _INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
+_OWN_FILES = {path.name: path for path in KERNELS.rglob("*.cl")}
 _SCALARS = {"int": np.int32, "uint": np.uint32, "float": np.float32}
 _BYTES = np.dtype("V1")  # tells pyopencl to pass an argument's bytes as they are
 
@@ -34,13 +35,14 @@ _READ, _WRITE, _SCALAR, _INTS, _FAULT, _RECORD = range(6)
 class Program:
     """An OpenCL source file, built on first use. Keywords become `#define`s.
 
-    A plain file name is one of minicaffe's own; so is an `#include` that is not beside the file.
+    A plain file name is one of minicaffe's own, in whichever folder of kernels_cl/; so is an
+    `#include` that is not beside the file.
     `LANES` is always defined: 1 on a GPU, and 8 on a CPU. With `WIDE=True` it is 16 on a CPU that
     has AVX-512; see outline.py for what such kernels must keep to.
     """
 
     def __init__(self, file: str | os.PathLike[str], **defines: object) -> None:
-        self.path = Path(file) if Path(file).parent.parts else KERNELS / file
+        self.path = Path(file) if Path(file).parent.parts else _own(file)
         self.defines = defines
         self._key = (self.path, *defines.items())
         self._kernels: dict[tuple[Device, str], _Kernel] = {}
@@ -115,6 +117,10 @@ class Program:
             raise DeviceError(f"{self.path} does not build on {device.name}: {error}") from error
 
 
+def _own(name: str | os.PathLike[str]) -> Path:
+    return _OWN_FILES.get(os.fspath(name)) or KERNELS / name
+
+
 def _literal(value: object) -> str:
     return str(int(value) if isinstance(value, bool) else value).replace("\n", " ")
 
@@ -127,7 +133,7 @@ def _with_includes(path: Path, seen: set[Path]) -> str:
 
     def included(match: re.Match[str]) -> str:
         beside = path.parent / match[1]
-        return _with_includes(beside if beside.exists() else KERNELS / match[1], seen)
+        return _with_includes(beside if beside.exists() else _own(match[1]), seen)
 
     return _INCLUDE.sub(included, path.read_text(encoding="utf-8-sig"))
 

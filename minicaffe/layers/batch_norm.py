@@ -14,8 +14,8 @@ from minicaffe.layers.registry import register
 from minicaffe.ops import batch_norm
 from minicaffe.ops.epilogue import NOTHING, Epilogue
 from minicaffe.ops.map import Map
+from minicaffe.ops.prepare_weights import fold_affines, normaliser
 from minicaffe.ops.reduce import Reduce, dot, total
-from minicaffe.ops.weights import fold_affines, normaliser
 from minicaffe.plan.traits import Role, Traits
 
 # NVIDIA's stored mean and variance are averages, which its first two passes set outright.

@@ -4,7 +4,7 @@ from minicaffe.device import View, current, scratch
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.layers.window import LARGEST_WINDOW
-from minicaffe.ops import lrn_cpu, lrn_planes_cpu
+from minicaffe.ops import lrn_pixels_cpu, lrn_planes_cpu
 from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.map import Map
 from minicaffe.ops.pooling import average_pool
@@ -55,13 +55,13 @@ class LRN(BaseLayer):
         top[0].reshape(bottom[0].shape)
 
     def layout(self) -> Layout:
-        fits = self.geometry.height + self.size <= lrn_cpu.MOST_CHANNELS
+        fits = self.geometry.height + self.size <= lrn_pixels_cpu.MOST_CHANNELS
         return Layout.EITHER if self.across and fits else Layout.DENSE
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
         y, x = top[0].values, bottom[0].values
         if not (y.is_plain and x.is_plain):
-            lrn_cpu.normalise_pixels(y, x, self.size, self.k, self.alpha, self.beta)
+            lrn_pixels_cpu.normalise_pixels(y, x, self.size, self.k, self.alpha, self.beta)
         elif self._is_one_pass():
             lrn_planes_cpu.normalise(y, x, self.size, self.k, self.alpha, self.beta)
         else:

@@ -1,1 +1,1 @@
-"""Chooses and launches kernels. Each module pairs with the files of its name in kernels_cl/."""
+"""Chooses and launches kernels. Modules and folders pair by name with those of kernels_cl/."""

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from minicaffe.device import Program, View, current, scratch
 from minicaffe.ops.epilogue import Epilogue
-from minicaffe.ops.sizes import ceil_div
+from minicaffe.ops.pieces import ceil_div
 from minicaffe.ops.strided import group_for, parts_for
 
 _CPU = Program("batch_norm_cpu.cl", WIDE=True)

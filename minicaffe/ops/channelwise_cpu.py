@@ -1,4 +1,4 @@
-"""Launches kernels_cl/channelwise_cpu.cl, alone or as the prologue of a 1 x 1 convolution."""
+"""Launches channelwise_cpu.cl, alone or as the prologue of a 1 x 1 convolution."""
 
 from __future__ import annotations
 
@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 
 from minicaffe.device import View
 from minicaffe.device.view import Shape
-from minicaffe.ops import pixels_cpu
+from minicaffe.ops import channels_last_cpu
 from minicaffe.ops.epilogue import NOTHING, Epilogue
+from minicaffe.ops.gemm.tile_cpu import Matrix, tiling
 from minicaffe.ops.geometry import Geometry
-from minicaffe.ops.sizes import ceil_div
-from minicaffe.ops.tile_cpu import Matrix, tiling
+from minicaffe.ops.pieces import ceil_div
 
-_NO_STAGING = pixels_cpu.Staging(block=0, row=0, floats=0)
-_NO_ENDING = pixels_cpu.ending(None, NOTHING)
+_NO_STAGING = channels_last_cpu.Staging(block=0, row=0, floats=0)
+_NO_ENDING = channels_last_cpu.ending(None, NOTHING)
 
 
 class Kind(enum.IntEnum):
@@ -55,19 +55,21 @@ class Channelwise(NamedTuple):
             return
         g, sizes = self.geometry, tiling()
         pixels, panels = g.images * g.out_pixels, ceil_div(g.groups, sizes.panel)
-        wanted = pixels_cpu.items_for(self.cycles, sizes.cores)
-        portion, items = pixels_cpu.apportion(pixels, panels, wanted, 2 * sizes.tile, sizes)
+        wanted = channels_last_cpu.items_for(self.cycles, sizes.cores)
+        portion, items = channels_last_cpu.apportion(pixels, panels, wanted, 2 * sizes.tile, sizes)
         with self.arguments(y, x) as arguments:
             alone = (portion, _NO_STAGING, None, *arguments, None, g, *_NO_ENDING)
             strided = (x, y, *self.epilogue.sides)
-            pixels_cpu.PROGRAM.launch("channelwise_pixels", items, *alone, group=1, strided=strided)
+            channels_last_cpu.PROGRAM.launch(
+                "channelwise_pixels", items, *alone, group=1, strided=strided
+            )
 
     @contextlib.contextmanager
     def arguments(self, y: View | None, x: View) -> Iterator[tuple[Any, ...]]:
         g = self.geometry
         weights = self.weights
         with _filters(g).packed(weights) if weights else contextlib.nullcontext() as filters:
-            yield x, x.pitch, filters, self.kind, g, *pixels_cpu.ending(y, self.epilogue)
+            yield x, x.pitch, filters, self.kind, g, *channels_last_cpu.ending(y, self.epilogue)
 
 
 class Prologue(NamedTuple):

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from minicaffe.device import Derived, Memory, Program, View
+from minicaffe.ops.prepare_weights import fold_affines
 from minicaffe.ops.strided import spread
-from minicaffe.ops.weights import fold_affines
 
 _PROGRAM = Program("epilogue_apply.cl", WIDE=True)
 
@@ -25,7 +25,7 @@ class Epilogue(NamedTuple):
     """y = curve(x scale + shift + residual). `scale`, `shift` and `slopes` have a value a channel.
 
     Earlier values that somebody can see are stored too: x + bias in `raw`, and x scale + shift in
-    `scaled`. The fields are, in order, `EPILOGUE` and `SIDES` of kernels_cl/epilogue.cl.
+    `scaled`. The fields are, in order, `EPILOGUE` and `SIDES` of kernels_cl/include/epilogue.cl.
     """
 
     scale: View | None = None

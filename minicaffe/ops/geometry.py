@@ -30,7 +30,7 @@ class Window(NamedTuple):
 
 
 class Geometry(NamedTuple):
-    """A window sliding over planes. Kernels get it as the struct in kernels_cl/geometry.cl."""
+    """A window sliding over planes. Kernels get it as the struct in geometry.cl."""
 
     images: int
     groups: int

@@ -8,15 +8,15 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from minicaffe.device import Fault, View, current, public_call
 from minicaffe.errors import DataError
-from minicaffe.ops import batch_norm, conv, lrn_cpu, pooling, rearrange
+from minicaffe.ops import batch_norm, conv, lrn_pixels_cpu, pooling, rearrange
 from minicaffe.ops.epilogue import Epilogue
+from minicaffe.ops.forks.suppress import suppress
 from minicaffe.ops.gemm import gemm
 from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.labels import Labels
 from minicaffe.ops.map import Map
 from minicaffe.ops.reduce import total
 from minicaffe.ops.softmax import softmax
-from minicaffe.ops.suppress import suppress
 from minicaffe.ops.update import Batch, Coefficients, Slot
 from minicaffe.plan.traits import Layout
 
@@ -124,7 +124,7 @@ def _changes_of_layout() -> Results:
     rearrange.copy(pixels := _channels_last(0 * x), View.of(x))
     yield pixels, x
     if current().cpu_kernels:
-        lrn_cpu.normalise_pixels(normal := _channels_last(0 * x), pixels, 1, 2, 0.5, 0.75)
+        lrn_pixels_cpu.normalise_pixels(normal := _channels_last(0 * x), pixels, 1, 2, 0.5, 0.75)
         yield normal, x / (2 + 0.5 * x * x) ** 0.75
     rearrange.copy(planes := View.zeros(*x.shape), pixels)
     yield planes, x

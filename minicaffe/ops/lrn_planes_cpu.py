@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from minicaffe.device import Program, View
-from minicaffe.ops.sizes import ceil_div
+from minicaffe.ops.pieces import ceil_div
 
 LARGEST_SIZE = 16
 _STRIP = 256

@@ -24,7 +24,7 @@ class Map:
     """A statement such as `y = a * x + b`, called with a View or a number for each name.
 
     Views broadcast as in NumPy, and those that are assigned to are written. In the statement every
-    operand is a `vec` (kernels_cl/vector.cl): use `vmax`, `vmin`, `vabs`, `vexp`, `vlog` and
+    operand is a `vec` (vector.cl): use `vmax`, `vmin`, `vabs`, `vexp`, `vlog` and
     `vsqrt`, choose with `?:` and not `if`, and write constants as floats (`0.5f`). An output may be
     the very same view as an input.
 

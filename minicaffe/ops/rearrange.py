@@ -6,11 +6,11 @@ from minicaffe.device import Program, View, current
 from minicaffe.ops.channelwise_cpu import Channelwise
 from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.map import assign
-from minicaffe.ops.sizes import ceil_div
+from minicaffe.ops.pieces import ceil_div
 from minicaffe.ops.strided import spread
 
 _SIDE = 64
-_TRANSPOSE = Program("transpose_cpu.cl", WIDE=True, SIDE=_SIDE, TILE=1)
+_TRANSPOSE = Program("rearrange_cpu.cl", WIDE=True, SIDE=_SIDE, TILE=1)
 _LEAST_CHANNELS = 4  # with fewer, most of a vector's lanes would idle
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from minicaffe.device import View, current, scratch
 from minicaffe.device.view import Shape, dense_strides
-from minicaffe.ops.sizes import ceil_div
+from minicaffe.ops.pieces import ceil_div
 from minicaffe.ops.strided import (
     Layout,
     broadcast,

@@ -2,8 +2,8 @@
 
 from minicaffe.device import Program, View, current, scratch
 from minicaffe.ops.map import Map
+from minicaffe.ops.pieces import ceil_div
 from minicaffe.ops.reduce import Reduce, dot, maximum
-from minicaffe.ops.sizes import ceil_div
 from minicaffe.ops.strided import spread
 
 _STRIP = 512

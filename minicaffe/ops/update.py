@@ -12,7 +12,7 @@ import numpy as np
 
 from minicaffe.device import Fault, Program, View, current
 from minicaffe.device.view import Shape
-from minicaffe.ops.sizes import ceil_div
+from minicaffe.ops.pieces import ceil_div
 
 _PROGRAM = Program("update.cl")
 _SLOTS = 48  # two pointers each, of the 1,024 bytes of arguments that OpenCL promises

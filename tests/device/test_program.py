@@ -3,6 +3,7 @@
 import pytest
 
 from minicaffe.device import Program, View
+from minicaffe.resources import KERNELS
 
 SOURCE = """
 #include "vector.cl"
@@ -42,3 +43,9 @@ def test_the_stride_of_an_axis_of_one_does_not_matter(program):
 def test_an_offset_needs_a_parameter(program):
     with pytest.raises(ValueError, match='kernel "take" is not told the offset of "x"'):
         program.launch("take", 2, View.zeros(2), View.zeros(3)[1:], (2, 1))
+
+
+def test_each_of_our_files_is_found_by_its_plain_name():
+    paths = list(KERNELS.rglob("*.cl"))
+    assert paths
+    assert [Program(path.name).path for path in paths] == paths

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from minicaffe.device import Program, current
 from minicaffe.glog import logger
-from minicaffe.ops import gemm_gpu, product_gpu
 from minicaffe.ops.conv import winograd_gpu
-from minicaffe.ops.product_operands import ProductSizes
+from minicaffe.ops.gemm import gemm_gpu, product_gpu
+from minicaffe.ops.gemm.product_operands import ProductSizes
 from tests.kernels import compilers
 from tests.kernels.exercise import run_all
 from tests.support.pretended import PretendedGpu

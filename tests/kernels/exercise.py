@@ -5,10 +5,11 @@ import numpy as np
 from minicaffe.bench import peak
 from minicaffe.device import View, program, public_call
 from minicaffe.device.faults import Fault
-from minicaffe.ops import batch_norm, conv, gemm, pooling, product_gpu, reduce, update
+from minicaffe.ops import batch_norm, conv, gemm, pooling, reduce, update
 from minicaffe.ops.conv.winograd_gpu import Winograd
 from minicaffe.ops.epilogue import Epilogue
-from minicaffe.ops.suppress import suppress
+from minicaffe.ops.forks.suppress import suppress
+from minicaffe.ops.gemm import product_gpu
 from tests.ops.test_conv import geometry
 from tests.support.forks import FORKS
 from tests.support.layer_cases import CASES, POSITIVE, Case

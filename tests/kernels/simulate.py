@@ -17,7 +17,7 @@ RUNS = {
 
 
 def main():
-    sources = "".join(path.read_text() for path in KERNELS.glob("*.cl"))
+    sources = "".join(path.read_text() for path in KERNELS.rglob("*.cl"))
     unseen, failed = set(re.findall(r"^kernel.*? void (\w+)\(", sources, re.MULTILINE)), False
     for title, (family, limits) in RUNS.items():
         with tempfile.NamedTemporaryFile() as log:

@@ -6,7 +6,7 @@ import pytest
 import minicaffe
 from minicaffe.device import current
 from minicaffe.errors import MinicaffeError
-from minicaffe.ops import product_gpu
+from minicaffe.ops.gemm import product_gpu
 from tests.support.compare import randomise_params
 from tests.support.nets import assert_close, input_layer, make_net, normal, unplanned
 

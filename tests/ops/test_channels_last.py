@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from minicaffe.device import View, current
-from minicaffe.ops import conv, lrn_cpu, rearrange
+from minicaffe.ops import conv, lrn_pixels_cpu, rearrange
 from minicaffe.ops.channelwise_cpu import Channelwise, Kind, Prologue
 from minicaffe.ops.conv import pixels_cpu
 from minicaffe.ops.epilogue import Curve, Epilogue
-from minicaffe.ops.tile_cpu import tiling
+from minicaffe.ops.gemm.tile_cpu import tiling
 from minicaffe.plan.traits import Layout
 from tests.ops.test_conv import geometry, random_geometry, reference
 from tests.support.nets import assert_close, normal
@@ -221,5 +221,5 @@ def test_lrn(family, channels, size, beta):
     squares = np.pad(x * x, [(0, 0), (size // 2, size // 2), (0, 0), (0, 0)])
     mean = np.lib.stride_tricks.sliding_window_view(squares, size, 1).mean(-1)
     y = Part.blank(x.shape)
-    lrn_cpu.normalise_pixels(y.view, Part(x).view, size, 2, 0.4, beta)
+    lrn_pixels_cpu.normalise_pixels(y.view, Part(x).view, size, 2, 0.4, beta)
     y.assert_holds(x / (2 + 0.4 * mean) ** beta)

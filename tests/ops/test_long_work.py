@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from minicaffe.device import Fault, View
-from minicaffe.ops import argmax, batch_norm, gather, resize, update
+from minicaffe.ops import argmax, batch_norm, gather, update
 from minicaffe.ops.epilogue import NOTHING
+from minicaffe.ops.forks import resize
 from tests.support.nets import assert_close, normal, one_layer
 
 pytestmark = pytest.mark.usefixtures("family")

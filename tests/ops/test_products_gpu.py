@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from minicaffe.device import View, capacity, current
-from minicaffe.ops import conv, product_gpu
-from minicaffe.ops.conv import gpu, winograd_gpu
-from minicaffe.ops.conv.gpu import ImplicitProduct
+from minicaffe.ops import conv
+from minicaffe.ops.conv import implicit_gpu, winograd_gpu
+from minicaffe.ops.conv.implicit_gpu import ImplicitProduct
 from minicaffe.ops.conv.winograd_gpu import Winograd
 from minicaffe.ops.epilogue import NOTHING, Curve, Epilogue
-from minicaffe.ops.gemm import gemm
-from minicaffe.ops.product_gpu import LAST_RESORT, TILES, Plan, plans_for
-from minicaffe.ops.product_operands import ProductSizes, arguments_for
+from minicaffe.ops.gemm import gemm, product_gpu
+from minicaffe.ops.gemm.product_gpu import LAST_RESORT, TILES, Plan, plans_for
+from minicaffe.ops.gemm.product_operands import ProductSizes, arguments_for
 from tests.ops.test_conv import check, geometry, reference
 from tests.support.pretended import PretendedGpu
 
@@ -31,7 +31,11 @@ def force(monkeypatch, tile, parts):
 
 
 def passes_in_fours(g):
-    products = gpu._forward(g), *gpu._data_gradient(g), gpu._weight_gradient(g)
+    products = (
+        implicit_gpu._forward(g),
+        *implicit_gpu._data_gradient(g),
+        implicit_gpu._weight_gradient(g),
+    )
     return [arguments_for(product).quads for product in products]
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from minicaffe.ops.suppress import suppress
+from minicaffe.ops.forks.suppress import suppress
 
 
 def overlap(a, b):

@@ -7,7 +7,7 @@ import numpy as np
 
 from minicaffe.convert.onnx.graph import FLOAT, INT64, Operand, Site, converts
 from minicaffe.layers.forks.motion.resample import MOST_MISSING
-from minicaffe.ops.sampling import Edge
+from minicaffe.ops.forks.offset_sampling import Edge
 
 _MOST_DISPLACEMENTS = 101**2  # each costs three operators
 

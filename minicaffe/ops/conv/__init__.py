@@ -9,7 +9,7 @@ from minicaffe.device import Device, View, current
 from minicaffe.ops.conv import pixels_cpu, tiled_cpu
 from minicaffe.ops.conv.algorithm import Algorithm
 from minicaffe.ops.conv.depthwise import Depthwise
-from minicaffe.ops.conv.gpu import ImplicitProduct
+from minicaffe.ops.conv.implicit_gpu import ImplicitProduct
 from minicaffe.ops.conv.whole_image import WholeImage
 from minicaffe.ops.conv.winograd_gpu import Winograd
 from minicaffe.ops.epilogue import Epilogue

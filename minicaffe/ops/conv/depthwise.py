@@ -1,14 +1,14 @@
-"""Launches kernels_cl/depthwise.cl."""
+"""Launches kernels_cl/conv/depthwise.cl."""
 
 from typing import cast
 
 from minicaffe.device import Device, Program, View, current, scratch
-from minicaffe.ops import rows
+from minicaffe.ops import row_walk
 from minicaffe.ops.conv.algorithm import Algorithm
 from minicaffe.ops.epilogue import NOTHING, Epilogue
 from minicaffe.ops.geometry import Geometry
+from minicaffe.ops.pieces import ceil_div
 from minicaffe.ops.reduce import total
-from minicaffe.ops.sizes import ceil_div
 from minicaffe.ops.strided import group_for, parts_for
 
 _MOST_TAPS = 4096
@@ -21,17 +21,17 @@ class Depthwise(Algorithm):
 
     def forward(self, y: View, x: View, weights: View, g: Geometry, epilogue: Epilogue) -> None:
         planes = (g.images * g.groups, g.out_height, g.out_width)
-        rows.walk(_PROGRAM, "depthwise", g, planes, y, x, weights, False, *epilogue)
+        row_walk.walk(_PROGRAM, "depthwise", g, planes, y, x, weights, False, *epilogue)
 
     def data_gradient(self, dx: View, dy: View, weights: View, g: Geometry) -> None:
         if g.is_strided:
             gather_taps(dx, dy, weights, g)
             return
         planes = (g.images * g.groups, g.height, g.width)
-        rows.walk(_PROGRAM, "depthwise", g.reversed(), planes, dx, dy, weights, True, *NOTHING)
+        row_walk.walk(_PROGRAM, "depthwise", g.reversed(), planes, dx, dy, weights, True, *NOTHING)
 
     def weight_gradient(self, dw: View, dy: View, x: View, g: Geometry) -> None:
-        program, name = rows.for_window(_PROGRAM, g), "depthwise_weight_gradient"
+        program, name = row_walk.for_window(_PROGRAM, g), "depthwise_weight_gradient"
         if current().cpu_kernels:
             program.launch(name, g.groups, g, dw, dy, x, group=1)
             return
@@ -50,4 +50,4 @@ class Depthwise(Algorithm):
 def gather_taps(dx: View, dy: View, weights: View | None, g: Geometry) -> None:
     """Without weights, dy has a plane for each tap of each channel."""
     planes = (g.images * g.groups, g.height, g.width)
-    rows.walk(_PROGRAM, "gather_taps", g, planes, dx, dy, weights)
+    row_walk.walk(_PROGRAM, "gather_taps", g, planes, dx, dy, weights)

@@ -1,21 +1,21 @@
-"""Plans and launches kernels_cl/conv_cpu.cl."""
+"""Plans and launches kernels_cl/conv/direct_cpu.cl."""
 
 import functools
 from typing import NamedTuple
 
 from minicaffe.device import View, scratch
 from minicaffe.ops.epilogue import Epilogue
+from minicaffe.ops.gemm.tile_cpu import Tiling, panels_per_item, tiled_program, tiling
 from minicaffe.ops.geometry import Geometry
+from minicaffe.ops.pieces import ceil_div, even_piece, round_up
 from minicaffe.ops.reduce import total
-from minicaffe.ops.sizes import ceil_div, even_piece, round_up
-from minicaffe.ops.tile_cpu import Tiling, panels_per_item, tiled_program, tiling
 
 # The sizes of a work-item's private arrays. Together they stay well inside a core's L2 cache.
 _PATCH = 24576  # floats
 _BLOCK = 120  # pixels
 _SUMS = 1152  # columns
 _TAPS = 4096
-_PROGRAM = tiled_program("conv_cpu.cl", PATCH=_PATCH, BLOCK=_BLOCK, SUMS=_SUMS, TAPS=_TAPS)
+_PROGRAM = tiled_program("direct_cpu.cl", PATCH=_PATCH, BLOCK=_BLOCK, SUMS=_SUMS, TAPS=_TAPS)
 
 _PANEL_BYTES = 12288  # of weights in one pass, which then stay in the L1 cache
 

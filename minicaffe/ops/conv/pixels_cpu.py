@@ -5,14 +5,14 @@ import functools
 from typing import NamedTuple
 
 from minicaffe.device import Device, View, scratch
+from minicaffe.ops.channels_last_cpu import PROGRAM, Portion, Staging, apportion, ending, items_for
 from minicaffe.ops.channelwise_cpu import Channelwise, Kind, Prologue
 from minicaffe.ops.conv import winograd_cpu
 from minicaffe.ops.conv.algorithm import Algorithm
 from minicaffe.ops.epilogue import Epilogue
+from minicaffe.ops.gemm.tile_cpu import Matrix, Tiling, tiling
 from minicaffe.ops.geometry import Geometry
-from minicaffe.ops.pixels_cpu import PROGRAM, Portion, Staging, apportion, ending, items_for
-from minicaffe.ops.sizes import ceil_div, even_piece, round_up
-from minicaffe.ops.tile_cpu import Matrix, Tiling, tiling
+from minicaffe.ops.pieces import ceil_div, even_piece, round_up
 from minicaffe.plan.traits import Layout
 
 _LEAST_GROUPS = 4  # of a depthwise convolution. With fewer, lanes along the rows do better.

@@ -4,15 +4,15 @@ import contextlib
 from collections.abc import Iterator
 
 from minicaffe.device import Device, View, current, scratch
-from minicaffe.ops import strips_cpu
 from minicaffe.ops.conv import direct_cpu, winograd_cpu
 from minicaffe.ops.conv.algorithm import Algorithm
 from minicaffe.ops.conv.depthwise import gather_taps
 from minicaffe.ops.epilogue import NOTHING, Epilogue
+from minicaffe.ops.gemm import strips_cpu
+from minicaffe.ops.gemm.tile_cpu import Matrix, tiling
 from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.map import assign
-from minicaffe.ops.sizes import even_piece, round_up
-from minicaffe.ops.tile_cpu import Matrix, tiling
+from minicaffe.ops.pieces import even_piece, round_up
 
 _MOST_STRIP_DEPTH = 256  # deeper layers have planes too small to fill the strips
 _WINOGRAD_COST = {3: 0.35, 5: 0.5}  # against the direct way's time, transforms included

@@ -1,4 +1,4 @@
-"""Plans and launches the kernels that are built on kernels_cl/winograd.cl."""
+"""Plans and launches the kernels that are built on kernels_cl/include/winograd.cl."""
 
 import contextlib
 import functools
@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from minicaffe.device import Program, View, scratch
-from minicaffe.ops import pixels_cpu
+from minicaffe.ops import channels_last_cpu
 from minicaffe.ops.epilogue import Epilogue
+from minicaffe.ops.gemm.tile_cpu import Tiling, tiled_program, tiling
 from minicaffe.ops.geometry import Geometry
-from minicaffe.ops.sizes import ceil_div, even_piece, round_up
-from minicaffe.ops.tile_cpu import Tiling, tiled_program, tiling
+from minicaffe.ops.pieces import ceil_div, even_piece, round_up
 
 _POINTS = 36
 _BLOCK = 72  # squares
@@ -23,7 +23,7 @@ _DENSE, _PIXELS = (
 
 
 class SquareRange(NamedTuple):
-    """The squares of 6 x 6 inputs that one launch takes, as kernels_cl/winograd.cl explains."""
+    """The squares of 6 x 6 inputs that one launch takes, as winograd.cl explains."""
 
     groups: int
     down: int
@@ -62,10 +62,10 @@ def convolve(y: View, x: View, panels: View, g: Geometry, epilogue: Epilogue) ->
 
 def convolve_pixels(y: View, x: View, panels: View, g: Geometry, epilogue: Epilogue) -> None:
     program, sizes = _PIXELS.specialised(KERNEL=g.kernel_h), tiling()
-    ending, strided = pixels_cpu.ending(y, epilogue), (y, *epilogue.sides)
+    ending, strided = channels_last_cpu.ending(y, epilogue), (y, *epilogue.sides)
     for s in _launches(g, g.channels, sizes):
         cycles = 150 * s.squares * g.groups * ceil_div(g.channels, sizes.lanes)
-        span = ceil_div(s.squares, pixels_cpu.items_for(cycles, sizes.cores))
+        span = ceil_div(s.squares, channels_last_cpu.items_for(cycles, sizes.cores))
         with _room_for(s, g.channels) as squares:
             items, inputs = ceil_div(s.squares, span), (squares, x, x.pitch, s, _inputs(g), span)
             program.launch("transform_pixels", items, *inputs, group=1, strided=(x,))

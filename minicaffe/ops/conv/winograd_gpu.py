@@ -1,4 +1,4 @@
-"""3 x 3 convolution as 36 matrix products, between the transforms of kernels_cl/winograd_gpu.cl."""
+"""3 x 3 convolution as 36 matrix products, between the transforms of winograd_gpu.cl."""
 
 import contextlib
 from collections.abc import Iterator
@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from minicaffe.device import Device, Program, View, capacity, packed, scratch
 from minicaffe.device.view import dense_strides
-from minicaffe.ops import product_gpu
 from minicaffe.ops.conv.algorithm import Algorithm
 from minicaffe.ops.epilogue import NOTHING, Epilogue
+from minicaffe.ops.gemm import product_gpu
+from minicaffe.ops.gemm.product_operands import ProductSizes, of_matrices
 from minicaffe.ops.geometry import Geometry
-from minicaffe.ops.product_operands import ProductSizes, of_matrices
-from minicaffe.ops.sizes import ceil_div, even_piece, round_up
+from minicaffe.ops.pieces import ceil_div, even_piece, round_up
 from minicaffe.plan.traits import Layout
 
 _POINTS, _SIDE = 36, 4

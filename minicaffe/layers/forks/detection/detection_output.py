@@ -10,7 +10,7 @@ from minicaffe.layers.forks.detection.result_files import result_files
 from minicaffe.layers.forks.detection.yolo import GklzOutput
 from minicaffe.layers.host import Arrays, HostLayer
 from minicaffe.layers.registry import register
-from minicaffe.ops.suppress import suppress
+from minicaffe.ops.forks.suppress import suppress
 from minicaffe.plan.traits import Traits
 from minicaffe.proto.definition import LayerDefinition
 from minicaffe.proto.detection_pb2 import PriorBoxParameter

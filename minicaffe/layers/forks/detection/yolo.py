@@ -9,7 +9,7 @@ from minicaffe.layers.base import Blobs
 from minicaffe.layers.forks.detection import boxes
 from minicaffe.layers.host import Arrays, HostLayer
 from minicaffe.layers.registry import register
-from minicaffe.ops.suppress import suppress
+from minicaffe.ops.forks.suppress import suppress
 from minicaffe.plan.traits import Traits
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from minicaffe.layers.forks.detection import boxes
 from minicaffe.layers.forks.detector_training import matching
 from minicaffe.layers.forks.detector_training.truth import Truth
-from minicaffe.ops.suppress import suppress
+from minicaffe.ops.forks.suppress import suppress
 from minicaffe.proto.detector_training_pb2 import MultiBoxLossParameter as Options
 
 _LEAST_AREA = 1e-5  # of a box that suppression keeps

@@ -6,7 +6,7 @@ from minicaffe.layers.forks.faces.annealing import Annealed
 from minicaffe.layers.inner_product import InnerProduct
 from minicaffe.layers.loss import labels_for_rows, require_finite
 from minicaffe.layers.registry import register
-from minicaffe.ops.angular_margin import Margin, angular_margin
+from minicaffe.ops.forks.angular_margin import Margin, angular_margin
 from minicaffe.ops.gather import add_to_rows, gather_rows
 from minicaffe.ops.map import Map, assign
 from minicaffe.plan.traits import Traits

@@ -9,7 +9,7 @@ from minicaffe.formats.solver_state import stored_count
 from minicaffe.layers.activation import ReLU
 from minicaffe.layers.base import Blobs, Flags
 from minicaffe.layers.registry import register
-from minicaffe.ops.insanity import divide_at_random
+from minicaffe.ops.forks.insanity import divide_at_random
 from minicaffe.plan.traits import Role
 
 

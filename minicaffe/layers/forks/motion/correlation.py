@@ -4,7 +4,7 @@ from minicaffe.blob import MAX_COUNT
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.layers.window import LARGEST_WINDOW
-from minicaffe.ops.correlation import Search, correlate, correlate_gradients, pixel_count
+from minicaffe.ops.forks.correlation import Search, correlate, correlate_gradients, pixel_count
 from minicaffe.proto.motion_pb2 import CorrelationParameter
 
 _LOWEST = {"kernel_size": 1, "max_displacement": 0, "pad": 0, "stride_1": 1, "stride_2": 1}

@@ -9,8 +9,8 @@ from minicaffe.layers.base import Blobs, Flags
 from minicaffe.layers.convolution import Convolution
 from minicaffe.layers.registry import register
 from minicaffe.ops import conv
+from minicaffe.ops.forks.offset_sampling import Edge, Sampler
 from minicaffe.ops.geometry import Geometry
-from minicaffe.ops.sampling import Edge, Sampler
 from minicaffe.plan.traits import Traits
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from minicaffe.device import View
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
+from minicaffe.ops.forks.offset_sampling import Edge, Sampler
 from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.map import assign
-from minicaffe.ops.sampling import Edge, Sampler
 from minicaffe.plan.traits import Traits
 from minicaffe.proto.motion_pb2 import FlowWarpParameter
 

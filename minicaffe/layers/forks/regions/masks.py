@@ -6,9 +6,9 @@ from minicaffe.blob import Blob
 from minicaffe.device import View
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
+from minicaffe.ops.forks.roi_sampling import sample_grid, sample_grid_gradient
 from minicaffe.ops.map import multiply
 from minicaffe.ops.reduce import dot
-from minicaffe.ops.sample_grid import sample_grid, sample_grid_gradient
 from minicaffe.plan.traits import Traits
 
 

@@ -14,7 +14,7 @@ from minicaffe.layers.forks.detection import boxes
 from minicaffe.layers.host import Arrays, HostLayer
 from minicaffe.layers.python import stands_in_for
 from minicaffe.layers.registry import register
-from minicaffe.ops.suppress import suppress
+from minicaffe.ops.forks.suppress import suppress
 from minicaffe.plan.traits import Traits
 from minicaffe.proto.caffe_pb2 import ProposalParameter
 from minicaffe.proto.definition import LayerDefinition

@@ -9,7 +9,7 @@ from minicaffe.layers.base import Blobs, Flags
 from minicaffe.layers.forks.detection.boxes import round_away
 from minicaffe.layers.forks.regions.region_layer import RegionLayer
 from minicaffe.layers.registry import register
-from minicaffe.ops import regions
+from minicaffe.ops.forks import roi_pooling
 
 
 class RegionPooling(RegionLayer):
@@ -50,12 +50,12 @@ class ROIPooling(RegionPooling):
     def forward(self, bottom: Blobs, top: Blobs) -> None:
         self.lay_out(bottom)
         winners = self.winners.values if self.runs_backward else None
-        regions.max_of_bins(top[0].values, winners, bottom[0].values, self.table.values)
+        roi_pooling.max_of_bins(top[0].values, winners, bottom[0].values, self.table.values)
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
         if propagate_down[0]:
             dx, dy = bottom[0].grads, top[0].grads
-            regions.max_of_bins_gradient(dx, dy, self.winners.values, self.table.values)
+            roi_pooling.max_of_bins_gradient(dx, dy, self.winners.values, self.table.values)
 
 
 @register("PSROIPooling")
@@ -84,8 +84,8 @@ class PSROIPooling(RegionPooling):
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
         self.lay_out(bottom)
-        regions.mean_of_bins(top[0].values, bottom[0].values, self.table.values)
+        roi_pooling.mean_of_bins(top[0].values, bottom[0].values, self.table.values)
 
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
         if propagate_down[0]:
-            regions.mean_of_bins_gradient(bottom[0].grads, top[0].grads, self.table.values)
+            roi_pooling.mean_of_bins_gradient(bottom[0].grads, top[0].grads, self.table.values)

@@ -7,8 +7,8 @@ from minicaffe.layers.base import Blobs, Flags
 from minicaffe.layers.forks.detection.boxes import round_away
 from minicaffe.layers.forks.regions.region_layer import RegionLayer
 from minicaffe.layers.registry import register
+from minicaffe.ops.forks.roi_sampling import sample_grid, sample_grid_gradient
 from minicaffe.ops.reduce import dot
-from minicaffe.ops.sample_grid import sample_grid, sample_grid_gradient
 from minicaffe.plan.traits import Traits
 
 

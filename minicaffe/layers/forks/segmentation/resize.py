@@ -4,7 +4,7 @@ from minicaffe.device import View
 from minicaffe.errors import shape_text
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
-from minicaffe.ops import resize
+from minicaffe.ops.forks import resize
 from minicaffe.ops.map import assign
 from minicaffe.ops.reduce import total
 from minicaffe.plan.traits import Layout, Traits

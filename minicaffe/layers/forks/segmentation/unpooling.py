@@ -8,7 +8,7 @@ from minicaffe.layers.base import Blobs, Flags
 from minicaffe.layers.forks.segmentation.resize import Resizing, planes
 from minicaffe.layers.host import Arrays, HostLayer
 from minicaffe.layers.registry import register
-from minicaffe.ops import resize
+from minicaffe.ops.forks import resize
 from minicaffe.plan.traits import Traits
 
 

@@ -3,7 +3,7 @@
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.loss import Loss
 from minicaffe.layers.registry import register
-from minicaffe.ops import ctc
+from minicaffe.ops.forks import ctc
 
 STEPS_FIRST = "steps x sequences x classes"
 

@@ -1,14 +1,14 @@
-"""What the CPU's ops on channels-last views share. See kernels_cl/pixels_cpu.cl."""
+"""What the CPU's ops on channels-last views share. See kernels_cl/include/channels_last_cpu.cl."""
 
 import functools
 from typing import Any, NamedTuple
 
 from minicaffe.device import View
 from minicaffe.ops.epilogue import Epilogue
-from minicaffe.ops.sizes import ceil_div, round_up
-from minicaffe.ops.tile_cpu import Tiling, tiled_program
+from minicaffe.ops.gemm.tile_cpu import Tiling, tiled_program
+from minicaffe.ops.pieces import ceil_div, round_up
 
-PROGRAM = tiled_program("conv_pixels_cpu.cl")
+PROGRAM = tiled_program("pixels_cpu.cl")
 _CYCLES_PER_ITEM = 30000  # waking a core costs about as many
 _ITEMS_PER_CORE = 4  # so that a core that is late or slow holds up few
 

@@ -1,12 +1,12 @@
-"""Plans and launches kernels_cl/strips_cpu.cl."""
+"""Plans and launches kernels_cl/gemm/strips_cpu.cl."""
 
 import functools
 from typing import NamedTuple
 
 from minicaffe.device import View
 from minicaffe.ops.epilogue import Epilogue
-from minicaffe.ops.sizes import ceil_div, even_piece
-from minicaffe.ops.tile_cpu import Tiling, panels_per_item, tiled_program, tiling
+from minicaffe.ops.gemm.tile_cpu import Tiling, panels_per_item, tiled_program, tiling
+from minicaffe.ops.pieces import ceil_div, even_piece
 
 _COPY = 65536  # floats of b that a work-item holds, which stay in the L2 cache
 _MOST_DEPTH = 256

@@ -4,12 +4,12 @@
 // taps x 2 x output pixels, and the samples are images x groups x channels x taps x output pixels.
 #include "geometry.cl"
 
-#define RUN (LANES > 1 ? 64 : 1)  // output pixels in a job, as in ops/sampling.py
+#define RUN (LANES > 1 ? 64 : 1)  // output pixels in a job, as in ops/forks/offset_sampling.py
 #define TAPS (g.kernel_h * g.kernel_w)
 #define PIXELS (g.height * g.width)
 #define OUT_PIXELS (g.out_height * g.out_width)
 
-enum { EDGE_ENDS, EDGE_REPEATS, EDGE_FADES };  // Edge of ops/sampling.py
+enum { EDGE_ENDS, EDGE_REPEATS, EDGE_FADES };  // Edge of ops/forks/offset_sampling.py
 
 // The four neighbours of a point within a plane, or -1, and its distances from the first.
 typedef struct {

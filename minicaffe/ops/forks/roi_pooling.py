@@ -1,4 +1,4 @@
-"""Pooling over regions of interest. Views have four axes; kernels_cl/regions.cl explains `bins`."""
+"""Pooling over regions of interest. Views have four axes; roi_pooling.cl explains `bins`."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ from minicaffe.device import Program, View, current
 from minicaffe.ops.map import assign
 from minicaffe.ops.strided import spread
 
-_PROGRAM = Program("regions.cl")
+_PROGRAM = Program("roi_pooling.cl")
 _CPU_SPAN = 1024  # outputs
 
 

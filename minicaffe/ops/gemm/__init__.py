@@ -1,8 +1,8 @@
-"""Matrix products."""
+"""Matrix products. Convolution is built on the other modules of this folder too."""
 
 from minicaffe.device import View, current
-from minicaffe.ops import gemm_cpu, gemm_gpu
 from minicaffe.ops.epilogue import NOTHING, Epilogue
+from minicaffe.ops.gemm import gemm_cpu, gemm_gpu
 from minicaffe.ops.map import assign
 
 

@@ -1,4 +1,4 @@
-"""Bilinear sampling at moved places. kernels_cl/sampling.cl says how the views are laid out."""
+"""Bilinear sampling at moved places. offset_sampling.cl says how the views are laid out."""
 
 import enum
 from typing import NamedTuple
@@ -6,10 +6,10 @@ from typing import NamedTuple
 from minicaffe.device import Program, View, current
 from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.map import assign
-from minicaffe.ops.sizes import ceil_div
+from minicaffe.ops.pieces import ceil_div
 from minicaffe.ops.strided import spread
 
-_PROGRAM = Program("sampling.cl")
+_PROGRAM = Program("offset_sampling.cl")
 _CPU_RUN, _CPU_PLANES = 64, 8
 
 

@@ -2,7 +2,7 @@
 // convolution, pooling, and an epilogue with no producer. In the Geometry each channel is a group.
 // A shuffle takes its channel from another place, and has the number of its groups in `channels`.
 #include "geometry.cl"
-#include "pixels_cpu.cl"
+#include "channels_last_cpu.cl"
 
 #define CHUNK MOST_FINISHED  // pixels
 

@@ -6,7 +6,7 @@
 #include "geometry.cl"
 #include "vector.cl"
 
-#define BAND (LANES == 1 ? 4 : 16)  // as in ops/rows.py
+#define BAND (LANES == 1 ? 4 : 16)  // as in ops/row_walk.py
 #define kernel_width(g) (KERNEL_W ? KERNEL_W : (g).kernel_w)
 #define stride_width(g) (STRIDE_W ? STRIDE_W : (g).stride_w)
 

@@ -4,7 +4,7 @@
 // Each box that is taken notes its overlap with all later ones, so a box's fate is known in its turn.
 #include "vector.cl"
 
-enum { X1, Y1, X2, Y2, LABEL, THRESHOLD, WORST, TAKEN };  // as in ops/suppress.py
+enum { X1, Y1, X2, Y2, LABEL, THRESHOLD, WORST, TAKEN };  // as in ops/forks/suppress.py
 
 #define OWN(row) ((vec)table[row * pitch + box])
 #define OTHERS(row) load(table + row * pitch + other)

@@ -1,4 +1,4 @@
-"""Launches kernels_cl/suppress.cl."""
+"""Launches kernels_cl/forks/suppress.cl."""
 
 import numpy as np
 

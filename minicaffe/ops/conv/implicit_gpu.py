@@ -1,4 +1,4 @@
-"""Convolution as implicit GEMM: each pass is a way of addressing kernels_cl/product_gpu.cl."""
+"""Convolution as implicit GEMM: each pass is a way of addressing kernels_cl/gemm/product_gpu.cl."""
 
 import functools
 import itertools
@@ -9,10 +9,10 @@ from minicaffe.device import Device, View
 from minicaffe.device.view import Shape
 from minicaffe.ops.conv.algorithm import Algorithm
 from minicaffe.ops.epilogue import NOTHING, Epilogue
+from minicaffe.ops.gemm.product_gpu import multiply
+from minicaffe.ops.gemm.product_operands import Digits, Product
 from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.map import assign
-from minicaffe.ops.product_gpu import multiply
-from minicaffe.ops.product_operands import Digits, Product
 from minicaffe.plan.traits import Layout
 
 

@@ -1,4 +1,4 @@
-"""Chooses the tile of kernels_cl/product_gpu.cl that should be fastest, and launches it.
+"""Chooses the tile of kernels_cl/gemm/product_gpu.cl that should be fastest, and launches it.
 
 Times are estimates in cycles, from counts of instructions and GPUs' published figures.
 """
@@ -10,8 +10,8 @@ from typing import NamedTuple
 from minicaffe.device import Device, Program, View, capacity, current, scratch
 from minicaffe.ops import tuning
 from minicaffe.ops.epilogue import Epilogue
-from minicaffe.ops.product_operands import Product, ProductSizes, arguments_for
-from minicaffe.ops.sizes import ceil_div
+from minicaffe.ops.gemm.product_operands import Product, ProductSizes, arguments_for
+from minicaffe.ops.pieces import ceil_div
 
 LAUNCH_CYCLES = 10_000  # that one more launch costs, on the host and between kernels
 MOVE_CYCLES = 40  # that a lane could have multiplied in, for each float to or from main memory

@@ -1,9 +1,9 @@
-"""Launches the kernels of kernels_cl/weights.cl. Views have a value for each channel."""
+"""Launches the kernels of kernels_cl/prepare_weights.cl. Views have a value for each channel."""
 
 from minicaffe.device import Program, View
 from minicaffe.ops.strided import spread
 
-PROGRAM = Program("weights.cl", WIDE=True, TILE=1)
+PROGRAM = Program("prepare_weights.cl", WIDE=True, TILE=1)
 
 Affine = tuple[View | None, View | None]  # a scale and a shift
 

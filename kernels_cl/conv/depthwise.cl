@@ -1,7 +1,7 @@
 // Convolutions in which each output channel sees one input channel. Lanes run along the rows, and
 // taps that fall into the padding are masked.
 #include "epilogue.cl"
-#include "rows.cl"
+#include "row_walk.cl"
 
 #define PLANES (g.images * g.groups)
 #define TAPS (g.kernel_h * kernel_width(g))

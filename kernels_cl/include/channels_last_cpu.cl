@@ -96,7 +96,7 @@ INLINE void fetch_pixel(const Ending *e, size_t pixel, int channel) {
     if (e->raw) FETCH(e->raw + pixel * e->raw_pitch + channel);
 }
 
-// A work-item takes `pixels` pixels and `panels` panels of channels. As in ops/pixels_cpu.py.
+// A work-item takes `pixels` pixels and `panels` panels of channels. As in ops/channels_last_cpu.py.
 typedef struct {
     int pixels, panels, ranges;
 } Portion;

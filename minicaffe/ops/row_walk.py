@@ -1,10 +1,10 @@
-"""Launches the kernels that are built on kernels_cl/rows.cl."""
+"""Launches the kernels that are built on kernels_cl/include/row_walk.cl."""
 
 from typing import Any
 
 from minicaffe.device import Program, current
 from minicaffe.ops.geometry import Geometry
-from minicaffe.ops.sizes import ceil_div
+from minicaffe.ops.pieces import ceil_div
 from minicaffe.ops.strided import spread
 
 _CPU_BAND, _GPU_BAND = 16, 4

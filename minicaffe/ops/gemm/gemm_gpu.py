@@ -1,10 +1,10 @@
-"""A matrix product on a GPU: kernels_cl/few_rows_gpu.cl for a small batch, or else in tiles."""
+"""A matrix product on a GPU: few_rows_gpu.cl for a small batch, or else in tiles."""
 
 from minicaffe.device import Program, View
 from minicaffe.ops.epilogue import Epilogue
-from minicaffe.ops.product_gpu import multiply
-from minicaffe.ops.product_operands import of_matrices
-from minicaffe.ops.sizes import ceil_div
+from minicaffe.ops.gemm.product_gpu import multiply
+from minicaffe.ops.gemm.product_operands import of_matrices
+from minicaffe.ops.pieces import ceil_div
 
 _FEW_ROWS = 8  # more fill half of a tile
 _LONGEST_SUM = 2**16  # longer ones need cutting into parts

@@ -1,10 +1,10 @@
-"""Launches kernels_cl/lrn_cpu.cl."""
+"""Launches kernels_cl/lrn_pixels_cpu.cl."""
 
 from minicaffe.device import Program, View
 from minicaffe.ops.strided import spread
 
 MOST_CHANNELS = 4096  # with the window's size
-_PROGRAM = Program("lrn_cpu.cl", WIDE=True, MOST_CHANNELS=MOST_CHANNELS)
+_PROGRAM = Program("lrn_pixels_cpu.cl", WIDE=True, MOST_CHANNELS=MOST_CHANNELS)
 
 
 def normalise_pixels(y: View, x: View, size: int, k: float, alpha: float, beta: float) -> None:

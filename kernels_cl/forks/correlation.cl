@@ -1,7 +1,7 @@
 // Compares each pixel of one map with the pixels around it in another. Lanes run along rows.
 // With SUBTRACTS the comparison is |a - b|, and otherwise a b. Outside the maps are zeros.
 // STRIDE is the Search's, as a constant where it is 1.
-#include "rows.cl"
+#include "row_walk.cl"
 
 typedef struct {
     int images, channels, height, width;

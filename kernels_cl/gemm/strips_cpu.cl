@@ -11,7 +11,7 @@
 #define ROWS (PANEL / 4)
 #define STRIP (3 * LANES)
 
-// As in ops/strips_cpu.py. There is a b and a c for each image and group, and an a for each group.
+// As in ops/gemm/strips_cpu.py. There is a b and a c for each image and group, and an a for each group.
 typedef struct {
     int groups, rows, columns, depth, b_pitch, c_pitch;
     int chunk, block, blocks, run, runs;

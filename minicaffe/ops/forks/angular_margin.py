@@ -1,4 +1,4 @@
-"""Launches the kernel of kernels_cl/angular_margin.cl."""
+"""Launches the kernel of kernels_cl/forks/angular_margin.cl."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Where the operands of a product lie, as kernels_cl/product_gpu.cl is told."""
+"""Where the operands of a product lie, as kernels_cl/gemm/product_gpu.cl is told."""
 
 import functools
 import math

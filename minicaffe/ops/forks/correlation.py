@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from minicaffe.device import Program, View, current, scratch
 from minicaffe.ops.geometry import Geometry
+from minicaffe.ops.pieces import ceil_div
 from minicaffe.ops.pooling import average_pool, average_pool_gradient
-from minicaffe.ops.sizes import ceil_div
 from minicaffe.ops.strided import spread
 
 _AT_ONCE, _CHANNELS_AT_ONCE = 9, 4  # displacements that share loads, and a gradient's channels
@@ -19,7 +19,7 @@ _CPU_SPAN = 32  # jobs
 
 
 class Search(NamedTuple):
-    """The struct of kernels_cl/correlation.cl, which explains it."""
+    """The struct of kernels_cl/forks/correlation.cl, which explains it."""
 
     images: int
     channels: int

@@ -1,4 +1,4 @@
-"""Bilinear samples on grids. Views have four axes; kernels_cl/sample_grid.cl explains `points`."""
+"""Bilinear samples on grids. Views have four axes; roi_sampling.cl explains `points`."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ from minicaffe.device import Program, View, current
 from minicaffe.ops.map import assign
 from minicaffe.ops.strided import spread
 
-_PROGRAM = Program("sample_grid.cl")
+_PROGRAM = Program("roi_sampling.cl")
 _CPU_SPAN = 4096  # outputs
 
 

@@ -1,4 +1,4 @@
-"""The host's side of kernels_cl/tile_cpu.cl: the tile's sizes, packing, and dividing work."""
+"""The host's side of tile_cpu.cl: the tile's sizes, packing, and dividing work."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from minicaffe.device import Program, View, current, packed
 from minicaffe.ops.geometry import Geometry
-from minicaffe.ops.sizes import ceil_div
-from minicaffe.ops.weights import PROGRAM
+from minicaffe.ops.pieces import ceil_div
+from minicaffe.ops.prepare_weights import PROGRAM
 
 
 class Tiling(NamedTuple):

@@ -1,5 +1,5 @@
 // Winograd's convolution on channels-last blobs.
-#include "pixels_cpu.cl"
+#include "channels_last_cpu.cl"
 #include "winograd.cl"
 
 // A work-item takes `span` squares, with all of their channels.

@@ -14,7 +14,7 @@ typedef struct {
     int steps, sequences, classes, longest, states, blank;
 } CtcSizes;
 
-enum { PADDED = 2, MARKED, COUNTED };  // the forms of ops/ctc.py
+enum { PADDED = 2, MARKED, COUNTED };  // the forms of ops/forks/ctc.py
 enum { LABEL, STEPS, LENGTH, BLANK, KINDS };  // of faults
 
 // Like `checked_index`, for a fault that has several kinds.

@@ -1,4 +1,4 @@
-"""Chooses among the CPU's matrix kernels, and launches those of kernels_cl/gemm_cpu.cl."""
+"""Chooses among the CPU's matrix kernels, and launches those of kernels_cl/gemm/gemm_cpu.cl."""
 
 import contextlib
 import functools
@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from minicaffe.device import View, scratch
-from minicaffe.ops import strips_cpu
 from minicaffe.ops.epilogue import NOTHING, Epilogue
-from minicaffe.ops.sizes import ceil_div, even_piece, round_up
+from minicaffe.ops.gemm import strips_cpu
+from minicaffe.ops.gemm.tile_cpu import Matrix, Tiling, panels_per_item, tiled_program, tiling
+from minicaffe.ops.pieces import ceil_div, even_piece, round_up
 from minicaffe.ops.strided import spread
-from minicaffe.ops.tile_cpu import Matrix, Tiling, panels_per_item, tiled_program, tiling
 
 _BLOCK, _DEPTH, _SUMS = 42, 256, 768
 _FEW_ROWS = 4
