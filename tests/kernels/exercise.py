@@ -5,9 +5,12 @@ import numpy as np
 from minicaffe.bench import peak
 from minicaffe.device import View, program, public_call
 from minicaffe.device.faults import Fault
+from minicaffe.errors import UsageError
+from minicaffe.layers.host import NO_BACKWARD
 from minicaffe.ops import batch_norm, conv, gemm, pooling, reduce, update
 from minicaffe.ops.conv.winograd_gpu import Winograd
 from minicaffe.ops.epilogue import Epilogue
+from minicaffe.ops.forks import volume_pooling
 from minicaffe.ops.forks.suppress import suppress
 from minicaffe.ops.gemm import product_gpu
 from tests.ops.test_conv import geometry
@@ -71,11 +74,23 @@ def every_tile():
     product_gpu.plans_for = usual
 
 
+def find_places_in_a_volume():
+    axes = [volume_pooling.Axis(size=5, out_size=2, kernel=3, stride=2)] * 3
+    stages = volume_pooling.stages_for(1, 3, axes)
+    winners = [View.zeros(*volume_pooling.out_shape(g)) for g in stages]
+    volume_pooling.max_pool(ones(3, 8), winners, ones(3, 125), stages)
+    volume_pooling.find_places(ones(3, 8), winners, stages, 125)
+
+
 def run_all():
     for case in (*CASES, *FORKS, *RANDOM):
         net = case.net()
         net.forward()
-        net.backward()
+        try:
+            net.backward()
+        except UsageError as error:
+            if case.true_gradient or NO_BACKWARD not in str(error):
+                raise
     for keep in (None, []):
         net = make_net(PLANNED, keep=keep)
         net.forward()
@@ -83,6 +98,7 @@ def run_all():
             blob.data.sum()
     with public_call():
         every_tile()
+        find_places_in_a_volume()
         convolve(geometry(1, 1, 3, (5, 9), 2, 3, pad=1), Winograd())
         for weights in (ones(37, 19), ones(19, 37).T):
             gemm.gemm(ones(5, 19), ones(5, 37), weights)
