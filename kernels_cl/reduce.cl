@@ -41,14 +41,14 @@
 // For terms that lie next to each other. Lanes run along them; a work-item takes `span_` parts.
 kernel void reduce_along(int span_, PARAMETERS) {
     OPERANDS(NOTHING, NOTHING, NUMBER_VALUE)
-    const int first_ = get_global_id(0) * span_, share_ = ceil_div(terms_, parts_);
+    const int first_ = get_global_id(0) * span_, part_size_ = ceil_div(terms_, parts_);
     for (int job_ = first_; job_ < least(first_ + span_, outputs_ * parts_); ++job_) {
         const int part_ = job_ / outputs_;
         const int8 output_ = unravel(job_ % outputs_, output_shape_);
         OPERANDS(FIND_OUTPUT, NOTHING, NOTHING)
         vec total_ = NEUTRAL;
-        const int end_ = least(terms_, (part_ + 1) * share_);
-        for (int at_ = part_ * share_; at_ < end_;) {
+        const int end_ = least(terms_, (part_ + 1) * part_size_);
+        for (int at_ = part_ * part_size_; at_ < end_;) {
             const int8 term_ = unravel(at_, term_shape_);
             const int length_ = least(least(end_ - at_, term_shape_.s0 - term_.s0), BLOCK);
             OPERANDS(FIND_TERM, NOTHING, NOTHING)
@@ -82,12 +82,12 @@ kernel void reduce_along(int span_, PARAMETERS) {
 kernel void reduce_along(int span_, PARAMETERS) {
     local float shared_[LARGEST_GROUP];
     OPERANDS(NOTHING, NOTHING, NUMBER_VALUE)
-    const int part_ = get_group_id(0) / outputs_, share_ = ceil_div(terms_, parts_);
+    const int part_ = get_group_id(0) / outputs_, part_size_ = ceil_div(terms_, parts_);
     const int8 output_ = unravel(get_group_id(0) % outputs_, output_shape_);
     OPERANDS(FIND_OUTPUT, NOTHING, NOTHING)
     float total_ = NEUTRAL;
-    const int end_ = least(terms_, (part_ + 1) * share_);
-    for (int at_ = part_ * share_ + get_local_id(0); at_ < end_; at_ += get_local_size(0)) {
+    const int end_ = least(terms_, (part_ + 1) * part_size_);
+    for (int at_ = part_ * part_size_ + get_local_id(0); at_ < end_; at_ += get_local_size(0)) {
         const int8 term_ = unravel(at_, term_shape_);
         OPERANDS(FIND_TERM, NOTHING, NOTHING)
         OPERANDS(LOAD_TERM, NOTHING, NOTHING)
@@ -110,15 +110,15 @@ kernel void reduce_across(int span_, PARAMETERS) {
     OPERANDS(NOTHING, NOTHING, NUMBER_VALUE)
     const int per_row_ = ceil_div(output_shape_.s0, LANES);
     const int vectors_ = outputs_ / output_shape_.s0 * per_row_;
-    const int first_ = get_global_id(0) * span_, share_ = ceil_div(terms_, parts_);
+    const int first_ = get_global_id(0) * span_, part_size_ = ceil_div(terms_, parts_);
     for (int job_ = first_; job_ < least(first_ + span_, vectors_ * parts_); ++job_) {
         const int part_ = job_ / vectors_, row_ = job_ % vectors_ / per_row_;
         const int column_ = job_ % per_row_ * LANES, lanes_ = output_shape_.s0 - column_;
         const int8 output_ = unravel(row_ * output_shape_.s0 + column_, output_shape_);
         OPERANDS(FIND_OUTPUT, NOTHING, NOTHING)
         vec total_ = NEUTRAL;
-        const int end_ = least(terms_, (part_ + 1) * share_);
-        for (int at_ = part_ * share_; at_ < end_;) {
+        const int end_ = least(terms_, (part_ + 1) * part_size_);
+        for (int at_ = part_ * part_size_; at_ < end_;) {
             const int8 term_ = unravel(at_, term_shape_);
             const int length_ = least(end_ - at_, term_shape_.s0 - term_.s0);
             OPERANDS(FIND_TERM, NOTHING, NOTHING)

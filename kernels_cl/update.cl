@@ -44,9 +44,9 @@ INLINE vec adam(RULE_PARAMETERS) {
     return rate * *first / (vsqrt(*second) + delta);
 }
 
-// `seconds` is null for a rule that needs none, and `squared_norm`, the sum of all squared gradients,
-// is null without clipping. The gradients are left holding the update if `keep` is set, and else zero,
-// ready for the next backward pass.
+// `seconds` is null for a rule that needs none, and `squared_norm`, the sum of all squared
+// gradients, is null without clipping. The gradients are left holding the update if `keep` is set,
+// and else zero, ready for the next backward pass.
 kernel void update(global const SlotRow *slots, global float *firsts, global float *seconds,
                    global const float *squared_norm, global const float *base_rate, float largest_norm,
                    float scale, float l1, float l2, float beta1, float beta2, float delta, int keep,
