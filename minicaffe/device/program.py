@@ -88,11 +88,13 @@ class Program:
         kernel = self._kernels.get((device, name)) or self._kernel(device, name)
         if isinstance(items, int):
             assert isinstance(group, int)
-            items, group = (items,), (min(group, kernel.largest_group),)
-        assert not isinstance(group, int)
-        if 0 not in items:
-            sizes = tuple([-(-count // size) * size for count, size in zip(items, group)])
-            kernel.enqueue(device, sizes, tuple(group), arguments, strided)
+            size = min(group, kernel.largest_group)
+            sizes, group = [-(-items // size) * size], [size]
+        else:
+            assert not isinstance(group, int)
+            sizes = [-(-count // size) * size for count, size in zip(items, group)]
+        if 0 not in sizes:
+            kernel.enqueue(device, tuple(sizes), tuple(group), arguments, strided)
 
     def largest_group(self, name: str) -> int:
         """Return the most work-items that a group of this kernel may have on the device."""
