@@ -19,32 +19,9 @@ import minicaffe
 from minicaffe.device import choice, current
 from minicaffe.glog import logger
 from tests.fuzz.nets import random_case
+from tests.fuzz.rounding import NUDGES, nudged, unexplained
 from tests.support.devices import device_for
-from tests.support.player import Player, differences
-
-NUDGES = 4
-
-
-def nudged(inputs, seed):
-    """Move each value by a few roundings. Labels, being whole numbers, stay."""
-    random = np.random.default_rng(seed)
-    return {
-        key: v if (v == v.round()).all() else (v * random.normal(1, 3e-7, v.shape)).astype("f")
-        for key, v in inputs.items()
-    }
-
-
-def unexplained(found, expected, others):
-    """List differences beyond 1e-4, and beyond what rounding of its inputs does to Caffe itself."""
-    lines = []
-    for key, wanted in expected.items():
-        is_array = not isinstance(wanted, list)
-        if is_array and not np.isfinite(wanted).all():
-            continue  # it overflowed in Caffe
-        noise = [np.abs(other[key] - wanted).max(initial=0) for other in others if is_array]
-        floor = max(1e-7, 10 * max(noise, default=0))
-        lines += differences({key: found.get(key)}, {key: wanted}, floor=floor)
-    return lines
+from tests.support.player import Player
 
 
 def compare(seed, folder, caffe, devices):
@@ -52,7 +29,9 @@ def compare(seed, folder, caffe, devices):
     steps, inputs = random_case(seed, folder)
     (folder / "steps.json").write_text(json.dumps(steps))
     for index in range(NUDGES + 1):
-        np.savez(folder / f"inputs{index}.npz", **(nudged(inputs, index) if index else inputs))
+        random = np.random.default_rng(index)
+        arrays = {key: nudged(array, random) if index else array for key, array in inputs.items()}
+        np.savez(folder / f"inputs{index}.npz", **arrays)
     print(folder, file=caffe.stdin, flush=True)
     if int(caffe.stdout.readline()):
         return "crashed Caffe", [

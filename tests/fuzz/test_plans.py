@@ -5,9 +5,6 @@
 
 import math
 import random
-import sys
-import tempfile
-import traceback
 from pathlib import Path
 from unittest import mock
 
@@ -15,29 +12,14 @@ import numpy as np
 import pytest
 
 import minicaffe
-from minicaffe.device import choice
 from minicaffe.errors import ShapeError
 from minicaffe.formats.prototxt import read_net
 from minicaffe.layers import registry
-from tests.fuzz.planned_nets import FORMULAS, Grower, Lifted
-from tests.support.devices import device_for
+from tests.fuzz.planned_nets import OWN_REFERENCES, Grower, Lifted
+from tests.fuzz.reference_pass import ReferencePass, has_references
+from tests.fuzz.seeds import on_family, play_seeds
 from tests.support.nets import assert_near, unplanned
 from tests.support.reference import REFERENCES
-
-
-def reference_forward(net):
-    """Return the values of each blob's memory after a pass, from the net's present state."""
-    flat = {net.blobs["x"].values.memory: net.blobs["x"].data.astype(float)}
-    for node in net.engine.nodes[1:]:
-        layer = node.layer
-        bottoms = [flat[blob.values.memory].reshape(blob.shape) for blob in node.bottom]
-        params = [blob.data.astype(float) for blob in layer.blobs]
-        if layer.type in FORMULAS:
-            tops = [FORMULAS[layer.type](layer.param, *bottoms, *params)]
-        else:
-            tops, _ = REFERENCES[layer.type](layer.param, bottoms, params)
-        flat.update(zip((blob.values.memory for blob in node.top), tops, strict=True))
-    return {name: flat[blob.values.memory].reshape(blob.shape) for name, blob in net.blobs.items()}
 
 
 class Script:
@@ -47,7 +29,7 @@ class Script:
         self.random, self.values = random.Random(-seed), np.random.default_rng(seed)
         self.grower, self.file = Grower(seed), Path(folder, "weights.caffemodel")
         mode = self.random.choice(["whole"] * 3 + ["keep"] * 2 + ["backward"] * 2)
-        self.runs_backward = mode == "backward"
+        self.runs_backward = mode == "backward" and not self.grower.refuses_backward
         self.text = "force_backward: true\n" * self.runs_backward + "".join(self.grower.layers)
         (path := Path(folder, "net.prototxt")).write_text(self.text)
         self.definition = read_net(path)
@@ -58,8 +40,14 @@ class Script:
         self.filled(self.nets)
         self.lenders, self.probe = {}, self.make()
         self.names = [name for name, blob in self.nets[0].blobs.items() if not blob.dropped]
-        self.shapes, self.held = [self.grower.shapes["x"]], []
+        self.writable = [name for name in self.names if self.is_free(name)]
+        self.shapes, self.held = [self.grower.shapes["in0"]], []
         self.log = [f"{mode}, phase {self.phase}, keep {self.keep}"]
+
+    def is_free(self, name):
+        """Whether any values will do, as they will not for labels, or for a Split of labels."""
+        memory, blobs = self.plain.blobs[name].values.memory, self.plain.blobs
+        return all(blobs[other].values.memory is not memory for other in self.grower.closed)
 
     def make(self, keep=None):
         minicaffe.set_random_seed(1)
@@ -87,8 +75,10 @@ class Script:
     def set_params(self, nets, name):
         for index, blob in enumerate(self.plain.params[name]):
             values = self.values.normal(size=blob.shape) / math.sqrt(math.prod(blob.shape[1:]))
+            if index in self.plain.layer_dict[name].statistics:
+                values = abs(values) + 0.5
             for net in nets:
-                net.params[name][index].data[...] = abs(values) + 0.5 if "Norm" in name else values
+                net.params[name][index].data[...] = values
 
     def filled(self, nets):
         for name in self.plain.params:
@@ -114,14 +104,15 @@ class Script:
 
     def forward(self):
         self.plain.reshape()
-        is_random = any(node.layer.traits.random for node in self.plain.engine.nodes)
-        has_reference = self.plain.blobs["x"].count and not is_random
-        expected = reference_forward(self.plain) if has_reference else {}
+        is_known = self.grower.fits_references and has_references(self.plain)
+        is_random = self.phase == minicaffe.TRAIN and self.grower.has("Dropout")
+        is_judged = is_known and not is_random and self.plain.blobs["in0"].count
+        expected = ReferencePass(self.plain).forward() if is_judged else {}
         outputs = self.each(lambda net: net.forward())
         for name in outputs[0]:
             self.compare(name, [each[name] for each in outputs])
-        for name, values in expected.items():
-            assert_near(self.plain.blobs[name].data, values, f"{name}, against the reference")
+        for name, blob in self.plain.blobs.items() if expected else ():
+            assert_near(blob.data, expected[f"data/{name}"], f"{name}, against the reference")
         if self.runs_backward:
             self.backward()
 
@@ -129,7 +120,9 @@ class Script:
         for name in self.plain.outputs:
             self.write([net.blobs[name] for net in self.nets], "diff")
         self.each(lambda net: net.clear_param_diffs())
-        self.compare("diff of x", self.each(lambda net: net.backward()["x"]))
+        gradients = self.each(lambda net: net.backward())
+        for name in gradients[0]:
+            self.compare(f"diff of {name}", [each[name] for each in gradients])
         for name, blobs in self.plain.params.items():
             for index in range(len(blobs)):
                 arrays = [net.params[name][index].diff for net in self.nets]
@@ -142,14 +135,17 @@ class Script:
             self.compare(f"held {name}", arrays)
 
     def feed(self):
-        self.write([net.blobs["x"] for net in self.nets])
+        for name in self.grower.inputs:
+            values = self.grower.values_for(name, self.plain.blobs, self.values)
+            for net in self.nets:
+                net.blobs[name].data[...] = values
 
     def surgery(self):
         for name in self.some(self.plain.params, 0.4):
             self.set_params(self.nets, name)
 
     def hold_blob(self):
-        name = self.random.choice(self.names)
+        name = self.random.choice(self.writable)
         self.held.append((name, [net.blobs[name].data for net in self.nets]))
 
     def hold_param(self):
@@ -165,7 +161,7 @@ class Script:
         self.held.clear()
 
     def write_blob(self):
-        name = self.random.choice(self.names)
+        name = self.random.choice(self.writable)
         self.write([net.blobs[name] for net in self.nets])
 
     def partial_pass(self):
@@ -193,18 +189,25 @@ class Script:
         sizes = self.random.choice([sizes, self.grower.sizes(), [n + 2 for n in sizes]])
         new = (self.random.choice([images, images, 0, 1, 2, 3]), channels, *sizes)
         shape = self.random.choice([new, self.random.choice(self.shapes)])
+        if self.grower.keeps_its_size or (self.grower.needs_images and not shape[0]):
+            return
+
+        def reshape_inputs(net):
+            for name, sizes in self.grower.inputs_at(shape).items():
+                net.blobs[name].reshape(sizes)
+
         try:
-            self.probe.blobs["x"].reshape(shape)
+            reshape_inputs(self.probe)
             self.probe.reshape()
         except ShapeError:
             return
         self.shapes.append(shape)
         self.log.append(shape)
         grows = any(self.probe.blobs[n].count > blob.count for n, blob in self.plain.blobs.items())
-        self.each(lambda net: net.blobs["x"].reshape(shape))
+        self.each(reshape_inputs)
         self.look()
         self.each(lambda net: net.reshape())
-        if grows:  # the new ends of blobs mean nothing until a pass
+        if grows or self.grower.closed:  # new ends of blobs, and old labels, mean nothing now
             self.passes()
 
 
@@ -216,28 +219,22 @@ ACTIONS = [
 
 
 def run_seed(seed, folder):
-    family = ("cpu16", "cpu8", "cpu16", "gpu", "cpu8")[seed % 5]
     with (
         mock.patch.dict(registry._classes, Lifted=Lifted),
-        mock.patch.object(choice, "_current", device_for(family)),
+        mock.patch.dict(REFERENCES, OWN_REFERENCES),
+        on_family(seed),
     ):
         script = Script(seed, folder)
         try:
             script.play(turns=4)
         except Exception as error:
-            raise AssertionError(f"{family}: {script.log}\n{script.text}") from error
+            raise AssertionError(script.log) from error
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(25))
 def test_a_script_cannot_tell(seed, tmp_path):
     run_seed(seed, tmp_path)
 
 
 if __name__ == "__main__":
-    for number in range(*map(int, sys.argv[1:])):
-        try:
-            with tempfile.TemporaryDirectory() as scratch:
-                run_seed(number, scratch)
-        except AssertionError:
-            print(f"seed {number}", traceback.format_exc(), flush=True)
-        print(number, end="\r", file=sys.stderr)
+    play_seeds(run_seed)

@@ -1,30 +1,8 @@
-"""For each layer type, how to add one with random, valid options to a growing net.
-
-A recipe gets the `Builder` and the name and shape of a blob. It adds nothing if that is no fit.
-"""
+"""The layers of BVLC Caffe 1.0, used only in ways that it gets right too."""
 
 import math
 
-RECIPES = {}
-
-
-def recipe(*kinds, axes=None):
-    def add(function):
-        RECIPES.update(dict.fromkeys(kinds, (function, axes)))
-        return function
-
-    return add
-
-
-def block(name, **options):
-    """A list repeats its field, and None leaves it out."""
-    lists = {key: value if isinstance(value, list) else [value] for key, value in options.items()}
-    fields = [f"{key}: {v}" for key, values in lists.items() for v in values if v is not None]
-    return f"{name}_param {{ {' '.join(fields)} }}"
-
-
-def any_axis(b, shape, least=0):
-    return b.pick(*range(least, len(shape))) - b.pick(0, 0, len(shape))
+from tests.fuzz.recipes.table import any_axis, block, recipe
 
 
 @recipe("Sigmoid", "TanH", "AbsVal", "BNLL", "Dropout", "ReLU", "ELU", "PReLU", "Threshold", "Exp")
@@ -203,6 +181,19 @@ def recurrent(b, kind, x, shape):
     b.add(kind, [x, b.new_input(shape[:2], classes=2)], options)
 
 
+@recipe("LSTMUnit", axes=(2,), most_values=2000)
+def lstm_unit(b, kind, x, shape):
+    (state,) = b.add("Reshape", [x], "reshape_param { shape { dim: 1 } num_axes: 0 }")
+    gates, marks = b.new_input([1, shape[0], 4 * shape[1]]), b.new_input([1, shape[0]], classes=2)
+    b.add(kind, [state, gates, marks], tops=2)
+
+
+@recipe("Parameter")
+def parameter(b, kind, x, shape):
+    options = f"parameter_param {{ shape {{ dim: {list(shape)} }} }}"
+    b.add("Eltwise", [x, *b.add(kind, [], options)])
+
+
 def _loss_options(b, *modes):
     ignored = b.pick(None, 1)
     return block("loss", ignore_label=ignored, normalization=b.pick(None, *modes))
@@ -218,9 +209,9 @@ def on_labels(b, kind, x, shape):
         return
     options = _loss_options(b, "FULL", "VALID", "BATCH_SIZE", "NONE")
     if kind == "InfogainLoss":
-        options += block(" infogain_loss", axis=axis, source=f'"{b.new_matrix(shape[axis])}"')
+        options += block("infogain_loss", axis=axis, source=f'"{b.new_matrix(shape[axis])}"')
     else:
-        options += block(" softmax", axis=axis)
+        options += block("softmax", axis=axis)
     b.add(kind, bottoms, options)
 
 
