@@ -15,9 +15,9 @@ from minicaffe.formats import files
 from minicaffe.formats.prototxt import read_net
 from minicaffe.graph.rules import is_included, state_for
 from minicaffe.layers import registry
+from minicaffe.layers.data.input import MemoryData, shapeless_tops
 from minicaffe.layers.forks.regions.proposal import Proposal
 from minicaffe.layers.forks.regions.region_layer import RegionLayer
-from minicaffe.layers.input import MemoryData, shapeless_tops
 from minicaffe.net.net import Net
 from minicaffe.net.wiring import Wiring, wire
 from minicaffe.proto.caffe_pb2 import TEST, TRAIN, LayerParameter, NetState, Phase

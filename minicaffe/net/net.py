@@ -17,7 +17,7 @@ from minicaffe.formats.prototxt import read_net
 from minicaffe.glog import logger
 from minicaffe.graph.rules import state_for
 from minicaffe.layers import registry
-from minicaffe.layers.input import MemoryData
+from minicaffe.layers.data.input import MemoryData
 from minicaffe.net import batches
 from minicaffe.net import weights as net_weights
 from minicaffe.net.debug import DebugLog

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from minicaffe.blob import Blob
 from minicaffe.device import Memory
-from minicaffe.layers.split import Split
+from minicaffe.layers.shapes.split import Split
 from minicaffe.net.node import Node
 
 

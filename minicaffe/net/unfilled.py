@@ -18,7 +18,7 @@ from minicaffe.formats.files import StrPath
 from minicaffe.formats.weights import StoredLayers, read_weights
 from minicaffe.graph.rules import is_fed_by_script
 from minicaffe.layers.base import BaseLayer
-from minicaffe.layers.batch_norm import BatchNorm
+from minicaffe.layers.normalisation.batch_norm import BatchNorm
 from minicaffe.net import weights
 from minicaffe.net.wiring import Wiring
 

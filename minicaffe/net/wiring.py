@@ -13,7 +13,7 @@ from minicaffe.graph.rules import select_layers
 from minicaffe.graph.splits import insert_splits
 from minicaffe.layers import registry
 from minicaffe.layers.base import BaseLayer
-from minicaffe.layers.input import shapeless_tops
+from minicaffe.layers.data.input import shapeless_tops
 from minicaffe.net.darknet import attach_node
 from minicaffe.net.node import Node
 from minicaffe.net.overwrites import guard_overwritten_values

@@ -17,9 +17,9 @@ from minicaffe.graph.rules import is_fed_by_script, is_included, select_layers
 from minicaffe.graph.splits import insert_splits, wiring_problems
 from minicaffe.layers import python, python_2
 from minicaffe.layers.data import stand_ins
+from minicaffe.layers.data.input import shapeless_tops
 from minicaffe.layers.host import NO_BACKWARD
-from minicaffe.layers.input import shapeless_tops
-from minicaffe.layers.loss import LossOnSoftmax
+from minicaffe.layers.losses.base import LossOnSoftmax
 from minicaffe.net import unfilled
 from minicaffe.net import weights as net_weights
 from minicaffe.net.wiring import Wiring

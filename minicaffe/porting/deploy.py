@@ -12,7 +12,7 @@ from minicaffe.graph.rules import data_layers, is_included
 from minicaffe.graph.unit_norms import mark_unit_norms
 from minicaffe.layers.base import BaseLayer
 from minicaffe.layers.data import stand_ins
-from minicaffe.layers.input import shapeless_tops
+from minicaffe.layers.data.input import shapeless_tops
 from minicaffe.net.wiring import Wiring
 from minicaffe.porting.heads import class_of, heads_for, predictions_of
 from minicaffe.proto.caffe_pb2 import TRAIN, LayerParameter, NetParameter, NetState, ParamSpec

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from minicaffe.layers import registry
 from minicaffe.layers.base import BaseLayer
 from minicaffe.layers.forks.detector_training.multibox_loss import MultiBoxLoss
-from minicaffe.layers.loss import LossOnSoftmax
+from minicaffe.layers.losses.base import LossOnSoftmax
 from minicaffe.proto.caffe_pb2 import LayerParameter
 
 _ON_SIGMOID = ("SigmoidCrossEntropyLoss", "DiceLoss")

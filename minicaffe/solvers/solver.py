@@ -85,7 +85,7 @@ class Solver:
         if on_gradients_ready is not None:  # pycaffe's scripts also say add_callback(nccl)
             self._on_gradients_ready.append(on_gradients_ready)
 
-    def broadcast_weights(self, net: Net) -> None:
+    def share_weights(self, net: Net) -> None:
         """Make `net` use the very weights that are being trained."""
         net.share_with(self.net)
 
@@ -275,7 +275,7 @@ class Solver:
         before = [snapshots.layer_states(net) for net in self.test_nets]
         for index, net in enumerate(self.test_nets):
             if self.trainers.rank:
-                self.broadcast_weights(net)  # for a script that runs its test nets on every rank
+                self.share_weights(net)  # for a script that runs its test nets on every rank
             elif not self._monitor.wants_stop:
                 self._score(index, net)
         self.trainers.broadcast_weights(self.net)  # rank 0's tests may have normalised some of them
@@ -287,7 +287,7 @@ class Solver:
 
     def _score(self, index: int, net: Net) -> None:
         logger.info("Iteration %d, Testing net (#%d)", self.iter, index)
-        self.broadcast_weights(net)
+        self.share_weights(net)
         tables = net.outputs if self.param.eval_type == "detection" else detection_tables(net)
         score = Score(net, tables, self.param.ap_version)
         for _ in range(self.param.test_iter[index]):

@@ -1,6 +1,7 @@
 """convert_annoset on annotations as people have them, and on damaged ones."""
 
 import json
+import random
 import shutil
 import time
 import tracemalloc
@@ -9,15 +10,13 @@ from pathlib import Path
 
 import cv2
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from minicaffe.cli import main
 from minicaffe.data import annotations, images, label_maps, lists
 from minicaffe.data.databases import open_database
 from minicaffe.errors import MinicaffeError
 from minicaffe.proto.caffe_pb2 import AnnotatedDatum
-from tests.formats.test_mutations import damaged, quick
+from tests.support import damage
 from tests.support.annotated import picture
 
 MAP = (
@@ -249,29 +248,22 @@ def read_as(form, path):
     return annotations.read_groups(path, form, {"cat": 1, "18": 2}, (8, 16))
 
 
-@st.composite
-def with_odd_words(draw, text):
-    """`text` with one of its numbers replaced, which leaves the syntax whole more often."""
-    odd = ["-1", "1e999", "NaN", "null", "true", "[]", "{}", '""', "9" * 5000, "\u0663", " " * 9000]
-    at = draw(st.sampled_from([at for at, letter in enumerate(text) if letter.isdigit()]))
-    return (text[:at] + draw(st.sampled_from(odd)) + text[at + 1 :]).encode()
-
-
 @pytest.mark.parametrize(
     ("form", "text"),
     [*CLEAN.items(), ("map", MAP), ("list", 'a 1.jpg a.xml\n"2.png",2.xml\n')],
     ids=lambda value: value[:4],
 )
-@settings(quick, max_examples=40)
-@given(data=st.data())
-def test_a_damaged_file_gives_a_result_or_our_error_at_little_cost(tmp_path, form, text, data):
-    (tmp_path / form).write_bytes(data.draw(damaged(text.encode()) | with_odd_words(text)))
-    start = time.thread_time()
-    tracemalloc.start()
-    try:
-        with suppress(MinicaffeError):
-            assert isinstance(read_as(form, str(tmp_path / form)), list | dict)
-        assert tracemalloc.get_traced_memory()[1] < 8 * 2**20
-    finally:
-        tracemalloc.stop()
-    assert time.thread_time() - start < 2
+def test_a_damaged_file_gives_a_result_or_our_error_at_little_cost(tmp_path, form, text):
+    ways = [damage.in_bytes, damage.in_text, *[damage.in_json] * (form == "json")]
+    for seed in range(60):
+        contents = ways[seed % len(ways)](random.Random(seed), text.encode())
+        (tmp_path / form).write_bytes(contents)
+        start = time.thread_time()
+        tracemalloc.start()
+        try:
+            with suppress(MinicaffeError):
+                assert isinstance(read_as(form, str(tmp_path / form)), list | dict)
+            assert tracemalloc.get_traced_memory()[1] < 8 * 2**20
+        finally:
+            tracemalloc.stop()
+        assert time.thread_time() - start < 2

@@ -1,3 +1,1 @@
-"""Layers that read datasets, make up data, or write blobs to a file."""
-
-from minicaffe.layers.data import database, dummy, hdf5, image_files  # noqa: F401
+"""Layers that bring values into a net, and HDF5Output, which takes them out."""

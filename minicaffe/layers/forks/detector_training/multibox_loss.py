@@ -11,7 +11,7 @@ from minicaffe.errors import DataError
 from minicaffe.layers.base import Blobs, Flags
 from minicaffe.layers.forks.detector_training.chooser import Chooser, MatchedImage
 from minicaffe.layers.forks.detector_training.truth import ROW, Truth, read_truth, require_rows
-from minicaffe.layers.loss import Loss, Normaliser
+from minicaffe.layers.losses.base import Loss, Normaliser
 from minicaffe.layers.registry import register
 from minicaffe.ops.map import Map, multiply
 from minicaffe.ops.reduce import Reduce

@@ -2,7 +2,7 @@
 
 from minicaffe.device import View, scratch
 from minicaffe.layers.base import Blobs, Flags
-from minicaffe.layers.loss import Loss, labels_for_rows
+from minicaffe.layers.losses.base import Loss, labels_for_rows
 from minicaffe.layers.registry import register
 from minicaffe.ops.gather import add_to_rows, gather_rows
 from minicaffe.ops.map import Map, add, assign

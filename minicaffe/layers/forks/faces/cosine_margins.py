@@ -5,7 +5,7 @@ import math
 from minicaffe.device import View
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.forks.faces.annealing import Annealed
-from minicaffe.layers.loss import labels_for, require_finite
+from minicaffe.layers.losses.base import labels_for, require_finite
 from minicaffe.layers.registry import register
 from minicaffe.ops.map import Map, assign
 from minicaffe.plan.traits import Traits

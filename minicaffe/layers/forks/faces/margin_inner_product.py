@@ -4,7 +4,7 @@ from minicaffe.device import View, scratch
 from minicaffe.layers.base import Blobs, Flags
 from minicaffe.layers.forks.faces.annealing import Annealed
 from minicaffe.layers.inner_product import InnerProduct
-from minicaffe.layers.loss import labels_for_rows, require_finite
+from minicaffe.layers.losses.base import labels_for_rows, require_finite
 from minicaffe.layers.registry import register
 from minicaffe.ops.forks.angular_margin import Margin, angular_margin
 from minicaffe.ops.gather import add_to_rows, gather_rows

@@ -2,7 +2,7 @@
 
 from minicaffe.device import View
 from minicaffe.layers.base import Blobs, Flags
-from minicaffe.layers.loss import Loss
+from minicaffe.layers.losses.base import Loss
 from minicaffe.layers.registry import register
 from minicaffe.ops.map import Map
 from minicaffe.ops.reduce import Reduce

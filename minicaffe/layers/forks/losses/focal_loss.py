@@ -2,8 +2,8 @@
 
 from minicaffe.device import View, scratch
 from minicaffe.layers.base import Blobs, Flags
-from minicaffe.layers.loss import require_finite
-from minicaffe.layers.probability_losses import LOWEST, SoftmaxWithLoss
+from minicaffe.layers.losses.base import require_finite
+from minicaffe.layers.losses.probabilities import LOWEST, SoftmaxWithLoss
 from minicaffe.layers.registry import register
 from minicaffe.ops.map import Map
 from minicaffe.ops.reduce import Reduce

@@ -2,7 +2,7 @@
 
 from minicaffe.layers.base import Blobs
 from minicaffe.layers.forks.losses.smooth_l1_loss import SmoothL1Loss
-from minicaffe.layers.probability_losses import SoftmaxWithLoss
+from minicaffe.layers.losses.probabilities import SoftmaxWithLoss
 from minicaffe.layers.registry import register
 
 

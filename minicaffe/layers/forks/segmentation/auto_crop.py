@@ -1,7 +1,7 @@
 """AutoCrop: the first Crop layer, which has no settings."""
 
-from minicaffe.layers.concat import Crop
 from minicaffe.layers.registry import register
+from minicaffe.layers.shapes.concat import Crop
 
 
 @register("AutoCrop")

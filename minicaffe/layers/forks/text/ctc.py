@@ -1,7 +1,7 @@
 """Connectionist temporal classification: the losses of nets that spell without an alignment."""
 
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
-from minicaffe.layers.loss import Loss
+from minicaffe.layers.losses.base import Loss
 from minicaffe.layers.registry import register
 from minicaffe.ops.forks import ctc
 

@@ -4,7 +4,7 @@ from minicaffe.blob import Blob
 from minicaffe.device import View
 from minicaffe.formats.blobs import read_binaryproto
 from minicaffe.layers.base import Blobs, Flags
-from minicaffe.layers.loss import LossOnSoftmax
+from minicaffe.layers.losses.base import LossOnSoftmax
 from minicaffe.layers.registry import register
 from minicaffe.ops.map import Map
 from minicaffe.ops.reduce import Reduce, total

@@ -2,7 +2,7 @@
 
 from minicaffe.device import View
 from minicaffe.layers.base import BaseLayer, Blobs
-from minicaffe.layers.loss import labels_for
+from minicaffe.layers.losses.base import labels_for
 from minicaffe.layers.registry import register
 from minicaffe.ops.map import Map
 from minicaffe.ops.reduce import Reduce

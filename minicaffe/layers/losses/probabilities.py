@@ -6,7 +6,7 @@ import numpy as np
 
 from minicaffe.device import View
 from minicaffe.layers.base import Blobs, Flags
-from minicaffe.layers.loss import Loss, LossOnSoftmax, Normaliser, labels_for
+from minicaffe.layers.losses.base import Loss, LossOnSoftmax, Normaliser, labels_for
 from minicaffe.layers.registry import register
 from minicaffe.ops.map import Map, multiply
 from minicaffe.ops.reduce import Reduce

@@ -3,7 +3,7 @@
 from minicaffe.blob import Blob
 from minicaffe.device import View
 from minicaffe.layers.base import Blobs, Flags
-from minicaffe.layers.loss import Loss, labels_for
+from minicaffe.layers.losses.base import Loss, labels_for
 from minicaffe.layers.registry import register
 from minicaffe.ops.map import Map
 from minicaffe.ops.reduce import Reduce

@@ -1,0 +1,1 @@
+"""Caffe's losses, and Accuracy."""
