@@ -17,6 +17,8 @@ from tests.support.player import Player, under
 from tests.support.reference import REFERENCES
 
 KINDS = list(RECIPES)
+# They, or their references, only go forward, which would cost the others their backward pass.
+LONERS = ("Downsample", "Resample", "MultiStageMeanfield", "Yolo")
 
 
 def test_every_type_has_a_recipe_or_a_reason():
@@ -69,6 +71,7 @@ def check_net(seed, folder):
     """The seeds take the types in turn, so that each is in a net."""
     kind, path = KINDS[seed % len(KINDS)], folder / "net.prototxt"
     kinds = [other for other in KINDS if other in REFERENCES or kind not in REFERENCES]
+    kinds = [other for other in kinds if not other.startswith(LONERS)]
     steps, inputs = random_case(seed, folder, kinds, kind)
     if kind in REFERENCES:
         against_references(path, steps, inputs)
