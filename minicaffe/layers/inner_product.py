@@ -8,8 +8,8 @@ from minicaffe.layers.base import Blobs, Flags
 from minicaffe.layers.linear import Linear
 from minicaffe.layers.registry import register
 from minicaffe.ops.epilogue import Epilogue
-from minicaffe.ops.forks.unit_rows import normalise_rows, normalised_rows
 from minicaffe.ops.gemm import gemm
+from minicaffe.ops.unit_rows import normalise_rows, normalised_rows
 from minicaffe.plan.traits import Role
 from minicaffe.proto.caffe_pb2 import InnerProductParameter, MarginInnerProductParameter
 

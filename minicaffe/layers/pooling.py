@@ -11,10 +11,9 @@ from minicaffe.formats.windows import listed, window_options
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.layers.window import Sizes, read_sizes
-from minicaffe.ops import stochastic_pooling
+from minicaffe.ops import stochastic_pooling, volume_pooling
 from minicaffe.ops.channelwise_cpu import Channelwise, Kind
-from minicaffe.ops.forks import volume_pooling
-from minicaffe.ops.forks.volume_pooling import Axis
+from minicaffe.ops.volume_pooling import Axis
 from minicaffe.plan.traits import Layout, Traits
 from minicaffe.proto.caffe_pb2 import PoolingParameter
 

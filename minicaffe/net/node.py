@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 import numpy as np
 
@@ -155,6 +155,15 @@ class Node:
             if weight and self._weighted_shapes.get(index) != blob.shape:
                 blob.grads.write(weight)  # not on every pass: a script may write its own there
                 self._weighted_shapes[index] = blob.shape
+
+
+def reshape_from(switched: Container[BaseLayer], nodes: Iterable[Node]) -> None:
+    """Reshape the layers whose settings were `switched`, and all that depends on them."""
+    changed: set[Blob] = set()
+    for node in nodes:
+        if node.layer in switched or changed.intersection(node.bottom):
+            node.reshape()
+            changed.update(node.top)
 
 
 def weighted_loss(nodes: Iterable[Node]) -> float:

@@ -14,10 +14,9 @@ from minicaffe.graph.splits import insert_splits
 from minicaffe.layers import registry
 from minicaffe.layers.base import BaseLayer
 from minicaffe.layers.data.input import shapeless_tops
-from minicaffe.net.darknet import attach_node
+from minicaffe.net.dialects import attach_node
 from minicaffe.net.node import Node
 from minicaffe.net.overwrites import guard_overwritten_values
-from minicaffe.net.prior_dialects import choose_dialect
 from minicaffe.proto.caffe_pb2 import NetState, ParamSpec, Phase
 from minicaffe.proto.definition import LayerDefinition, NetDefinition
 
@@ -85,7 +84,6 @@ class Wiring:
             self.inputs += param.top
         node = Node(layer, bottom, top)
         try:
-            choose_dialect(self.nodes, node)
             attach_node(node, self.nodes)
             _check_options(layer)
             self._add_params(layer)

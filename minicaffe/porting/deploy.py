@@ -7,14 +7,14 @@ from copy import deepcopy
 from minicaffe.errors import DefinitionError, MinicaffeError, UsageError
 from minicaffe.formats.diagnose import Problem
 from minicaffe.glog import logger
-from minicaffe.graph.margins import without_margins
+from minicaffe.graph.dialects.unit_norms import mark_unit_norms
 from minicaffe.graph.rules import data_layers, is_included
-from minicaffe.graph.unit_norms import mark_unit_norms
 from minicaffe.layers.base import BaseLayer
 from minicaffe.layers.data import stand_ins
 from minicaffe.layers.data.input import shapeless_tops
 from minicaffe.net.wiring import Wiring
 from minicaffe.porting.heads import class_of, heads_for, predictions_of
+from minicaffe.porting.margins import without_margins
 from minicaffe.proto.caffe_pb2 import TRAIN, LayerParameter, NetParameter, NetState, ParamSpec
 from minicaffe.proto.definition import LayerDefinition, NetDefinition
 

@@ -7,10 +7,9 @@ from minicaffe.device import View, program, public_call
 from minicaffe.device.faults import Fault
 from minicaffe.errors import UsageError
 from minicaffe.layers.host import NO_BACKWARD
-from minicaffe.ops import batch_norm, conv, gemm, pooling, reduce, update
+from minicaffe.ops import batch_norm, conv, gemm, pooling, reduce, update, volume_pooling
 from minicaffe.ops.conv.winograd_gpu import Winograd
 from minicaffe.ops.epilogue import Epilogue
-from minicaffe.ops.forks import volume_pooling
 from minicaffe.ops.forks.suppress import suppress
 from minicaffe.ops.gemm import product_gpu
 from tests.ops.test_conv import geometry

@@ -6,10 +6,9 @@ so. In YOLOv3-tiny a later Concat needs them. A net that Caffe can wire keeps Ca
 
 from collections.abc import Sequence
 
-from minicaffe.blob import Blob
 from minicaffe.errors import MinicaffeError, ShapeError
 from minicaffe.layers.pooling import Pooling
-from minicaffe.net.node import Node
+from minicaffe.net.node import Node, reshape_from
 from minicaffe.proto.caffe_pb2 import PoolingParameter
 
 
@@ -57,12 +56,7 @@ def _candidates(nodes: Sequence[Node]) -> list[Pooling]:
 
 
 def _keep_sizes(nodes: Sequence[Node], keeps: bool) -> None:
-    """Switch the candidates, and reshape all that depends on them."""
-    changed: set[Blob] = set()
-    for node in nodes:
-        poolings = _candidates([node])
-        for pooling in poolings:
-            pooling.keeps_size = keeps
-        if poolings or changed.intersection(node.bottom):
-            changed.update(node.top)
-            node.reshape()
+    poolings = _candidates(nodes)
+    for pooling in poolings:
+        pooling.keeps_size = keeps
+    reshape_from(set(poolings), nodes)

@@ -8,12 +8,11 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from minicaffe.blob import Blob
 from minicaffe.errors import ShapeError
 from minicaffe.glog import logger
 from minicaffe.layers.forks.detection.detection_output import OFFSET_COUNTS
 from minicaffe.layers.forks.detection.prior_box import FACEBOXES, SSD, TEXTBOXES, PriorBox
-from minicaffe.net.node import Node
+from minicaffe.net.node import Node, reshape_from
 
 _OPTIONS = {
     "DetectionOutput": "detection_output_param",
@@ -102,12 +101,8 @@ def _try(dialect: int, makers: Sequence[PriorBox], nodes: Sequence[Node], user: 
     """Switch to a dialect and return the count of priors, or 0 if a layer that is wired objects."""
     for maker in makers:
         maker.follow(dialect)
-    changed: set[Blob] = set()
-    for node in nodes:
-        if node.layer in makers or changed.intersection(node.bottom):
-            try:
-                node.reshape()
-            except ShapeError:
-                return 0
-            changed.update(node.top)
+    try:
+        reshape_from(set(makers), nodes)
+    except ShapeError:
+        return 0
     return _prior_count(user)
