@@ -67,8 +67,12 @@ def test_a_resumed_run_is_bit_identical(data, kind, form):
 
 
 @pytest.mark.parametrize("suffix", ["", ".h5"])
-def test_a_stored_run_goes_on_to_the_same_weights(suffix):
-    shutil.copytree(STORED / "1.0", ".", dirs_exist_ok=True)
+@pytest.mark.parametrize("run", ["1.0", "1.0-leveldb"])
+def test_a_stored_run_goes_on_to_the_same_weights(run, suffix):
+    """The second run has Adam, a mean file, and layer names that cannot be HDF5 paths."""
+    if "leveldb" in run:
+        pytest.importorskip("plyvel", reason="it has wheels for few systems")
+    shutil.copytree(STORED / run, ".", dirs_exist_ok=True)
     solver = minicaffe.get_solver("solver.prototxt")
     solver.solve(f"run_iter_4.solverstate{suffix}")
     assert_close(weights_in("run_iter_10.caffemodel"), weights_in("expected.caffemodel"))
