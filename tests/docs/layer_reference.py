@@ -9,6 +9,7 @@ from minicaffe.convert.onnx import graph as to_onnx
 from minicaffe.convert.torch import walk as to_torch
 from minicaffe.layers import registry
 from minicaffe.proto.caffe_pb2 import LayerParameter
+from tests.docs.pages import anchors
 
 PAGE = Path(__file__).parents[2] / "docs/layers.md"
 EXPORTS = {"ONNX": to_onnx, "PyTorch": to_torch}
@@ -16,8 +17,14 @@ FAMILIES = "general detection detector_training regions segmentation faces losse
 INTRODUCTION = """# Layers
 
 Every layer type, with its options and their defaults. `protos/` says what each option means, and
-`make docs` makes this page from the code. A layer may run in place if its top has the shape of its
-bottom, except for Reshape, Flatten and Filter.
+`make docs` makes this page from the code.
+
+- A layer may run in place if its top has the shape of its bottom, except for Reshape, Flatten and
+  Filter.
+- In a loss, N is the batch size, and Z is the divisor that [`loss_param`](losses.md) sets.
+- Input, Silence and Split never stand in the way of an export.
+- Where forks give one name to several layers, [Forks](forks.md#one-name-several-meanings) says
+  which is meant.
 """
 
 
@@ -42,16 +49,22 @@ def option(field):
     return f"`{field.name}`" if value == "" else f"`{field.name}` ({value})"
 
 
-def section(name):
+def options(block, name, first_readers):
+    """List a block's fields. A long list stands once, and later layers link to it."""
+    fields = LayerParameter.DESCRIPTOR.fields_by_name[block].message_type.fields
+    text = f"- `{block}`: {', '.join(map(option, fields)) or 'no fields'}"
+    if len(text) > 100 and (first := first_readers.setdefault(block, name)) != name:
+        return f"- `{block}`: as in [{first}](#{first.lower()})"
+    return textwrap.fill(text, 100, subsequent_indent="  ")
+
+
+def section(name, first_readers):
     layer = registry.layer_class(name)
     facts = [amount(layer.bottoms, "bottom"), amount(layer.tops, "top")]
     targets = [to for to, table in EXPORTS.items() if name in table.CONVERTERS]
     facts += [f"exports to {' and '.join(targets)}"] * bool(targets)
     lines = [f"### {name}", "", inspect.cleandoc(layer.__doc__), "", f"- {', '.join(facts)}"]
-    for block in layer.option_blocks:
-        fields = LayerParameter.DESCRIPTOR.fields_by_name[block].message_type.fields
-        text = f"- `{block}`: {', '.join(map(option, fields))}"
-        lines.append(textwrap.fill(text, 100, subsequent_indent="  "))
+    lines += [options(block, name, first_readers) for block in layer.option_blocks]
     return "\n".join(lines) + "\n"
 
 
@@ -61,16 +74,32 @@ def family_of(name):
     return (path[3] if path[2] == "forks" else "") if path[:2] == ["minicaffe", "layers"] else None
 
 
+def title_of(family):
+    if not family:
+        return "Caffe's layers"
+    return sys.modules[f"minicaffe.layers.forks.{family}"].__doc__.rstrip(".")
+
+
+def index(titled):
+    headings = [heading for title, types in titled.items() for heading in (title, *types)]
+    links = {text: f"[{text}](#{anchor})" for text, anchor in zip(headings, anchors(headings))}
+    rows = [
+        f"| {links[title]} | {', '.join(map(links.get, types))} |\n"
+        for title, types in titled.items()
+    ]
+    lead = "The first family is Caffe's own, and the others come from its forks.\n\n"
+    return lead + "| Family | Types |\n| --- | --- |\n" + "".join(rows)
+
+
 def page():
     names = {family: [] for family in ("", *FAMILIES.split())}
     for name in registry.layer_type_list():
         if (family := family_of(name)) is not None:
             names[family].append(name)
-    parts = [INTRODUCTION]
-    for family, types in names.items():
-        about = family and sys.modules[f"minicaffe.layers.forks.{family}"].__doc__.rstrip(".")
-        title = f"From forks: {about[0].lower()}{about[1:]}" if family else "Caffe's layers"
-        parts += [f"## {title}\n", *map(section, types)]
+    titled = {title_of(family): types for family, types in names.items()}
+    parts, first_readers = [INTRODUCTION, index(titled)], {}
+    for title, types in titled.items():
+        parts += [f"## {title}\n", *(section(name, first_readers) for name in types)]
     return "\n".join(parts)
 
 

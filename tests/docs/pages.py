@@ -15,6 +15,13 @@ _BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 _FILE_NAME = re.compile(r"# (\w+\.\w+)\n")
 
 
+def anchors(headings):
+    """Return the anchor that GitHub gives to each heading. Repeats are numbered."""
+    names = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+    repeats = [names[:index].count(name) for index, name in enumerate(names)]
+    return [f"{name}-{repeat}" if repeat else name for name, repeat in zip(names, repeats)]
+
+
 def run_command(line):
     if line.startswith("make "):  # these set up the checkout, and one of them runs this test
         line = line.replace("make", f"make --dry-run --directory '{ROOT}'", 1)

@@ -74,9 +74,7 @@ def test_the_links_lead_somewhere(page):
         assert target.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", text_of(target), re.MULTILINE)
-            assert anchor in [
-                heading.lower().replace(" ", "-").replace("`", "") for heading in headings
-            ]
+            assert anchor in pages.anchors(headings)
 
 
 def test_the_layer_reference_is_current():
@@ -88,3 +86,14 @@ def test_every_page_command_and_public_name_is_listed():
     assert [name for name in COMMANDS if f"| `{name}` |" not in text_of("docs/cli.md")] == []
     words = set(re.findall(r"\w+", text_of("docs/python-api.md")))
     assert set(minicaffe.__all__) - words == set()
+
+
+@pytest.mark.usefixtures("here")
+def test_every_listed_member_exists():
+    training.write_job()
+    solver = minicaffe.get_solver("solver.prototxt")
+    sections = {part.split("\n")[0]: part for part in text_of("docs/python-api.md").split("\n## ")}
+    for title, owner in {"Net": solver.net, "Solvers": solver, "Errors": minicaffe.errors}.items():
+        cells = re.findall(r"^\| (`.*?) \|", sections[title], re.MULTILINE)
+        names = re.findall(r"`(\w+)", " ".join(cells))
+        assert names and [name for name in names if not hasattr(owner, name)] == []

@@ -30,10 +30,8 @@ class PriorBox(BaseLayer):
 
     Two forks lay out more boxes from the same fields. TextBoxes repeats each at its cell's lower
     edge, keeps fractions and clips by default. FaceBoxes has 16 squares of size 32 and 4 of size
-    64, and each `min_size` square is a pixel smaller. The count of offsets that DetectionOutput or
-    MultiBoxLoss gets tells which is meant. In a net with neither, give each PriorBox
-    `dialect: TEXTBOXES` or `dialect: FACEBOXES`. TextBoxes++ has `denser_prior_boxes`, which
-    repeats SSD's boxes as TextBoxes does.
+    64, and each `min_size` square is a pixel smaller. `dialect` can name either. TextBoxes++ has
+    `denser_prior_boxes`, which repeats SSD's boxes as TextBoxes does.
     """
 
     bottoms = (1, 2)

@@ -26,11 +26,10 @@ class Normalize(BaseLayer):
     The scale is learned: one for each channel, or one if `channel_shared`. Without `norm_param` and
     `param`, as in the forks whose layer has no scale, it is not learned and needs no weights.
 
-    The face recognition forks have another layer of this name. It is meant by `normalize_param`, by
-    a second top, or by no `norm_param` in a net whose InnerProduct has `normalize`. It has no
-    weights, and divides by the "L2" or "L1" norm over channels. Its top has four axes, unless it
-    runs in place. A second top gets the norms, and passes a gradient back only with `bp_norm`.
-    `fix_gradient` leaves the division out of the gradient.
+    The face nets' layer of this name takes `normalize_param`. It has no weights, and divides by the
+    "L2" or "L1" norm over channels. Its top has four axes, unless it runs in place. A second top
+    gets the norms, and passes a gradient back only with `bp_norm`. `fix_gradient` leaves the
+    division out of the gradient.
     """
 
     option_blocks = ("norm_param",)

@@ -24,9 +24,7 @@ class SmoothL1Loss(Loss):
     A third bottom weights the differences, and a fourth the costs.
 
     R-FCN's form divides by the Z of `loss_param`, which is N H W by default, and has a second top
-    for the costs summed over the channels. It is meant by that top or by `PRE_FIXED`. In a layer
-    with neither `sigma` nor a fourth bottom, it is also meant by any `normalization`, or by one of
-    those two in another SmoothL1Loss of the net.
+    for the costs summed over the channels.
     """
 
     bottoms, tops = (2, 4), (1, 2)

@@ -20,8 +20,7 @@ class Warp(BaseLayer):
 
     In PWC-Net the field is a flow, which is added to each pixel's own place, and what lies beyond
     the outermost pixels is 0. In LiteFlowNet it holds the coordinates, and zeros surround the
-    image. The second is meant where the field is the sum of a flow and a Grid, or with
-    `flow_warp_param { coordinates: true }`.
+    image.
     """
 
     bottoms = (2, 2)
