@@ -18,16 +18,16 @@ class ArgMax(BaseLayer):
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.argmax_param
         self.k, self.gives_values = options.top_k, options.out_max_val
-        self.axis = options.axis if options.HasField("axis") else None
         self.require(self.k > 0, "needs a top_k above 0")
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         blob, shape = bottom[0], bottom[0].shape
-        if self.axis is None:
+        options = self.param.argmax_param
+        self.axis = axis = blob.axis(options.axis) if options.HasField("axis") else None
+        if axis is None:
             self.shape = blob.around(1, max(len(shape), 1))
             shape = (blob.num, 1 + self.gives_values, self.k, *[1] * (len(shape) - 3))
         else:
-            axis = blob.axis(self.axis)
             self.shape = blob.around(axis)
             shape = (*shape[:axis], self.k, *shape[axis + 1 :])
         self.require_shape(self.k <= self.shape[1], f"at least top_k = {self.k} values", blob)

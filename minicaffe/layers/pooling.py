@@ -88,7 +88,11 @@ class Pooling(BaseLayer):
         rank, sizes = first + len(self.kernel), shape[first:]
         self.require_shape(len(shape) == rank, f"{rank} axes", bottom[0])
         kernel = sizes if self.is_global else self.kernel
-        out = list(map(self._out_size, sizes, kernel, self.stride, self.pad))
+        # Whether a last window that starts past the end is dropped. In Caffe's own layer, a pad on
+        # either axis counts for both.
+        is_caffes = self.type == "Pooling" and len(self.pad) == 2
+        self.trims = [any(self.pad) if is_caffes else edge > 0 for edge in self.pad]
+        out = list(map(self._out_size, sizes, kernel, self.stride, self.pad, self.trims))
         if min(*out, *sizes) <= 0:
             self.require_shape(False, f"room for a {shape_text(kernel)} window", bottom[0])
         for blob in top:
@@ -104,12 +108,10 @@ class Pooling(BaseLayer):
         for blob, stage in zip(self.winners, self.stages):
             blob.reshape(volume_pooling.out_shape(stage))
 
-    def _out_size(self, size: int, kernel: int, stride: int, pad: int) -> int:
+    def _out_size(self, size: int, kernel: int, stride: int, pad: int, trims: bool) -> int:
         room = size + 2 * pad - kernel
         count = (-(-room // stride) if self.rounds_up else room // stride) + 1 + self.keeps_size
-        # In Caffe's own layer, a pad on either axis counts for both.
-        is_padded = any(self.pad) if self.type == "Pooling" and len(self.pad) == 2 else pad > 0
-        return count - (is_padded and (count - 1) * stride >= size + pad)
+        return count - (trims and (count - 1) * stride >= size + pad)
 
     def channelwise(self) -> Channelwise:
         is_maximum = self.method == PoolingParameter.MAX

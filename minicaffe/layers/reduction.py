@@ -27,7 +27,7 @@ class Reduction(BaseLayer):
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.reduction_param
         self.reduce, self.gradient = _OPERATIONS[options.operation]
-        axis = bottom[0].axis(options.axis)
+        self.axis = axis = bottom[0].axis(options.axis)
         self.rows, self.columns, _ = bottom[0].around(axis, len(bottom[0].shape))
         is_mean = options.operation == ReductionParameter.MEAN
         self.factor = options.coeff / (max(self.columns, 1) if is_mean else 1)

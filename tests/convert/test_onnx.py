@@ -8,9 +8,10 @@ import pytest
 import minicaffe
 from minicaffe.convert.onnx.graph import CONVERTERS
 from minicaffe.errors import UsageError
+from minicaffe.layers import registry
 from tests.support.forks import FORKS
 from tests.support.layer_cases import CASES, Case, X, Z, case_id
-from tests.support.nets import assert_close, net_on, normal, one_layer
+from tests.support.nets import assert_close, layer, net_on, normal, one_layer
 from tests.support.ssd import detector
 
 CONSTANT = Case("DummyData", "dummy_data_param { shape { dim: 2 } data_filler { value: 3 } }", [])
@@ -25,7 +26,7 @@ def run(path, **inputs):
 
 
 def test_every_converter_is_tried():
-    tried_elsewhere = {"AutoCrop"}
+    tried_elsewhere = {"AutoCrop", "GklzOutput", "UnitNorm"}  # the last two by their types' names
     assert {case.kind for case in EXPORTED} | tried_elsewhere == set(CONVERTERS)
 
 
@@ -98,3 +99,19 @@ def test_a_detector_takes_another_batch_size(case, tmp_path):
 def test_bns_tops_of_statistics(tmp_path):
     net = one_layer("BN", "", X, tops=3)
     assert minicaffe.export_onnx(net, tmp_path / "net.onnx", verify=True) < 1e-5
+
+
+def test_each_layer_that_is_refused_is_named(tmp_path):
+    layers = layer("Dropout", "x", "a") + layer("Dropout", "a", "b")
+    net = net_on(layers, x=X)
+    with pytest.raises(UsageError, match=r'(?s)"a".*at random.*"b".*at random'):
+        minicaffe.export_onnx(net, tmp_path / "net.onnx")
+
+
+def test_another_packages_layer_is_not_taken_for_ours(tmp_path, monkeypatch):
+    class Theirs(registry.layer_class("ReLU")):
+        pass
+
+    monkeypatch.setitem(registry._classes, "ReLU", Theirs)
+    with pytest.raises(UsageError, match="its code is from another package"):
+        minicaffe.export_onnx(one_layer("ReLU", "", X), tmp_path / "net.onnx")

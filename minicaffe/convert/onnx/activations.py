@@ -1,7 +1,5 @@
 """Converters of the layers that work on one value at a time."""
 
-import math
-
 from minicaffe.convert.onnx.graph import FLOAT, Operand, Site, converts
 
 _OPERATORS = {"AbsVal": "Abs", "BNLL": "Softplus", "Sigmoid": "Sigmoid", "TanH": "Tanh"}
@@ -34,7 +32,7 @@ def mish(site: Site) -> list[Operand]:
 
 @converts("ReLU6")
 def relu6(site: Site) -> list[Operand]:
-    if slope := site.layer.param.relu6_param.negative_slope:
+    if slope := site.layer.slope:
         return [site.op("Min", _rectified(site, slope), 6.0)]
     return [site.op("Clip", site.x, 0.0, 6.0)]
 
@@ -47,50 +45,44 @@ def prelu(site: Site) -> list[Operand]:
 
 @converts("ELU")
 def elu(site: Site) -> list[Operand]:
-    return [site.op("Elu", site.x, alpha=site.layer.param.elu_param.alpha)]
+    return [site.op("Elu", site.x, alpha=site.layer.numbers["alpha"])]
 
 
 @converts("Clip")
 def clip(site: Site) -> list[Operand]:
-    options = site.layer.param.clip_param
-    return [site.op("Clip", site.x, options.min, options.max)]
+    return [site.op("Clip", site.x, site.layer.numbers["low"], site.layer.numbers["high"])]
 
 
 @converts("Swish")
 def swish(site: Site) -> list[Operand]:
-    gate = site.op("Sigmoid", site.affine(site.x, site.layer.param.swish_param.beta))
+    gate = site.op("Sigmoid", site.affine(site.x, site.layer.numbers["beta"]))
     return [site.op("Mul", site.x, gate)]
 
 
 @converts("Threshold")
 def threshold(site: Site) -> list[Operand]:
-    above = site.op("Greater", site.x, site.layer.param.threshold_param.threshold)
+    above = site.op("Greater", site.x, site.layer.threshold)
     return [site.op("Cast", above, to=FLOAT)]
+
+
+def _inner(site: Site) -> Operand:
+    return site.affine(site.x, site.layer.numbers["scale"], site.layer.numbers["shift"])
 
 
 @converts("Power")
 def power(site: Site) -> list[Operand]:
-    options = site.layer.param.power_param
-    base = site.affine(site.x, options.scale, options.shift)
-    return [base if options.power == 1 else site.op("Pow", base, options.power)]
-
-
-def _log_of_base(base: float) -> float:
-    return 1.0 if base == -1 else math.log(base)
+    exponent = site.layer.numbers["power"]
+    return [_inner(site) if exponent == 1 else site.op("Pow", _inner(site), exponent)]
 
 
 @converts("Exp")
 def exp(site: Site) -> list[Operand]:
-    options = site.layer.param.exp_param
-    factor = _log_of_base(options.base)
-    return [site.op("Exp", site.affine(site.x, factor * options.scale, factor * options.shift))]
+    return [site.op("Exp", _inner(site))]
 
 
 @converts("Log")
 def log(site: Site) -> list[Operand]:
-    options = site.layer.param.log_param
-    natural = site.op("Log", site.affine(site.x, options.scale, options.shift))
-    return [site.affine(natural, 1 / _log_of_base(options.base))]
+    return [site.affine(site.op("Log", _inner(site)), site.layer.numbers["factor"])]
 
 
 @converts("Dropout")

@@ -4,9 +4,7 @@ import numpy as np
 
 from minicaffe.convert.onnx.boxes import kept_rows, marked, moved, unsuppressed
 from minicaffe.convert.onnx.graph import INT64, LOWEST, Operand, Site, converts
-from minicaffe.convert.onnx.yolo import yolo_output
 from minicaffe.layers.forks.detection.detection_output import BOX, POLYGON, POLYGON_CORNERS
-from minicaffe.layers.forks.detection.yolo import YoloOutput
 from minicaffe.proto.detection_pb2 import PriorBoxParameter
 
 
@@ -19,8 +17,6 @@ def prior_box(site: Site) -> list[Operand]:
 def detection_output(site: Site) -> list[Operand]:
     """Lay out a row for each image, class and rank, mark those that survive, and take them."""
     layer = site.layer
-    if isinstance(layer, YoloOutput):
-        return list(yolo_output(site))
     site.require(layer.eta == 1, "with an eta below 1, which ONNX's suppression lacks")
     labels = [label for label in range(layer.classes) if label != layer.background]
     ranks = min(layer.prior_count, layer.prior_count if layer.top_k is None else layer.top_k)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from minicaffe.convert.site import LayerSite
 from minicaffe.convert.table import Table
 from minicaffe.errors import UsageError
 from minicaffe.layers.base import BaseLayer
@@ -95,11 +96,11 @@ class Graph:
 
 
 @dataclass
-class Site:
+class Site(LayerSite):
     """One layer's place in the graph. The tops have their shapes, but no names yet."""
 
     graph: Graph
-    layer: Any  # a BaseLayer, whose class the converter knows
+    layer: Any
     bottom: list[Tensor]
     top: list[Tensor]
 
@@ -163,10 +164,6 @@ class Site:
         """Return 0.0, 1.0, 2.0 ... for each position along an axis."""
         count = self.op("Gather", self.op("Shape", x), axis)
         return self.op("Cast", self.op("Range", 0, count, 1), to=FLOAT)
-
-    def require(self, condition: object, what: str) -> None:
-        if not condition:
-            raise UsageError(f"cannot be exported {what}")
 
 
 # A converter adds a layer's operators, and returns the value of each top.

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from minicaffe.convert.onnx.graph import END, FLOAT, INT64, Operand, Site, converts
-from minicaffe.layers.window import read_window
 
 
 @converts("Split")
@@ -20,8 +19,8 @@ def reshape(site: Site) -> list[Operand]:
 
 @converts("Concat")
 def concat(site: Site) -> list[Operand]:
-    rank = len(site.top[0].shape)
-    parts = [x if len(x.shape) == rank else site.op("Squeeze", x, [-2]) for x in site.bottom]
+    squeezed = site.layer.squeezed
+    parts = [site.op("Squeeze", x, [-2]) if i in squeezed else x for i, x in enumerate(site.bottom)]
     return [site.op("Concat", *parts, axis=site.layer.axis)]
 
 
@@ -47,9 +46,8 @@ def crop(site: Site) -> list[Operand]:
 
 @converts("Tile")
 def tile(site: Site) -> list[Operand]:
-    options = site.layer.param.tile_param
     repeats = [1] * len(site.x.shape)
-    repeats[options.axis] = options.tiles
+    repeats[site.layer.axis] = site.layer.param.tile_param.tiles
     return [site.op("Tile", site.x, repeats)]
 
 
@@ -79,7 +77,7 @@ def reorg(site: Site) -> list[Operand]:
 
 @converts("ShuffleChannel")
 def shuffle_channel(site: Site) -> list[Operand]:
-    groups = site.layer.param.shuffle_channel_param.group
+    groups = site.layer.groups
     grouped = site.reshape(site.x, 0, groups, site.x.size(1) // groups, -1)
     return [site.as_top(site.op("Transpose", grouped, perm=[0, 2, 1, 3]))]
 
@@ -87,9 +85,8 @@ def shuffle_channel(site: Site) -> list[Operand]:
 @converts("Im2col")
 def im2col(site: Site) -> list[Operand]:
     """A convolution with a filter for each channel and tap, which is 1 at that tap."""
-    options = site.layer.param.convolution_param
-    channels, *sizes = site.x.sizes(options.axis % len(site.x.shape))
-    kernel, stride, pad, dilation = read_window(options, len(sizes))
+    channels, *sizes = site.x.sizes(site.layer.axis)
+    kernel, stride, pad, dilation = site.layer.window
     filters = np.tile(np.eye(math.prod(kernel)), (channels, 1)).reshape(-1, 1, *kernel)
     window = {"kernel_shape": kernel, "strides": stride, "pads": pad * 2, "dilations": dilation}
     images = site.reshape(site.x, -1, channels, *sizes)
@@ -110,18 +107,17 @@ def filter_(site: Site) -> list[Operand]:
 
 @converts("ArgMax")
 def argmax(site: Site) -> list[Operand]:
-    options = site.layer.param.argmax_param
-    has_axis = options.HasField("axis")
-    axis = options.axis % len(site.x.shape) if has_axis else 1
+    layer, has_axis = site.layer, site.layer.axis is not None
+    axis = layer.axis if has_axis else 1
     x = site.x if has_axis else site.op("Flatten", site.x)
     last = (site.x.size(axis) if has_axis else math.prod(site.x.sizes(1))) - 1
     # Of equal values Caffe ranks the later first, and ONNX the earlier.
     backwards = site.op("Gather", x, np.arange(last, -1, -1), axis=axis)
-    values, from_end = site.ops(2, "TopK", backwards, [options.top_k], axis=axis)
+    values, from_end = site.ops(2, "TopK", backwards, [layer.k], axis=axis)
     places = site.op("Cast", site.op("Sub", last, from_end), to=FLOAT)
     if has_axis:
-        return [values if options.out_max_val else places]
-    return [site.as_top(site.op("Concat", places, *[values] * options.out_max_val, axis=1))]
+        return [values if layer.gives_values else places]
+    return [site.as_top(site.op("Concat", places, *[values] * layer.gives_values, axis=1))]
 
 
 @converts("Parameter")
@@ -131,7 +127,5 @@ def parameter(site: Site) -> list[Operand]:
 
 @converts("DummyData")
 def dummy_data(site: Site) -> list[Operand]:
-    fillers = site.layer.param.dummy_data_param.data_filler
-    site.require(all(filler.type == "constant" for filler in fillers), "with a random filler")
-    values = [filler.value for filler in fillers] or [0.0]
-    return [np.full(top.shape, values[index % len(values)]) for index, top in enumerate(site.top)]
+    site.require(site.layer.is_constant, "with a random filler")
+    return [np.full(top.shape, one.value) for top, one in zip(site.top, site.layer.top_fillers)]

@@ -76,7 +76,7 @@ def eltwise(site: Site) -> list[Operand]:
 @converts("Reduction")
 def reduction(site: Site) -> list[Operand]:
     options, rank = site.layer.param.reduction_param, len(site.x.shape)
-    axes = list(range(options.axis % rank, rank))
+    axes = list(range(site.layer.axis, rank))
     operator = {
         ReductionParameter.ASUM: "ReduceL1",
         ReductionParameter.SUMSQ: "ReduceSumSquare",
@@ -89,20 +89,23 @@ def reduction(site: Site) -> list[Operand]:
 
 @converts("LSTM", "RNN")
 def recurrent(site: Site) -> list[Operand]:
-    """Unrolled, because ONNX's own operators cannot restart a sequence in the middle."""
-    x, continues, *rest = site.bottom
-    options, is_lstm = site.layer.param.recurrent_param, site.layer.type == "LSTM"
-    exposed = (1 + is_lstm) * options.expose_hidden
+    return unrolled(site, site.bottom[1], *site.weights)
+
+
+def unrolled(site: Site, continues: Operand, *params: np.ndarray) -> list[Operand]:
+    """ONNX's own operators cannot restart a sequence in the middle. `params` are as in LSTM."""
+    x, _, *rest = site.bottom
+    exposed, is_lstm = site.layer.exposed, site.layer.type != "RNN"
     static, initial = rest[: len(rest) - exposed], rest[len(rest) - exposed :]
-    w_x, bias, *weights = site.weights
+    w_x, bias, *weights = params
     inputs = site.reshape(x, 0, 0, math.prod(x.sizes(2)))
     drive = site.op("Add", site.op("MatMul", inputs, w_x.T), bias)
     for blob in static:
         drive = site.op("Add", drive, site.op("MatMul", site.op("Flatten", blob), weights.pop(0).T))
     w_h, keep = site.name_of(weights[0].T), site.reshape(continues, 0, 0, 1)
 
-    zeros = site.zeros_like(site.slice(site.slice(drive, 0, 0, 1), 2, 0, options.num_output))
-    state: list[Operand] = [*initial] or [zeros] * (1 + is_lstm)
+    zeros = site.zeros_like(site.slice(site.slice(drive, 0, 0, 1), 2, 0, site.layer.units))
+    state: list[Operand] = [*initial] or [zeros] * site.layer.state_count
     hidden = []
     for step in range(x.size(0)):
         flags = site.slice(keep, 0, step, step + 1)

@@ -5,13 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from minicaffe.convert.onnx.graph import Operand, Site, converts
-from minicaffe.layers.forks.faces.unit_norm import UnitNorm
 
 
 @converts("Softmax")
 def softmax(site: Site) -> list[Operand]:
-    axis = site.layer.param.softmax_param.axis % len(site.x.shape)
-    return [site.op("Softmax", site.x, axis=axis)]
+    return [site.op("Softmax", site.x, axis=site.layer.axis)]
 
 
 def _moments(site: Site, axes: Sequence[int]) -> tuple[str, str]:
@@ -63,14 +61,13 @@ def _scaled(site: Site, x: Operand, scale_and_shift: Sequence[np.ndarray]) -> Op
 
 @converts("MVN")
 def mvn(site: Site) -> list[Operand]:
-    options = site.layer.param.mvn_param
-    axes = list(range(1 if options.across_channels else 2, len(site.x.shape)))
+    axes = list(range(site.layer.axis, len(site.x.shape)))
     if not axes:  # each value is its own mean
         return [site.zeros_like(site.x)]
     centred, variance = _moments(site, axes)
-    if not options.normalize_variance:
+    if not site.layer.divides:
         return [centred]
-    return [site.op("Div", centred, site.op("Add", site.op("Sqrt", variance), options.eps))]
+    return [site.op("Div", centred, site.op("Add", site.op("Sqrt", variance), site.layer.eps))]
 
 
 @converts("LRN")
@@ -90,16 +87,15 @@ def lrn(site: Site) -> list[Operand]:
 
 @converts("Normalize")
 def normalize(site: Site) -> list[Operand]:
-    if isinstance(site.layer, UnitNorm):
-        return _unit_norm(site)
-    options, rank = site.layer.param.norm_param, len(site.x.shape)
-    axes = list(range(1, rank if options.across_spatial else 2))
+    layer, rank = site.layer, len(site.x.shape)
+    axes = list(range(1, rank if layer.across_spatial else 2))
     squares = site.op("ReduceSum", site.op("Mul", site.x, site.x), axes)
-    unit = site.op("Div", site.x, site.op("Sqrt", site.op("Add", squares, options.eps)))
+    unit = site.op("Div", site.x, site.op("Sqrt", site.op("Add", squares, layer.epsilon)))
     return [site.op("Mul", unit, site.weights[0].reshape(-1, *[1] * (rank - 2)))]
 
 
-def _unit_norm(site: Site) -> list[Operand]:
+@converts("UnitNorm")
+def unit_norm(site: Site) -> list[Operand]:
     layer, added = site.layer, list(range(len(site.x.shape), 4))
     x = site.op("Unsqueeze", site.x, added) if added else site.x
     sums = site.op("ReduceL1" if layer.is_l1 else "ReduceSumSquare", x, axes=[1])

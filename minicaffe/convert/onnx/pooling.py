@@ -29,13 +29,10 @@ def pooling(site: Site) -> list[Operand]:
 
 @converts("SPP")
 def spp(site: Site) -> list[Operand]:
-    options, sizes = site.layer.param.spp_param, site.x.sizes(2)
     levels = []
-    for bins in (2**level for level in range(options.pyramid_height)):
-        kernel = [-(-size // bins) for size in sizes]
-        pad = [(side * bins - size + 1) // 2 for side, size in zip(kernel, sizes)]
-        counts = [-(-(size + edge) // side) for size, edge, side in zip(sizes, pad, kernel)]
-        pooled = _pooled(site, site.x, options.pool, counts, kernel, kernel, pad)[0]
+    for level, blob in zip(site.layer.levels, site.layer.pooled):
+        window = level.kernel, level.stride, level.pad
+        pooled = _pooled(site, site.x, level.method, blob.shape[2:], *window)[0]
         levels.append(site.op("Flatten", pooled))
     return [site.as_top(site.op("Concat", *levels, axis=1))]
 
@@ -88,10 +85,14 @@ def _pooled(
 
 @converts("Upsample")
 def upsample(site: Site) -> list[Operand]:
-    if len(site.bottom) == 1:
-        scales = [1.0, 1.0, *(new / old for new, old in zip(site.top[0].sizes(2), site.x.sizes(2)))]
+    if not site.layer.unpools:
+        scales = [1.0, 1.0, *map(float, site.layer.scales)]
         nearest = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
         return [site.op("Resize", site.x, "", scales, mode="nearest", **nearest)]
+    return unpooled(site)
+
+
+def unpooled(site: Site) -> list[Operand]:
     values, places = (site.reshape(blob, 0, 0, -1) for blob in site.bottom)
     plane = np.zeros(math.prod(site.top[0].sizes(2)))
     zeros = site.op("Add", site.zeros_like(site.slice(values, 2, 0, 1)), plane)
@@ -101,11 +102,10 @@ def upsample(site: Site) -> list[Operand]:
 
 @converts("Interp")
 def interp(site: Site) -> list[Operand]:
-    options = site.layer.param.interp_param
     x: Operand = site.x
-    if options.pad_beg or options.pad_end:
-        stops = [size + options.pad_end for size in site.x.sizes(2)]
-        x = site.op("Slice", x, [-options.pad_beg] * 2, stops, [2, 3])
+    starts, stops = zip(*((part.start, part.stop) for part in site.layer.window))
+    if any(starts) or list(stops) != site.x.sizes(2):
+        x = site.op("Slice", x, starts, stops, [2, 3])
     sizes: Operand = site.top[0].shape
     if site.top[0].varying:
         kept = site.slice(site.op("Shape", x), 0, 0, 2)

@@ -1,15 +1,12 @@
 """Converters of the layers that read text."""
 
-import dataclasses
 import math
 
 import numpy as np
 
-from minicaffe.convert.onnx.graph import FLOAT, Operand, Site, Tensor, converts
-from minicaffe.convert.onnx.linear import recurrent
-from minicaffe.layers import registry
+from minicaffe.convert.onnx.graph import FLOAT, Operand, Site, converts
+from minicaffe.convert.onnx.linear import unrolled
 from minicaffe.layers.forks.text.dense_unit import EPSILON
-from minicaffe.proto.caffe_pb2 import LayerParameter
 
 
 @converts("ContinuationIndicator")
@@ -22,22 +19,13 @@ def continuation_indicator(site: Site) -> list[Operand]:
 @converts("Lstm")
 def lstm(site: Site) -> list[Operand]:
     if len(site.bottom) == 2:
-        return [*recurrent(_as_caffes(site))]
+        w, u, b = site.weights
+        return unrolled(site, site.reshape(site.bottom[1], site.x.size(0), -1), w, b, u)
     # ONNX has the output gate before the forget gate, and a second bias.
     w, u, b = (np.concatenate(np.take(np.split(a, 4), [0, 2, 1, 3], 0)) for a in site.weights)
     x, biases = site.reshape(site.x, 0, 0, math.prod(site.x.sizes(2))), np.append(b, 0 * b)
     y = site.op("LSTM", x, w[None], u[None], biases[None], hidden_size=site.layer.units)
     return [site.op("Squeeze", y, [1])]
-
-
-def _as_caffes(site: Site) -> Site:
-    """Put Caffe's LSTM in the place of an Lstm that has markers."""
-    param = LayerParameter(name=site.layer.name, type="LSTM")
-    param.recurrent_param.num_output = site.layer.units
-    layer = registry.create_inner(site.layer, param)
-    layer.blobs += [site.layer.blobs[index] for index in (0, 2, 1)]
-    markers = Tensor(site.reshape(site.bottom[1], site.x.size(0), -1), site.x.shape[:2])
-    return dataclasses.replace(site, layer=layer, bottom=[site.x, markers])
 
 
 @converts("CTCGreedyDecoder")

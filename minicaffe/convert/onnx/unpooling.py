@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from minicaffe.convert.onnx.graph import CONVERTERS, Operand, Site, converts
+from minicaffe.convert.onnx.graph import Operand, Site, converts
+from minicaffe.convert.onnx.pooling import unpooled
 
 
 @converts("Unpooling")
 def unpooling(site: Site) -> list[Operand]:
     if site.layer.has_places:
-        return [*CONVERTERS["Upsample"](site)]
+        return unpooled(site)
     rows, columns = (
         site.layer.spread(np.eye(size), axis) for axis, size in enumerate(site.x.sizes(2))
     )

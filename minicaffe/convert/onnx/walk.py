@@ -12,7 +12,7 @@ _NO_OPERATORS = ("Input", "Silence")
 
 def build_graph(wiring: Wiring, dynamic_batch: bool) -> Graph:
     _require_converters(wiring)
-    graph = Graph()
+    graph, problems = Graph(), []
     graph.names.update(wiring.inputs)
     # An output that overwrites an input cannot have its name too.
     out_names = {name: graph.new_name(name) for name in wiring.outputs}
@@ -20,25 +20,27 @@ def build_graph(wiring: Wiring, dynamic_batch: bool) -> Graph:
     for node, shapes in zip(wiring.nodes, _other_shapes(wiring, dynamic_batch)):
         tops = [_tensor(blob.shape, other) for blob, other in zip(node.top, shapes)]
         site = Site(graph, node.layer, [tensors[blob] for blob in node.bottom], tops)
-        names = wiring.names_of(node.top) if node.layer.type in _NO_OPERATORS else _convert(site)
+        try:
+            names = _convert(site, wiring.names_of(node.top))
+        except MinicaffeError as error:
+            problems.append(str(node.layer.locate(error)))
+            names = wiring.names_of(node.top)
         for blob, top, name in zip(node.top, tops, names):
             tensors[blob] = Tensor(name, top.shape, top.varying)
         if node.layer.type == "Input":
             graph.inputs += [tensors[blob] for blob in node.top]
+    if problems:
+        raise refusal(problems)
     for name, out_name in out_names.items():
         graph.add_output(tensors[wiring.by_name[name]], out_name)
     graph.prune()
     return graph
 
 
-def can_export(type_name: str) -> bool:
-    return type_name in CONVERTERS or type_name in _NO_OPERATORS
-
-
 def _require_converters(wiring: Wiring) -> None:
-    layers = [node.layer for node in wiring.nodes]
-    missing = [layer for layer in layers if not can_export(layer.type)]
-    if missing:
+    """This comes first, so that no data layer or script of the user's is set up a second time."""
+    known = {*CONVERTERS, *_NO_OPERATORS}
+    if missing := [node.layer for node in wiring.nodes if node.layer.type not in known]:
         is_for_training = any(not one.param.bottom or one.param.loss_weight for one in missing)
         raise refusal(
             [f"{layer.definition.describe()} cannot be exported" for layer in missing],
@@ -46,11 +48,10 @@ def _require_converters(wiring: Wiring) -> None:
         )
 
 
-def _convert(site: Site) -> list[str]:
-    try:
-        return [site.name_of(value) for value in CONVERTERS[site.layer.type](site)]
-    except MinicaffeError as error:
-        raise site.layer.locate(error)  # noqa: B904 (it is the same error)
+def _convert(site: Site, top_names: list[str]) -> list[str]:
+    if site.layer.type in _NO_OPERATORS:
+        return top_names
+    return [site.name_of(value) for value in site.converter(CONVERTERS, "ONNX")(site)]
 
 
 def _tensor(shape: tuple[int, ...], other: tuple[int, ...]) -> Tensor:

@@ -9,7 +9,7 @@ from minicaffe.convert.onnx.graph import FLOAT, Operand, Site, Tensor, converts
 from minicaffe.layers.forks.detection.boxes import cells
 
 
-@converts("YoloDetectionOutput", "Yolov3DetectionOutput")
+@converts("YoloDetectionOutput", "Yolov3DetectionOutput", "GklzOutput")
 def yolo_output(site: Site) -> list[Operand]:
     """Lay out a row for each box's best class, which would suppress its others."""
     layer = site.layer

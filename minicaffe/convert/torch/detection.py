@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from minicaffe.convert.torch.code import call, quoted, unless
 from minicaffe.convert.torch.site import Site, converts
 from minicaffe.proto.caffe_pb2 import PriorBoxParameter
@@ -11,11 +13,12 @@ from minicaffe.proto.caffe_pb2 import PriorBoxParameter
 def prior_box(site: Site) -> str:
     layer = site.layer
     site.require(all(len(blob.shape) == 4 for blob in site.node.bottom), "without four axes")
+    boxes = [(*size, *shift) if any(shift) else size for size, shift in layer.boxes]
     return call(
         "prior_boxes",
         site.x,
         layer.stated_image[::-1] if layer.stated_image else f"{site.bottom[1]}.shape[2:]",
-        boxes=[(*size, *shift) if any(shift) else size for size, shift in layer.boxes],
+        boxes=[tuple(map(np.float32, box)) for box in boxes],  # which has fewer digits
         offsets=layer.offsets,
         variances=layer.variances,
         step=layer.stated_step,

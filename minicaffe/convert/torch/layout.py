@@ -6,21 +6,16 @@ from minicaffe.convert.torch.site import Site, converts, indexed
 
 @converts("Flatten")
 def flatten(site: Site) -> str:
-    options = site.layer.param.flatten_param
-    start, end = site.axis(options.axis), site.axis(options.end_axis)
-    if end < start:  # no axes, which make one of size 1
-        return call(f"{site.x}.unsqueeze", start)
-    return call(f"{site.x}.flatten", start, end_dim=unless(end, site.rank - 1))
+    axes = site.layer.axes
+    if not axes:  # which make one of size 1
+        return call(f"{site.x}.unsqueeze", axes.start)
+    return call(f"{site.x}.flatten", axes.start, end_dim=unless(axes[-1], site.rank - 1))
 
 
 @converts("Reshape")
 def reshape(site: Site) -> str:
-    options = site.layer.param.reshape_param
-    start = options.axis % (site.rank + 1)
-    stop = site.rank if options.num_axes == -1 else start + options.num_axes
-    old = [f"{site.x}.shape[{axis}]" for axis in range(site.rank)]
-    sizes = [size or old[axis] for axis, size in enumerate(options.shape.dim, start)]
-    return call(f"{site.x}.reshape", *[*old[:start], *sizes, *old[stop:]] or [()])
+    sizes = [size if axis is None else f"{site.x}.shape[{axis}]" for size, axis in site.layer.dims]
+    return call(f"{site.x}.reshape", *sizes or [()])
 
 
 @converts("Concat")

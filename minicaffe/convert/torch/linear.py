@@ -100,7 +100,7 @@ def reduction(site: Site) -> str:
         ReductionParameter.SUMSQ: "square().sum",
         ReductionParameter.MEAN: "mean",
     }[options.operation]
-    return affine(f"{site.x}.flatten({site.axis(options.axis)}).{method}(-1)", options.coeff)
+    return affine(f"{site.x}.flatten({site.layer.axis}).{method}(-1)", options.coeff)
 
 
 @converts("ChannelNorm")

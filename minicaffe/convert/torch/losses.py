@@ -14,7 +14,7 @@ def _divisor(site: Site) -> dict[str, Any]:
 
 
 def _on_softmax(site: Site, function: str, *more: str, **options: Any) -> str:
-    axis = unless(site.axis(site.layer.axis), 1)
+    axis = unless(site.layer.axis, 1)
     return call(function, *site.bottom, *more, axis=axis, **_divisor(site), **options)
 
 
@@ -86,12 +86,11 @@ def triplet_loss(site: Site) -> str:
 
 @converts("Accuracy")
 def accuracy(site: Site) -> str:
-    options = site.layer.param.accuracy_param
     code = call(
         "accuracies",
         *site.bottom,
         k=unless(site.layer.top_k, 1),
-        axis=unless(site.axis(options.axis), 1),
-        ignore_label=options.ignore_label if options.HasField("ignore_label") else None,
+        axis=unless(site.layer.axis, 1),
+        ignore_label=site.layer.labels.ignored,
     )
     return site.first(code)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from minicaffe import optional
-from minicaffe.convert.torch.source import WEIGHTS_SUFFIX, source
+from minicaffe.convert.torch.source import WEIGHTS_SUFFIX, is_as_exported, source
 from minicaffe.convert.torch.verify import largest_difference
 from minicaffe.convert.torch.walk import Program
 from minicaffe.device import public_call
@@ -64,15 +64,20 @@ def _serialised(torch: Any, program: Program) -> memoryview:
 
 
 def _require_replaceable(weights: Path, checksum: str, program: Path) -> None:
-    """The user did not name this file, so it must be just as an earlier export left it."""
+    """People edit the program and train the weights, and that work must not be lost."""
+    earlier = program.read_text(encoding="utf-8", errors="replace") if program.exists() else ""
+    if earlier and not is_as_exported(earlier):
+        raise FileError(
+            f"cannot write {program}: that file is not from an earlier export, or has changed "
+            "since. Move it, or give the output another name."
+        )
     if not weights.exists():
         return
     found = hashlib.sha256()
     with weights.open("rb") as stream:
         while block := stream.read(2**20):
             found.update(block)
-    known = checksum.encode() + (program.read_bytes() if program.exists() else b"")
-    if found.hexdigest().encode() not in known:
+    if found.hexdigest() not in checksum + earlier:
         raise FileError(
             f"cannot write the weights to {weights}: that file is not from an earlier export to "
             f"{program}, or has changed since. Move it, or give the output another name."

@@ -6,13 +6,13 @@ from minicaffe.convert.torch.site import Site, converts, indexed
 
 @converts("Softmax")
 def softmax(site: Site) -> str:
-    return site.run(call("nn.Softmax", site.axis(site.layer.param.softmax_param.axis)))
+    return site.run(call("nn.Softmax", site.layer.axis))
 
 
 @converts("BatchNorm")
 def batch_norm(site: Site) -> str:
     layer = site.layer
-    is_fixed = site.mode is not None or layer.param.batch_norm_param.HasField("use_global_stats")
+    is_fixed = site.mode is not None or not layer.follows_phase
     code = call(
         "AveragingBatchNorm" if layer.keeps_averages else "BatchNorm",
         layer.channels,

@@ -14,23 +14,21 @@ _FUNCTIONS = {
 @converts("Pooling", "NdPooling", "PoolingND")
 def pooling(site: Site) -> str:
     layer, pad = site.layer, site.layer.pad
-    usual = [any(pad)] * len(pad)
-    trims = usual if layer.type == "Pooling" and len(pad) == 2 else [edge > 0 for edge in pad]
-    if module := _pooling_module(site, trims):
+    if module := _pooling_module(site):
         return site.run(module)
     window = call(
         "Window",
         f"{site.x}.shape[{layer.axis + 1}:]" if layer.is_global else layer.kernel,
         *(layer.stride, pad),
         ceil=unless(layer.rounds_up, True),
-        trims=unless(trims, usual),
+        trims=unless(layer.trims, [any(pad)] * len(pad)),
         extra=unless(int(layer.keeps_size), 0),
     )
     code = call(_FUNCTIONS[layer.method], site.x, window, draws=_draws(site, layer.method))
     return site.first(code) if layer.method == PoolingParameter.MAX else code
 
 
-def _pooling_module(site: Site, trims: list[bool]) -> str | None:
+def _pooling_module(site: Site) -> str | None:
     """Return one of PyTorch's own, if it does as the layer does at every size."""
     layer, axes = site.layer, len(site.layer.kernel)
     kind = {PoolingParameter.MAX: "Max", PoolingParameter.AVE: "Avg"}.get(layer.method)
@@ -38,7 +36,7 @@ def _pooling_module(site: Site, trims: list[bool]) -> str | None:
         return None
     if layer.is_global:
         return f"nn.Adaptive{kind}Pool{axes}d(1)"
-    for side, step, edge, is_trimmed in zip(layer.kernel, layer.stride, layer.pad, trims):
+    for side, step, edge, is_trimmed in zip(layer.kernel, layer.stride, layer.pad, layer.trims):
         # PyTorch limits the pad, and never has a window that starts past the end.
         if 2 * edge > side or (layer.rounds_up and step > side and not is_trimmed):
             return None
@@ -71,7 +69,7 @@ def upsample(site: Site) -> str:
     layer, options = site.layer, site.layer.param.upsample_param
     if not layer.unpools:
         return site.run(call("nn.Upsample", scale_factor=per_axis(layer.scales)))
-    if options.HasField("upsample_h"):
+    if layer.is_fixed:
         return call("unpool", *site.bottom, *site.node.top[0].shape[2:])
     axes = zip((2, 3), layer.scales, (options.pad_out_h, options.pad_out_w))
     sizes = [f"{scale} * {site.x}.shape[{axis}]" + " - 1" * less for axis, scale, less in axes]

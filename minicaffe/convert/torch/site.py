@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from minicaffe.blob import Blob
+from minicaffe.convert.site import LayerSite
 from minicaffe.convert.table import Table
-from minicaffe.errors import UsageError
 from minicaffe.net.node import Node
 
 Arrays = dict[str, np.ndarray]
@@ -32,7 +31,7 @@ class Member:
 
 
 @dataclass
-class Site:
+class Site(LayerSite):
     """One layer's place in the program."""
 
     node: Node
@@ -40,10 +39,8 @@ class Site:
     bottom: list[str]  # the code for each
     member: Member | None = None
 
-    @property
-    def layer(self) -> Any:
-        """A BaseLayer, whose class the converter knows."""
-        return self.node.layer
+    def __post_init__(self) -> None:
+        self.layer = self.node.layer
 
     @property
     def x(self) -> str:
@@ -72,9 +69,6 @@ class Site:
         """The code for whether the layer trains."""
         return "self.training" if self.mode is None else str(self.mode)
 
-    def axis(self, index: int) -> int:
-        return self.node.bottom[0].axis(index)
-
     def declare(
         self, code: str, *params: str, flat: bool = False, constants: Arrays | None = None
     ) -> str:
@@ -94,10 +88,6 @@ class Site:
         """Of the `count` results of some code, keep as many as the layer has tops."""
         kept = "[0]" if self.tops == 1 else f"[:{self.tops}]"
         return code if self.tops == count else code + kept
-
-    def require(self, condition: object, what: str) -> None:
-        if not condition:
-            raise UsageError(f"cannot be exported {what}")
 
 
 def indexed(x: str, parts: Sequence[str]) -> str:

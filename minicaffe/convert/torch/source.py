@@ -1,5 +1,6 @@
 """Writes a Program as the text of a Python file."""
 
+import hashlib
 import textwrap
 
 from minicaffe.convert.torch import library
@@ -8,6 +9,7 @@ from minicaffe.convert.torch.walk import Line, Program
 from minicaffe.errors import shape_text
 
 WEIGHTS_SUFFIX = ".pt"
+_SEAL = "# As exported, the text above has the SHA-256 "
 
 
 def source(program: Program, name: str, checksum: str, training: bool) -> str:
@@ -16,7 +18,15 @@ def source(program: Program, name: str, checksum: str, training: bool) -> str:
     body = "\n\n\n".join(filter(None, parts))
     title = f"The net {quoted(name)}" if name else "A net"
     summary = f'"""{title}, exported from Caffe by minicaffe. `load()` gives it its weights."""'
-    return f"{summary}\n\n{library.preamble(body)}\n\n\n{body}\n"
+    return _sealed(f"{summary}\n\n{library.preamble(body)}\n\n\n{body}\n\n\n")
+
+
+def is_as_exported(text: str) -> bool:
+    return text == _sealed(text.rpartition(_SEAL)[0])
+
+
+def _sealed(text: str) -> str:
+    return f"{text}{_SEAL}{hashlib.sha256(text.encode()).hexdigest()}\n"
 
 
 def _module(program: Program) -> str:

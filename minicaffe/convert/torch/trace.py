@@ -20,6 +20,7 @@ from minicaffe.proto.caffe_pb2 import LayerParameter
 
 # A gradient this much smaller than the one that it came from has lost its digits to cancellation.
 _CANCELLED = 1e-2
+_ROUNDED = 1e-3  # smaller values may be all rounding, as in exp(x) - 1
 _TINY = 1e-30  # near where floats lose digits
 
 
@@ -27,11 +28,12 @@ class Trace:
     """The net itself stays as it is, and need not be one that runs backward.
 
     The gradients are those of the total loss plus, for other outputs, the sum of `seeds` times
-    the values. A floor is the least size against which a gradient's error is to be measured.
+    the values. A floor is the least size against which an error is to be measured.
     """
 
     def __init__(self, program: Program) -> None:
         self.values: dict[Top, np.ndarray] = {}
+        self.value_floors: dict[BaseLayer, float] = {}
         self.seeds: dict[Top, np.ndarray] = {}
         self.gradients: dict[Top, np.ndarray] = {}
         self.floors: dict[Top, float] = {}
@@ -49,6 +51,8 @@ class Trace:
 
     def _forward(self, twins: dict[Node, Node], outputs: Container[Top]) -> None:
         for node, twin in twins.items():
+            given = max((largest(blob.values.read()) for blob in twin.bottom), default=1)
+            self.value_floors[node.layer] = min(max(given, _ROUNDED), 1)
             blamed(twin, twin.forward)
             for blob, copy in zip(node.top, twin.top):
                 if node.layer.type != "Split" or Top(node, blob) in outputs:

@@ -80,7 +80,8 @@ class _Check:
         if layer.traits.random or not tensor.requires_grad:
             self.choices.add(top)
         if not layer.traits.random:
-            self._compare(layer, "the output", self.trace.values[top], tensor)
+            floor = self.trace.value_floors[layer]
+            self._compare(layer, "the output", self.trace.values[top], tensor, floor)
         if tensor.requires_grad:
             tensor.backward(self.torch.tensor(self.trace.gradients[top]), retain_graph=True)
         self.leaves[top] = self._ours(top).requires_grad_()

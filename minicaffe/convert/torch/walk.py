@@ -13,7 +13,8 @@ from minicaffe.convert.torch.options import unknown_options
 from minicaffe.convert.torch.site import CONVERTERS, Site
 from minicaffe.errors import MinicaffeError
 from minicaffe.graph.rules import data_layers
-from minicaffe.layers import registry
+from minicaffe.layers.base import BaseLayer
+from minicaffe.layers.data.dummy import DummyData
 from minicaffe.layers.data.feed import Feed
 from minicaffe.net.node import Node
 from minicaffe.net.wiring import AUTOMATIC_TOP, Wiring
@@ -41,10 +42,6 @@ class Output:
     top: Top
     code: str
     loss_weight: float
-
-
-def can_export(type_name: str) -> bool:
-    return type_name in CONVERTERS or type_name in _NO_LINE or _is_source(type_name)
 
 
 def is_blocked(node: Node, index: int) -> bool:
@@ -86,11 +83,9 @@ class Program:
             for index, blob in enumerate(node.bottom)
         ]
         site = Site(node, self._attributes.claim(layer.name), bottom)
-        site.require(can_export(layer.type), "to PyTorch")
-        site.require(not layer.is_foreign, "when its code is from another package")
-        if _is_source(layer.type) and (feeds or not _is_constant(node)):
+        if _is_source(layer) and (feeds or not _is_constant(layer)):
             self.inputs |= zip(self._name_tops(node), (Top(node, blob) for blob in node.top))
-        elif layer.type in _NO_LINE:
+        elif layer.type in _NO_LINE and not layer.is_foreign:
             self._values |= dict.fromkeys(node.top, bottom[0])
         else:
             self._convert(site)
@@ -101,14 +96,10 @@ class Program:
                 self._own.pop(blob, None)
 
     def _convert(self, site: Site) -> None:
-        layer = site.node.layer
-        # A few types stand for another class too, in some fork. That has an entry of its own.
-        is_usual = type(layer) is registry.layer_class(layer.type)
-        kind = layer.type if is_usual else type(layer).__name__
-        site.require(kind in CONVERTERS, "in this fork's meaning of the type")
+        layer, converter = site.node.layer, site.converter(CONVERTERS, "PyTorch")
         unknown = unknown_options(layer)
         site.require(not unknown, f"with {', '.join(unknown)}")
-        code = CONVERTERS[kind](site)
+        code = converter(site)
         placed = len(site.member.params) if site.member else 0
         site.require(placed == len(layer.blobs), f"with {len(layer.blobs)} parameter(s)")
         if site.member:
@@ -125,14 +116,12 @@ class Program:
         return [self._own[blob] for blob in node.top]
 
 
-def _is_source(type_name: str) -> bool:
-    is_scripted = type_name in ("DummyData", "Input", "MemoryData")
-    return is_scripted or issubclass(registry.layer_class(type_name), Feed)
+def _is_source(layer: BaseLayer) -> bool:
+    return isinstance(layer, Feed) or layer.type in ("DummyData", "Input", "MemoryData")
 
 
-def _is_constant(node: Node) -> bool:
-    fillers = node.layer.param.dummy_data_param.data_filler
-    return node.layer.type == "DummyData" and all(one.type == "constant" for one in fillers)
+def _is_constant(layer: BaseLayer) -> bool:
+    return isinstance(layer, DummyData) and layer.is_constant
 
 
 def _top_names(wiring: Wiring, node: Node) -> list[str]:

@@ -32,6 +32,7 @@ class DummyData(BaseLayer):
             shapes = [shape.dim for shape in self._for_each(top, "shape")]
         given = self._for_each(top, "data_filler") if options.data_filler else None
         self.top_fillers = given or [FillerParameter()] * len(top)
+        self.is_constant = all(filler.type == "constant" for filler in self.top_fillers)
         for blob, shape, filler in zip(top, shapes, self.top_fillers):
             blob.reshape(shape)
             fillers.check(filler, blob.shape)

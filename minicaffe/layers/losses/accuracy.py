@@ -27,7 +27,7 @@ class Accuracy(BaseLayer):
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.accuracy_param
-        axis = bottom[0].axis(options.axis)
+        self.axis = axis = bottom[0].axis(options.axis)
         ignored = options.ignore_label if options.HasField("ignore_label") else None
         self.labels = labels = labels_for(self, bottom, (axis, axis + 1), ignored)
         self.top_k = options.top_k

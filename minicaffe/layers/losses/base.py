@@ -120,7 +120,7 @@ class LossOnSoftmax(Loss):
     def set_up_softmax(self, scores: Blob, axis: int) -> None:
         param = LayerParameter()
         param.CopyFrom(self.param)
-        param.softmax_param.axis = self.axis = axis
+        param.softmax_param.axis = self._given_axis = axis
         param.type = "Softmax"
         param.loss_weight[:] = [1]
         self.softmax = registry.create_inner(self, param)
@@ -136,7 +136,7 @@ class LossOnSoftmax(Loss):
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         super().reshape(bottom, top)
         self.softmax.reshape(bottom[:1], [self.probabilities])
-        axis = bottom[0].axis(self.axis)
+        self.axis = axis = bottom[0].axis(self._given_axis)
         self.labels = labels_for(self, bottom, (axis, axis + 1), self.normaliser.ignored)
         self.normaliser.reshape(self.labels.outer, self.labels.inner)
         for blob in top[1:2]:

@@ -40,8 +40,8 @@ class BatchNorm(BaseLayer):
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.batch_norm_param
-        chosen = options.HasField("use_global_stats")
-        self.uses_stored = options.use_global_stats if chosen else not self.training
+        self.follows_phase = not options.HasField("use_global_stats")
+        self.uses_stored = not self.training if self.follows_phase else options.use_global_stats
         self.fraction = options.moving_average_fraction
         self.require(options.eps >= 0, f"eps cannot be negative, but is {options.eps:g}")
         is_intels = options.use_weight_bias or options.HasField("filler")

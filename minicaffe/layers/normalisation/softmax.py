@@ -14,7 +14,8 @@ class Softmax(BaseLayer):
     traits = Traits(in_place=True, backward_reads=("top",))
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
-        self.shape = bottom[0].around(bottom[0].axis(self.param.softmax_param.axis))
+        self.axis = bottom[0].axis(self.param.softmax_param.axis)
+        self.shape = bottom[0].around(self.axis)
         top[0].reshape(bottom[0].shape)
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:

@@ -44,6 +44,7 @@ class Flatten(Alias):
         options, shape = self.param.flatten_param, bottom[0].shape
         start, stop = bottom[0].axis(options.axis), bottom[0].axis(options.end_axis) + 1
         self.require(start <= stop, f"end_axis {options.end_axis} is before axis {options.axis}")
+        self.axes = range(start, stop)
         return (*shape[:start], math.prod(shape[start:stop]), *shape[stop:])
 
 
@@ -64,10 +65,15 @@ class Reshape(Alias):
         )
         sizes = list(options.shape.dim)
         self.require(sizes.count(-1) <= 1, "only one dim may be -1")
-        for index in (index for index, size in enumerate(sizes) if size == 0):
-            self.require_shape(start + index < len(old), f"an axis {start + index}", bottom[0])
-            sizes[index] = old[start + index]
-        shape = [*old[:start], *sizes, *old[stop:]]
+        # For each axis of the top, a size or -1, and the bottom's axis to take it from instead.
+        self.dims: list[tuple[int, int | None]] = [
+            *((0, axis) for axis in range(start)),
+            *((size, None if size else axis) for axis, size in enumerate(sizes, start)),
+            *((0, axis) for axis in range(stop, len(old))),
+        ]
+        for _, axis in self.dims:
+            self.require_shape(axis is None or axis < len(old), f"an axis {axis}", bottom[0])
+        shape = [size if axis is None else old[axis] for size, axis in self.dims]
         wanted = f"a count that fits {shape_text(shape)}"
         if -1 in shape:
             shape[shape.index(-1)] = bottom[0].count // max(-math.prod(shape), 1)

@@ -1,4 +1,7 @@
-"""Helpers of exported programs: Caffe's losses. Labels may be of any type and shape."""
+"""Helpers of exported programs: Caffe's losses. Labels may be of any type and shape.
+
+They use `shape[0]`, because torch.jit.trace would keep what `len` gave it for every batch size.
+"""
 
 import math
 from collections.abc import Sequence
@@ -15,14 +18,14 @@ def by_position(
 ) -> tuple[Tensor, Tensor, Tensor]:
     """Return each position's row of scores, its label or 0, and whether it is not ignored."""
     rows = scores.movedim(axis, -1).reshape(-1, scores.shape[axis])
-    labels = labels.reshape(len(rows)).long()
+    labels = labels.reshape(rows.shape[0]).long()
     valid = labels != (math.nan if ignore_label is None else ignore_label)
     return rows, labels * valid, valid
 
 
 def normalised(costs: Tensor, valid: Tensor, batch: int, normalization: str) -> Tensor:
     """Add up the costs of the valid positions, and divide."""
-    counts = {"VALID": valid.sum(), "FULL": len(valid), "BATCH_SIZE": batch, "NONE": 1}
+    counts = {"VALID": valid.sum(), "FULL": valid.shape[0], "BATCH_SIZE": batch, "NONE": 1}
     return costs.where(valid, 0).sum() / torch.as_tensor(counts[normalization]).clamp(min=1)
 
 
@@ -65,7 +68,7 @@ def infogain_loss(
 
 def multinomial_logistic_loss(probabilities: Tensor, labels: Tensor) -> Tensor:
     chosen = probabilities[..., None].flatten(1).gather(1, labels.reshape(-1, 1).long())
-    return -with_slope(chosen.clamp(min=1e-20), chosen).log().sum() / max(len(chosen), 1)
+    return -with_slope(chosen.clamp(min=1e-20), chosen).log().sum() / max(chosen.shape[0], 1)
 
 
 def sigmoid_cross_entropy_loss(
@@ -74,18 +77,18 @@ def sigmoid_cross_entropy_loss(
     targets = targets.detach().flatten().to(scores.dtype)
     costs = F.binary_cross_entropy_with_logits(scores.flatten(), targets, reduction="none")
     valid = targets != (math.nan if ignore_label is None else ignore_label)
-    return normalised(costs, valid, len(scores), normalization)
+    return normalised(costs, valid, scores.shape[0], normalization)
 
 
 def euclidean_loss(a: Tensor, b: Tensor) -> Tensor:
-    return (a - b.reshape(a.shape)).square().sum() / (2 * max(len(a), 1))
+    return (a - b.reshape(a.shape)).square().sum() / (2 * max(a.shape[0], 1))
 
 
 def hinge_loss(scores: Tensor, labels: Tensor, squared: bool = False) -> Tensor:
     rows = scores[..., None].flatten(1)
-    signs = 2 * F.one_hot(labels.reshape(len(rows)).long(), rows.shape[1]) - 1
+    signs = 2 * F.one_hot(labels.reshape(rows.shape[0]).long(), rows.shape[1]) - 1
     margins = (1 - signs * rows).relu()
-    return (margins.square() if squared else margins).sum() / max(len(rows), 1)
+    return (margins.square() if squared else margins).sum() / max(rows.shape[0], 1)
 
 
 def contrastive_loss(
@@ -98,8 +101,8 @@ def contrastive_loss(
         distances = squares.detach().sqrt()
         gaps = (margin - distances).relu()
         apart = with_slope(gaps.square(), squares, -gaps / (distances + 1e-4))  # finite at 0
-    costs = torch.where(similar.reshape(len(a)).long() != 0, squares, apart)
-    return costs.sum() / (2 * max(len(a), 1))
+    costs = torch.where(similar.reshape(a.shape[0]).long() != 0, squares, apart)
+    return costs.sum() / (2 * max(a.shape[0], 1))
 
 
 def smooth_l1_loss(
@@ -125,7 +128,7 @@ def dice_loss(scores: Tensor, targets: Tensor) -> Tensor:
 def triplet_loss(anchors: Tensor, positives: Tensor, negatives: Tensor, margin: float) -> Tensor:
     near, far = ((anchors - x.reshape(anchors.shape)).square() for x in (positives, negatives))
     excess = (near - far)[..., None].flatten(1).sum(1)
-    return (excess + margin).relu().sum() / (2 * max(len(anchors), 1))
+    return (excess + margin).relu().sum() / (2 * max(anchors.shape[0], 1))
 
 
 def accuracies(
@@ -139,4 +142,4 @@ def accuracies(
     hits = ((~beaten).sum(1) < k).to(rows.dtype)
     totals = rows.new_zeros(len(classes)).index_add(0, labels, hits)
     counts = labels.bincount(minlength=len(classes))
-    return hits.sum() / max(len(hits), 1), totals / counts.clamp(min=1)
+    return hits.sum() / max(hits.shape[0], 1), totals / counts.clamp(min=1)

@@ -34,7 +34,8 @@ class Window:
         for axis, side, step, edge, trims in self.axes:
             size = x.shape[rank + axis]
             last = (size + 2 * edge - side + (step - 1) * self.ceil) // step + self.extra
-            last -= trims and last * step >= size + edge
+            if trims:  # in arithmetic that torch.jit.trace can follow
+                last = last - 1 + (last * step < size + edge)
             edges = [0, 0] * (len(self.axes) - 1) + [edge, last * step + side - size - edge]
             x = F.pad(x, edges, value=fill).unfold(rank + axis, side, step)
         return x.flatten(rank)

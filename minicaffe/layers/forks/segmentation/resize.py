@@ -56,11 +56,12 @@ class Upsample(Resizing):
         scale = options.scale if "scale" in given else len(bottom)
         self.scales = (options.scale_h, options.scale_w) if "scale_h" in given else (scale, scale)
         self.require(min(self.scales) > 0, "needs a scale above 0")
+        self.is_fixed = "upsample_h" in given
 
     def out_sizes(self, bottom: Blobs) -> list[int]:
         options = self.param.upsample_param
         self.require_shape(bottom[0].shape == bottom[-1].shape, "an index for each value", *bottom)
-        if options.HasField("upsample_h"):
+        if self.is_fixed:
             return [options.upsample_h, options.upsample_w]
         axes = zip(bottom[0].shape[2:], self.scales, (options.pad_out_h, options.pad_out_w))
         return [size * scale - shorter for size, scale, shorter in axes]
