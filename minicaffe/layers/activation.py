@@ -174,6 +174,12 @@ def _log_of_base(base: float) -> float:
     return 1.0 if base == -1 else math.log(base)
 
 
+def in_base_e(base: float, scale: float, shift: float) -> dict[str, float]:
+    """Return the scale and the shift with which e gives the same powers as `base`."""
+    factor = _log_of_base(base)
+    return {"scale": factor * scale, "shift": factor * shift}
+
+
 @register("Exp")
 class Exp(Activation):
     """`base` to the power (`shift` + `scale` x). A base of -1 stands for e."""
@@ -185,8 +191,7 @@ class Exp(Activation):
 
     def constants(self) -> dict[str, float]:
         options = self.param.exp_param
-        factor = _log_of_base(options.base)
-        return {"scale": factor * options.scale, "shift": factor * options.shift}
+        return in_base_e(options.base, options.scale, options.shift)
 
 
 @register("Log")

@@ -190,6 +190,9 @@ class BaseLayer:
             shapes = " and ".join(shape_text(blob.shape) for blob in found)
             raise ShapeError(f"expected {expected}, but found {shapes}")
 
+    def require_four_axes(self, blob: Blob) -> None:
+        self.require_shape(len(blob.shape) == 4, "four axes: N x C x H x W", blob)
+
     def refuse_in_place(self) -> None:
         self.require(
             set(self.param.bottom).isdisjoint(self.param.top),

@@ -1,19 +1,16 @@
 """Dropout."""
 
-from typing import Any
-
-from minicaffe import ranks, seeding
 from minicaffe.device import View
-from minicaffe.formats.solver_state import stored_count
-from minicaffe.layers.base import BaseLayer, Blobs, Flags
+from minicaffe.layers.base import Blobs, Flags
 from minicaffe.layers.registry import register
+from minicaffe.layers.seeded import Seeded
 from minicaffe.ops.dropout import dropout
 from minicaffe.ops.map import scale
 from minicaffe.plan.traits import Role, Traits
 
 
 @register("Dropout")
-class Dropout(BaseLayer):
+class Dropout(Seeded):
     """In training, zeroes each value with chance `dropout_ratio` and scales the others up.
 
     From forks: `scale_train: false` scales down in TEST instead, and `sample_weights_test: true`
@@ -35,7 +32,7 @@ class Dropout(BaseLayer):
         self.refine(random=self.drops)
         if not self.drops and self.factor == 1:
             self.refine(role=Role.PICKS, overwrites=False)
-        self.seed, self.passes = seeding.new_seed(), 0
+        self.take_seed()
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
         self.passes += 1
@@ -47,13 +44,6 @@ class Dropout(BaseLayer):
 
     def _apply(self, y: View, x: View) -> None:
         if self.drops:
-            seed = self.seed ^ ranks.solver_rank()  # each rank drops values of its own choice
-            dropout(y, x, self.ratio, self.factor, seed, self.passes)
+            dropout(y, x, self.ratio, self.factor, self.seed_of_rank, self.passes)
         elif self.traits.overwrites or y.memory is not x.memory:
             scale(y, x, self.factor)
-
-    def state(self) -> Any:
-        return [self.seed, self.passes]
-
-    def restore(self, state: Any) -> None:
-        self.seed, self.passes = map(stored_count, state)

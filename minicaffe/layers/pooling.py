@@ -3,13 +3,12 @@
 import math
 from typing import Any
 
-from minicaffe import ranks, seeding
 from minicaffe.blob import Blob
 from minicaffe.errors import shape_text
-from minicaffe.formats.solver_state import stored_count
 from minicaffe.formats.windows import listed, window_options
-from minicaffe.layers.base import BaseLayer, Blobs, Flags
+from minicaffe.layers.base import Blobs, Flags
 from minicaffe.layers.registry import register
+from minicaffe.layers.seeded import Seeded
 from minicaffe.layers.window import Sizes, read_sizes
 from minicaffe.ops import stochastic_pooling, volume_pooling
 from minicaffe.ops.channelwise_cpu import Channelwise, Kind
@@ -19,7 +18,7 @@ from minicaffe.proto.caffe_pb2 import PoolingParameter
 
 
 @register("Pooling")
-class Pooling(BaseLayer):
+class Pooling(Seeded):
     """The MAX or AVE of each window. With MAX, a second top gets each maximum's place.
 
     The window slides over all axes after `axis`, so over volumes too. `kernel_size`, `stride` and
@@ -54,7 +53,8 @@ class Pooling(BaseLayer):
         is_stochastic = self.method == PoolingParameter.STOCHASTIC
         self.require(not is_stochastic or len(self.kernel) <= 2, "STOCHASTIC is only for planes")
         self.draws = is_stochastic and self.training
-        self.seed, self.passes = seeding.new_seed() if self.draws else 0, 0
+        if self.draws:
+            self.take_seed()
         self.refine(random=self.draws)
         if not is_stochastic and len(top) == 1 and (self.axis, rank) == (1, 4):
             self.refine(layout=Layout.EITHER, is_prologue=True)
@@ -131,8 +131,7 @@ class Pooling(BaseLayer):
             volume_pooling.average_pool(y, x, self.stages)
         elif self.draws:
             self.passes += 1
-            seed = self.seed ^ ranks.solver_rank()
-            stochastic_pooling.draw(y, winners[0], x, self.geometry, seed, self.passes)
+            stochastic_pooling.draw(y, winners[0], x, self.geometry, self.seed_of_rank, self.passes)
         else:
             stochastic_pooling.expectation(y, x, self.geometry)
 
@@ -153,7 +152,8 @@ class Pooling(BaseLayer):
         return top[0].count * math.prod(stage.taps for stage in self.stages)
 
     def state(self) -> Any:
-        return [self.seed, self.passes] if self.draws else None
+        return super().state() if self.draws else None
 
     def restore(self, state: Any) -> None:
-        self.seed, self.passes = map(stored_count, state or (self.seed, self.passes))
+        if state:
+            super().restore(state)

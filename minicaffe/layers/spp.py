@@ -45,7 +45,7 @@ class SPP(BaseLayer):
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         blob = bottom[0]
-        self.require_shape(len(blob.shape) == 4, "four axes: N x C x H x W", blob)
+        self.require_four_axes(blob)
         for index, (level, pooled, flat) in enumerate(zip(self.levels, self.pooled, self.flat)):
             bins = 2**index
             level.kernel = level.stride = -(-blob.height // bins), -(-blob.width // bins)

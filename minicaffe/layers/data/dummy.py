@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from minicaffe import ranks, seeding
-from minicaffe.formats.solver_state import stored_count
+from minicaffe import ranks
 from minicaffe.layers import fillers
-from minicaffe.layers.base import BaseLayer, Blobs
+from minicaffe.layers.base import Blobs
 from minicaffe.layers.registry import register
+from minicaffe.layers.seeded import Seeded
 from minicaffe.plan.traits import Traits
 from minicaffe.proto.caffe_pb2 import FillerParameter
 
@@ -16,7 +16,7 @@ _LEGACY_AXES = ("num", "channels", "height", "width")
 
 
 @register("DummyData")
-class DummyData(BaseLayer):
+class DummyData(Seeded):
     """Tops from fillers: random ones on every pass, constant ones once, for scripts to set."""
 
     bottoms, tops = (0, 0), (1, None)
@@ -38,7 +38,7 @@ class DummyData(BaseLayer):
             fillers.check(filler, blob.shape)
             if filler.type == "constant" and filler.value:
                 blob.values.write(filler.value)
-        self.seed, self.passes = seeding.new_seed(), 0
+        self.take_seed()
 
     def _for_each(self, top: Blobs, field: str) -> list[Any]:
         values = list(getattr(self.param.dummy_data_param, field))
@@ -60,9 +60,3 @@ class DummyData(BaseLayer):
 
     def flops(self, bottom: Blobs, top: Blobs) -> int:
         return 0
-
-    def state(self) -> Any:
-        return [self.seed, self.passes]
-
-    def restore(self, state: Any) -> None:
-        self.seed, self.passes = map(stored_count, state)

@@ -117,7 +117,7 @@ class LossOnSoftmax(Loss):
     tops = (1, 2)
     traits = Loss.traits._replace(backward_reads=())
 
-    def set_up_softmax(self, scores: Blob, axis: int) -> None:
+    def make_softmax(self, scores: Blob, axis: int) -> None:
         param = LayerParameter()
         param.CopyFrom(self.param)
         param.softmax_param.axis = self._given_axis = axis

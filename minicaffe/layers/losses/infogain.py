@@ -27,7 +27,7 @@ class InfogainLoss(LossOnSoftmax):
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.infogain_loss_param
         super().setup(bottom, top)
-        self.set_up_softmax(bottom[0], options.axis)
+        self.make_softmax(bottom[0], options.axis)
         self.require(
             not self.param.loss_param.HasField("normalize"),
             "loss_param.normalize is deprecated; normalization replaces it",

@@ -32,7 +32,7 @@ class SoftmaxWithLoss(LossOnSoftmax):
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         super().setup(bottom, top)
-        self.set_up_softmax(bottom[0], self.class_axis())
+        self.make_softmax(bottom[0], self.class_axis())
         options, weights = self.param.loss_param, list(self.param.loss_param.class_weighting)
         self.class_weights = View.of(weights) if options.weight_by_label_freqs else None
         if self.class_weights:

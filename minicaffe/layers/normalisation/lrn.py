@@ -43,7 +43,7 @@ class LRN(BaseLayer):
         self.function, self.gradient = _USUAL_BETA if self.beta == 0.75 else _ANY_BETA
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
-        self.require_shape(len(bottom[0].shape) == 4, "four axes: N x C x H x W", bottom[0])
+        self.require_four_axes(bottom[0])
         images, planes, height, width = bottom[0].shape
         window = (self.size, self.size)
         if self.across:  # an image is one plane, with a channel to a row

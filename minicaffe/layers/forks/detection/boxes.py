@@ -6,6 +6,9 @@ import numpy as np
 
 from minicaffe.proto.detection_pb2 import PriorBoxParameter
 
+# In pixels a box includes its far edges: this much moves them to where it really ends.
+FAR_EDGES = np.array([0, 0, 1, 1], np.float32)
+
 
 def round_away(values: np.ndarray) -> np.ndarray:
     """Round as C does: halves go away from zero."""

@@ -66,8 +66,7 @@ class DetectionOutput(HostLayer):
         self.sets = 1 if self.shares_location else self.classes  # of offsets, for each prior
         self.uses_variances = not options.variance_encoded_in_target
         self.clips = options.clip
-        # In pixels a box includes its far edges: this much moves them to where it really ends.
-        self.far_edges = np.array([0, 0, 1, 1], np.float32) * (not options.normalized_bbox)
+        self.far_edges = boxes.FAR_EDGES * (not options.normalized_bbox)
         self.clips_to_image = options.clip and not options.normalized_bbox
         self.require(
             len(bottom) > 3 or not self.clips_to_image,

@@ -20,7 +20,6 @@ from minicaffe.plan.traits import Traits
 
 _DETECTION = "image, class, score, x1, y1, x2, y2"
 _MOST_CLASSES = 2**20
-_FAR_EDGES = np.array([0, 0, 1, 1], np.float32)  # in pixels a box includes them
 
 
 @register("DetectionEvaluate")
@@ -111,7 +110,7 @@ class DetectionEvaluate(HostLayer):
         if not self.sizes:
             return corners
         size = self.sizes[(self.position + image) % len(self.sizes)]
-        return image_sizes.in_pixels(corners, size, self.options.resize_param) + _FAR_EDGES
+        return image_sizes.in_pixels(corners, size, self.options.resize_param) + boxes.FAR_EDGES
 
     def state(self) -> Any:
         return self.position if self.sizes else None

@@ -1,20 +1,18 @@
 """Insanity: the randomised leaky ReLU."""
 
 import math
-from typing import Any
 
-from minicaffe import ranks, seeding
 from minicaffe.device import View
-from minicaffe.formats.solver_state import stored_count
 from minicaffe.layers.activation import ReLU
 from minicaffe.layers.base import Blobs, Flags
 from minicaffe.layers.registry import register
+from minicaffe.layers.seeded import Seeded
 from minicaffe.ops.forks.insanity import divide_at_random
 from minicaffe.plan.traits import Role
 
 
 @register("Insanity")
-class Insanity(ReLU):
+class Insanity(Seeded, ReLU):
     """Divides negative values by a number between `lb` and `ub`.
 
     TRAIN draws one for each value. TEST multiplies by the mean of their inverses.
@@ -32,7 +30,7 @@ class Insanity(ReLU):
         self.refine(backward_reads=("top",) if low > 0 else ("bottom",))
         if self.training:
             self.refine(role=Role.PLAIN, random=True)
-        self.seed, self.passes = seeding.new_seed(), 0
+        self.take_seed()
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
         if self.training:
@@ -48,10 +46,4 @@ class Insanity(ReLU):
             self._divide(bottom[0].grads, top[0].grads, self.signs(top, bottom))
 
     def _divide(self, y: View, x: View, signs: View) -> None:
-        divide_at_random(y, x, signs, *self.bounds, self.seed ^ ranks.solver_rank(), self.passes)
-
-    def state(self) -> Any:
-        return [self.seed, self.passes]
-
-    def restore(self, state: Any) -> None:
-        self.seed, self.passes = map(stored_count, state)
+        divide_at_random(y, x, signs, *self.bounds, self.seed_of_rank, self.passes)

@@ -17,7 +17,7 @@ class Blocks(Rearrangement):
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         blob, side = bottom[0], self.side
-        self.require_shape(len(blob.shape) == 4, "four axes: N x C x H x W", blob)
+        self.require_four_axes(blob)
         images, channels, height, width = blob.shape
         self.require_shape(channels % side**2 == 0, f"channels that {side} x {side} divides", blob)
         self._pixels = (images, channels // side**2, height, side, width, side)

@@ -27,7 +27,7 @@ class DeformableConvolution(Convolution):
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.deformable_convolution_param
-        self.require_shape(len(bottom[0].shape) == 4, "four axes: N x C x H x W", bottom[0])
+        self.require_four_axes(bottom[0])
         self.require(bottom[0].axis(options.axis) == 1, "needs its channels on axis 1")
         super().setup(bottom[:1], top)
         self.traits, self.is_planar = Traits(), False  # it is fused with nothing

@@ -1,14 +1,12 @@
 """The small layers with which LiteFlowNet turns distances into weights."""
 
 from minicaffe.device import View, scratch
-from minicaffe.layers.activation import Activation, Exp
+from minicaffe.layers.activation import Activation, in_base_e
 from minicaffe.layers.base import BaseLayer, Blobs, Flags
 from minicaffe.layers.registry import register
 from minicaffe.ops.map import Map
 from minicaffe.ops.reduce import Reduce, dot, maximum
 from minicaffe.plan.traits import Traits
-from minicaffe.proto.caffe_pb2 import ExpParameter, LayerParameter
-from minicaffe.proto.definition import LayerDefinition
 
 _ROOT = Map("y = vsqrt(x)")
 _NORM_GRADIENT = Map("dx = y > 0.0f ? dy * x / y : 0.0f")
@@ -67,8 +65,7 @@ class ExpMax(AcrossChannels):
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         options = self.param.expmax_param
-        same = ExpParameter(base=options.base, scale=options.scale, shift=options.shift)
-        self.numbers = Exp(LayerDefinition(LayerParameter(exp_param=same))).constants()
+        self.numbers = in_base_e(options.base, options.scale, options.shift)
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         super().reshape(bottom, top)

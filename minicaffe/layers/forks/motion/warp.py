@@ -79,7 +79,7 @@ class Grid(BaseLayer):
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         shape = bottom[0].shape
-        self.require_shape(len(shape) == 4, "four axes: N x C x H x W", bottom[0])
+        self.require_four_axes(bottom[0])
         top[0].reshape(shape[0], 2, *shape[2:])
         if self.numbers.count < max(shape[2:]):
             self.numbers = View.of(np.arange(max(shape[2:]), dtype=np.float32))

@@ -54,7 +54,7 @@ class MaskResize(BaseLayer):
         self.table = Blob(1 + sum(self.sizes))
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
-        self.require_shape(len(bottom[0].shape) == 4, "four axes: N x C x H x W", bottom[0])
+        self.require_four_axes(bottom[0])
         top[0].reshape(*bottom[0].shape[:2], *self.sizes)
 
     def points(self, height: int, width: int) -> list[np.ndarray]:

@@ -140,7 +140,7 @@ class Proposal(HostLayer):
         if self.replaces_python:
             corners, scores = corners[is_large], scores[is_large]
         best = boxes.best(scores, options.pre_nms_topn)
-        whole_pixels = corners[best] + np.array([0, 0, 1, 1], np.float32)
+        whole_pixels = corners[best] + boxes.FAR_EDGES
         labels = np.zeros(len(best), np.intp)
         kept = best[suppress(whole_pixels, labels, options.nms_thresh, options.post_nms_topn)]
         return np.column_stack([np.full(len(kept), image), corners[kept], scores[kept]])

@@ -21,7 +21,7 @@ class Resizing(BaseLayer):
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         for blob in bottom:
-            self.require_shape(len(blob.shape) == 4, "four axes: N x C x H x W", blob)
+            self.require_four_axes(blob)
         sizes = self.out_sizes(bottom)
         self.require_shape(min(sizes) > 0, f"a result larger than {shape_text(sizes)}", bottom[0])
         top[0].reshape(*bottom[0].shape[:2], *sizes)

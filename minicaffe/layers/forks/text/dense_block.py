@@ -2,15 +2,13 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from typing import Any
 
-from minicaffe import ranks, seeding
 from minicaffe.blob import Blob
 from minicaffe.device import View, scratch
-from minicaffe.formats.solver_state import stored_count
-from minicaffe.layers.base import BaseLayer, Blobs, Flags
+from minicaffe.layers.base import Blobs, Flags
 from minicaffe.layers.forks.text.dense_unit import DenseUnit
 from minicaffe.layers.registry import register
+from minicaffe.layers.seeded import Seeded
 from minicaffe.ops.dropout import dropout
 from minicaffe.ops.map import assign
 from minicaffe.plan.traits import Traits
@@ -19,7 +17,7 @@ MOST_TRANSITIONS = 1000  # the deepest published DenseNet has 64 in a block
 
 
 @register("DenseBlock")
-class DenseBlock(BaseLayer):
+class DenseBlock(Seeded):
     """Appends `growthRate` channels to its input, `numTransition` times over.
 
     Each transition is batch normalisation, a ReLU and a 3 x 3 convolution, whose filters are stored
@@ -48,7 +46,7 @@ class DenseBlock(BaseLayer):
             0 <= fraction <= 1, f"moving_average_fraction must be in [0, 1], not {fraction:g}"
         )
         self.refine(random=self.ratio > 0, remembers=self.training)
-        self.seed, self.passes = seeding.new_seed(), 0
+        self.take_seed()
 
         self.require_shape(bottom[0].channels, "at least one channel", bottom[0])
         self.widths = [bottom[0].channels + t * self.growth for t in range(count)]
@@ -109,18 +107,12 @@ class DenseBlock(BaseLayer):
 
     def _drop(self, view: View, t: int) -> None:
         if self.ratio:
-            seed, number = self.seed ^ ranks.solver_rank(), self.passes * len(self.widths) + t
-            dropout(view, view, self.ratio, 1 / (1 - self.ratio), seed, number)
+            number = self.passes * len(self.widths) + t
+            dropout(view, view, self.ratio, 1 / (1 - self.ratio), self.seed_of_rank, number)
 
     def flops(self, bottom: Blobs, top: Blobs) -> int:
         weights = sum(unit.filters.count for units in self.transitions for unit in units)
         return 2 * weights * top[0].count // top[0].channels
-
-    def state(self) -> Any:
-        return [self.seed, self.passes]
-
-    def restore(self, state: Any) -> None:
-        self.seed, self.passes = map(stored_count, state)
 
 
 @contextlib.contextmanager

@@ -112,18 +112,14 @@ class DenseUnit:
         return packed(filters, "flipped", filters.shape, lambda target: assign(target, backwards))
 
     def _geometry(self, x: View) -> Geometry:
-        (images, channels, height, width), (outputs, _, side, _) = x.shape, self.filters.shape
-        return Geometry(
+        (images, channels, *size), (outputs, _, *kernel) = x.shape, self.filters.shape
+        return Geometry.of(
             images=images,
             groups=1,
             channels=channels,
-            height=height,
-            width=width,
             outputs=outputs,
-            out_height=height,
-            out_width=width,
-            kernel_h=side,
-            kernel_w=side,
-            pad_h=side // 2,
-            pad_w=side // 2,
+            size=size,
+            out_size=size,
+            kernel=kernel,
+            pad=[side // 2 for side in kernel],
         )
