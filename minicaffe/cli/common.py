@@ -6,18 +6,14 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
-
-from minicaffe import device, seeding
+from minicaffe import device
 from minicaffe.cli.parser import Parser
 from minicaffe.errors import UsageError, did_you_mean
 from minicaffe.formats import files
 from minicaffe.formats.prototxt import read_net
 from minicaffe.graph.rules import is_included, state_for
 from minicaffe.layers import registry
-from minicaffe.layers.data.input import MemoryData, shapeless_tops
-from minicaffe.layers.forks.regions.proposal import Proposal
-from minicaffe.layers.forks.regions.region_layer import RegionLayer
+from minicaffe.layers.data.input import shapeless_tops
 from minicaffe.net.net import Net
 from minicaffe.net.wiring import Wiring, wire
 from minicaffe.proto.caffe_pb2 import TEST, TRAIN, LayerParameter, NetState, Phase
@@ -191,34 +187,6 @@ def load_trained_model(
     net = load_model(flags, definition, keep)
     net.loader.require_filled()
     return net
-
-
-def feed_random_inputs(net: Net) -> None:
-    """Give inputs values from 0 to 1, and labels the class 0, which every net has.
-
-    Regions are 0 too, and a Proposal layer's images are as large as its maps cover.
-    """
-    random = seeding.generator()
-    measured = {  # by memory, which a blob shares with the tops of its Split
-        blob.values.memory
-        for node in net.engine.nodes
-        for index, blob in enumerate(node.bottom)
-        if node.layer.type not in ("Split", "Embed") and (index != 1 or node.layer.has_gradient(1))
-    }
-    net.reshape()
-    known: dict[object, np.ndarray | float] = {}
-    for node in net.engine.nodes:
-        if isinstance(node.layer, Proposal):
-            known[node.bottom[2].values.memory] = node.layer.trial_sizes(node.bottom)
-        elif isinstance(node.layer, RegionLayer):
-            known[node.bottom[1].values.memory] = 0
-    for blob in (net.blobs[name] for name in net.inputs):
-        memory = blob.values.memory
-        values = random.random(blob.shape, np.float32) if memory in measured else 0
-        blob.data[...] = known.get(memory, values)
-    for layer in net.layers:
-        if isinstance(layer, MemoryData):
-            layer.set_arrays(random.random(layer.shape, np.float32), np.zeros(layer.shape[0]))
 
 
 def _phase(flags: Namespace) -> Phase:

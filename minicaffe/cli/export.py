@@ -5,11 +5,11 @@ from pathlib import Path
 
 from minicaffe.cli import common
 from minicaffe.cli.parser import Parser
+from minicaffe.cli.random_inputs import feed_random_inputs
 from minicaffe.convert.compare import TOLERANCE
 from minicaffe.convert.onnx import export_onnx
 from minicaffe.convert.torch import export_torch
 from minicaffe.errors import UsageError
-from minicaffe.formats.files import why_absent
 from minicaffe.glog import logger
 from minicaffe.graph.rules import is_included
 from minicaffe.layers.data import stand_ins
@@ -48,7 +48,7 @@ def export(parser: Parser) -> int:
     for name, shape in shapes.items():
         net.blobs[name].reshape(shape)
     if flags.verify:
-        common.feed_random_inputs(net)
+        feed_random_inputs(net)
     if suffix == ".py":
         if (difference := export_torch(net, flags.output, verify=flags.verify)) is not None:
             print(f"The largest difference from PyTorch, with gradients, is {difference:.3g}.")
@@ -70,12 +70,13 @@ def _do_without_datasets(flags: Namespace, definition: NetDefinition) -> None:
     """
     state = common.state_of(flags, definition)
     layers = {i: layer for i, layer in enumerate(definition.layers) if is_included(layer, state)}
-    fed = [one.param for one in layers.values() if one.param.type in ("Input", *stand_ins.READERS)]
+    params = [layer.param for layer in layers.values()]
+    fed = [param for param in params if param.type == "Input" or stand_ins.reads_files(param)]
     shapes = common.given_shapes(flags, [name for param in fed for name in param.top])
     for index, layer in layers.items():
-        if not (block := stand_ins.READERS.get(layer.param.type)):
+        if not stand_ins.reads_files(layer.param):
             continue
-        problem = why_absent(getattr(layer.param, block).source, "source")
+        problem = stand_ins.why_no_source(layer.param)
         if problem or not shapes.keys().isdisjoint(layer.param.top):
             if not (stand_in := stand_ins.as_input(layer, shapes)):
                 known = stand_ins.top_shapes(layer.param, shapes)

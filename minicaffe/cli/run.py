@@ -8,6 +8,7 @@ import numpy as np
 
 from minicaffe.cli import common, inputs
 from minicaffe.cli.parser import Parser
+from minicaffe.cli.random_inputs import feed_random_inputs
 from minicaffe.errors import FileError, UsageError, printable, shape_text
 from minicaffe.formats import files
 from minicaffe.glog import logger
@@ -37,7 +38,7 @@ def run(parser: Parser) -> None:
     for name, array in arrays.items():
         net.blobs[name].data[...] = array
     if not flags.files:
-        common.feed_random_inputs(net)
+        feed_random_inputs(net)
         if net.inputs:
             logger.warning("No files were given, so the inputs are random.")
 

@@ -4,7 +4,7 @@ from minicaffe.cli import common
 from minicaffe.cli.parser import Parser
 from minicaffe.errors import UsageError
 from minicaffe.glog import logger
-from minicaffe.solvers.precision import AP_VERSIONS
+from minicaffe.solvers.average_precision import AP_VERSIONS
 from minicaffe.solvers.scoring import Score, detection_tables, output_lines
 
 

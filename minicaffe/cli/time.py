@@ -8,6 +8,7 @@ from time import perf_counter
 from minicaffe import device
 from minicaffe.cli import common
 from minicaffe.cli.parser import Parser
+from minicaffe.cli.random_inputs import feed_random_inputs
 from minicaffe.errors import UsageError
 from minicaffe.glog import logger
 from minicaffe.layers.forks.detection import result_files
@@ -40,7 +41,7 @@ def time(parser: Parser) -> None:
             node.runs_backward or node.layer.refuses_backward for node in nodes
         )
     net = common.load_model(flags, definition)
-    common.feed_random_inputs(net)
+    feed_random_inputs(net)
     with device.public_call(), result_files.paused():
         _benchmark(net.engine, flags.iterations)
 

@@ -7,8 +7,8 @@ from argparse import Namespace
 
 from minicaffe import device, ranks
 from minicaffe.cli import common, launch
+from minicaffe.cli.lifeline import Lifeline
 from minicaffe.cli.parser import Parser
-from minicaffe.cli.stand_in import Lifeline
 from minicaffe.cli.watch import Watcher, on_signals
 from minicaffe.errors import MinicaffeError, UsageError
 from minicaffe.formats.metrics import keep_earlier_run, prepare_metrics

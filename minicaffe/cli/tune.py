@@ -3,6 +3,7 @@
 from minicaffe import device
 from minicaffe.cli import common
 from minicaffe.cli.parser import Parser
+from minicaffe.cli.random_inputs import feed_random_inputs
 from minicaffe.layers.forks.detection import result_files
 from minicaffe.ops import tuning
 
@@ -15,7 +16,7 @@ def tune(parser: Parser) -> None:
     net = common.load_model(flags)
     for name, shape in common.given_shapes(flags, net.inputs).items():
         net.blobs[name].reshape(shape)
-    common.feed_random_inputs(net)
+    feed_random_inputs(net)
     with device.public_call(), result_files.paused(), tuning.search() as trials:
         net.engine.forward()
         net.engine.backward()

@@ -59,6 +59,12 @@ def layer_class(type_name: str) -> type[BaseLayer]:
     return _classes[type_name]
 
 
+def class_of(param: LayerParameter) -> type[BaseLayer]:
+    """For tools that go on past a type that we lack: it is a layer that promises nothing."""
+    _load_plugins()
+    return _classes.get(param.type, BaseLayer)
+
+
 def declared_blocks() -> dict[str, type[Message]]:
     _load_plugins()
     return dict(_blocks)

@@ -8,11 +8,11 @@ from typing import Any
 from minicaffe.device import View
 from minicaffe.device.view import Shape
 from minicaffe.ops.strided import (
-    Layout,
+    Spacing,
     broadcast,
-    layouts_of,
     merge,
     program_for,
+    spacings_of,
     spread,
     views_among,
 )
@@ -37,7 +37,7 @@ class Map:
 
     def __call__(self, **operands: View | float) -> None:
         views = views_among(operands.values())
-        count, shape, strides = _plan(layouts_of(views))
+        count, shape, strides = _plan(spacings_of(views))
         roles, next_strides = [], iter(strides)
         arguments: list[Any] = []
         for name, operand in operands.items():
@@ -53,8 +53,8 @@ class Map:
 
 
 @functools.lru_cache(maxsize=4096)
-def _plan(layouts: tuple[Layout, ...]) -> tuple[int, Shape, list[Shape]]:
-    shape, strides = broadcast(layouts)
+def _plan(spacings: tuple[Spacing, ...]) -> tuple[int, Shape, list[Shape]]:
+    shape, strides = broadcast(spacings)
     if len(shape) == 4 and strides[0][1] == 1 and shape[1] >= 4:  # walk channels-last as it lies
         shape, *strides = [(each[0], *each[2:], each[1]) for each in (shape, *strides)]
     return math.prod(shape), *merge(shape, strides, range(len(shape)))

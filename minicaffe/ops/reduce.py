@@ -8,13 +8,13 @@ from minicaffe.device import View, current, scratch
 from minicaffe.device.view import Shape, dense_strides
 from minicaffe.ops.pieces import ceil_div
 from minicaffe.ops.strided import (
-    Layout,
+    Spacing,
     broadcast,
     group_for,
-    layouts_of,
     merge,
     parts_for,
     program_for,
+    spacings_of,
     spread,
     views_among,
 )
@@ -47,16 +47,16 @@ class Reduce:
     ) -> None:
         """Set `out` to the number `scale` times the result, or with `accumulate` add that to it."""
         views = views_among(operands.values())
-        plan = _plan(layouts_of([out, *views]))
+        plan = _plan(spacings_of([out, *views]))
         parts = self._parts(plan)
         if parts == 1:
             self._launch(plan, 1, out, scale, accumulate, operands)
             return
         dense = (out.shape, dense_strides(out.shape))
-        plan = _plan((dense, *layouts_of(views)))
+        plan = _plan((dense, *spacings_of(views)))
         with scratch(parts, *out.shape) as partial:
             self._launch(plan, parts, partial, 1, False, operands)
-            last, plan = maximum if self.maximum else total, _plan(layouts_of([out, partial]))
+            last, plan = maximum if self.maximum else total, _plan(spacings_of([out, partial]))
             last._launch(plan, 1, out, scale, accumulate, {"x": partial})
 
     @staticmethod
@@ -110,9 +110,9 @@ def _suits_group(plan: _Plan) -> bool:
 
 
 @functools.lru_cache(maxsize=4096)
-def _plan(layouts: tuple[Layout, ...]) -> _Plan:
-    shape, strides = broadcast(layouts)
-    out_shape = (1,) * (len(shape) - len(layouts[0][0])) + layouts[0][0]
+def _plan(spacings: tuple[Spacing, ...]) -> _Plan:
+    shape, strides = broadcast(spacings)
+    out_shape = (1,) * (len(shape) - len(spacings[0][0])) + spacings[0][0]
     remaining = [axis for axis, size in enumerate(out_shape) if size != 1]
     reduced = [axis for axis, size in enumerate(out_shape) if size == 1 and shape[axis] != 1]
     return _Plan(

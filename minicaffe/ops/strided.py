@@ -14,17 +14,17 @@ MAX_RANK = 7  # after merging; an int8 holds the sizes and their number
 MAX_ITEMS = 4096  # of a CPU launch. More gain nothing, and PoCL compiles again for large ranges.
 _LEAST_TERMS, _MOST_TERMS = 8, 4096  # for one work-item of a GPU
 
-Layout = tuple[Shape, Shape]  # an operand's shape and strides
+Spacing = tuple[Shape, Shape]  # an operand's shape and strides
 
 
-def broadcast(layouts: Sequence[Layout]) -> tuple[Shape, list[Shape]]:
+def broadcast(spacings: Sequence[Spacing]) -> tuple[Shape, list[Shape]]:
     """Return the common shape by NumPy's rule, and each operand's strides along it."""
-    rank = max(len(shape) for shape, _ in layouts)
-    shapes = [(1,) * (rank - len(shape)) + shape for shape, _ in layouts]
+    rank = max(len(shape) for shape, _ in spacings)
+    shapes = [(1,) * (rank - len(shape)) + shape for shape, _ in spacings]
     common = tuple(next((size for size in sizes if size != 1), 1) for sizes in zip(*shapes))
     if any(size not in (1, full) for shape in shapes for size, full in zip(shape, common)):
         raise ShapeError(f"the shapes {shapes} do not fit together")
-    padded = [(0,) * (rank - len(strides)) + strides for _, strides in layouts]
+    padded = [(0,) * (rank - len(strides)) + strides for _, strides in spacings]
     return common, [
         tuple(0 if size == 1 else stride for size, stride in zip(shape, strides))
         for shape, strides in zip(shapes, padded)
@@ -91,5 +91,5 @@ def views_among(operands: Iterable[View | float]) -> list[View]:
     return [operand for operand in operands if isinstance(operand, View)]
 
 
-def layouts_of(views: Iterable[View]) -> tuple[Layout, ...]:
+def spacings_of(views: Iterable[View]) -> tuple[Spacing, ...]:
     return tuple([(view.shape, view.strides) for view in views])

@@ -20,11 +20,11 @@ from minicaffe.layers.data import stand_ins
 from minicaffe.layers.data.input import shapeless_tops
 from minicaffe.layers.host import NO_BACKWARD
 from minicaffe.layers.losses.base import LossOnSoftmax
+from minicaffe.layers.registry import class_of
 from minicaffe.net import unfilled
 from minicaffe.net import weights as net_weights
 from minicaffe.net.wiring import Wiring
 from minicaffe.porting.findings import Findings
-from minicaffe.porting.heads import class_of
 from minicaffe.proto.caffe_pb2 import TEST, LayerParameter, NetState, Phase
 from minicaffe.proto.definition import LayerDefinition, NetDefinition
 
@@ -125,7 +125,7 @@ class _Walk:
             self.findings.error(f"{layer.describe()}: {problem}")
         if param.type == "ImageData" and not missing:
             self._check_images(layer)
-        if missing and param.type in stand_ins.READERS:
+        if missing and stand_ins.reads_files(param):
             return stand_ins.as_input(layer, self.options.shapes)
         return layer
 
@@ -187,11 +187,11 @@ def _axes_implied(param: LayerParameter) -> int | None:
 
 def _missing_files(param: LayerParameter) -> Iterator[str]:
     """Find those that the layer itself would name only one at a time, or only as it runs."""
-    if param.type in stand_ins.READERS:
-        source = getattr(param, stand_ins.READERS[param.type]).source
-        for what, path in (("source", source), ("mean file", param.transform_param.mean_file)):
-            if path and (problem := files.why_absent(path, what)):
-                yield problem
+    if problem := stand_ins.why_no_source(param):
+        yield problem
+    mean_file = stand_ins.reads_files(param) and param.transform_param.mean_file
+    if mean_file and (problem := files.why_absent(mean_file, "mean file")):
+        yield problem
     if param.type == "HDF5Output":
         folder = str(Path(param.hdf5_output_param.file_name).parent)
         if problem := files.why_absent(folder, "folder for file_name"):

@@ -12,8 +12,9 @@ from minicaffe.graph.rules import data_layers, is_included
 from minicaffe.layers.base import BaseLayer
 from minicaffe.layers.data import stand_ins
 from minicaffe.layers.data.input import shapeless_tops
+from minicaffe.layers.registry import class_of
 from minicaffe.net.wiring import Wiring
-from minicaffe.porting.heads import class_of, heads_for, predictions_of
+from minicaffe.porting.heads import heads_for, predictions_of
 from minicaffe.porting.margins import without_margins
 from minicaffe.proto.caffe_pb2 import TRAIN, LayerParameter, NetParameter, NetState, ParamSpec
 from minicaffe.proto.definition import LayerDefinition, NetDefinition
@@ -160,7 +161,7 @@ def _shape_of(name: str, source: LayerDefinition) -> Sequence[int]:
             wiring = Wiring()
             wiring.add(deepcopy(source))
             return wiring.by_name[name].shape
-    shape = stand_ins.top_shapes(param, {}).get(name) if param.type in stand_ins.READERS else None
+    shape = stand_ins.top_shapes(param, {}).get(name) if stand_ins.reads_files(param) else None
     if shape is None:
         raise UsageError(
             f'{source.describe()}: only its data can tell the shape of "{name}". '

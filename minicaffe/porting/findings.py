@@ -53,12 +53,12 @@ class Findings:
         self.add("error", text)
 
     @contextmanager
-    def caught(self, prefix: str = "") -> Iterator[None]:
+    def caught(self) -> Iterator[None]:
         """Note the error that ends a block, and go on after it."""
         try:
             yield
         except MinicaffeError as error:
-            self.error(f"{prefix}{error}")
+            self.error(error)
 
     def in_order(self) -> list[Finding]:
         files = list(dict.fromkeys(finding.file for finding in self._found))

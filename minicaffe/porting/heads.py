@@ -2,27 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from minicaffe.layers import registry
-from minicaffe.layers.base import BaseLayer
-from minicaffe.layers.forks.detector_training.multibox_loss import MultiBoxLoss
-from minicaffe.layers.losses.base import LossOnSoftmax
+from minicaffe.layers.losses.base import Loss
+from minicaffe.layers.registry import class_of
 from minicaffe.proto.caffe_pb2 import LayerParameter
-
-_ON_SIGMOID = ("SigmoidCrossEntropyLoss", "DiceLoss")
-_PREDICTIONS = {"ContrastiveLoss": 2, "TripletLoss": 3}  # other layers judge their first bottom
-
-
-def class_of(param: LayerParameter) -> type[BaseLayer]:
-    """A type that we lack is taken for a layer that promises nothing."""
-    is_known = param.type in registry.layer_type_list()
-    return registry.layer_class(param.type) if is_known else BaseLayer
 
 
 def predictions_of(judge: LayerParameter) -> list[str]:
     """Return the bottoms of a loss or a metric that are the net's own work, and not labels."""
-    if issubclass(class_of(judge), MultiBoxLoss):
-        return judge.bottom[:3]
-    return judge.bottom[: _PREDICTIONS.get(judge.type, 1)]
+    kind = class_of(judge)
+    return judge.bottom[: kind.predictions if issubclass(kind, Loss) else 1]
 
 
 def heads_for(
@@ -50,11 +38,9 @@ def heads_for(
 
 
 def _head_type(loss: LayerParameter) -> str | None:
-    if issubclass(class_of(loss), MultiBoxLoss):
-        return "DetectionOutput" if len(loss.bottom) == 4 else None
-    if issubclass(class_of(loss), LossOnSoftmax) and loss.bottom:
-        return "Softmax"
-    return "Sigmoid" if loss.type in _ON_SIGMOID and loss.bottom else None
+    kind = class_of(loss)
+    head = kind.head if issubclass(kind, Loss) and loss.bottom else None
+    return None if head == "DetectionOutput" and len(loss.bottom) != 4 else head
 
 
 def _layer(kind: str, name: str, *bottoms: str) -> LayerParameter:

@@ -12,14 +12,14 @@ from minicaffe.layers import registry
 from minicaffe.net import weights as net_weights
 from minicaffe.net.net import Net
 from minicaffe.proto.caffe_pb2 import TEST, TRAIN, NetParameter, NetState, SolverParameter
-from minicaffe.solvers.precision import require_table
+from minicaffe.solvers.average_precision import require_table
 
-Source = str | NetParameter  # a file's path, or a net that stands in the solver's own file
+NetSource = str | NetParameter  # a file's path, or a net that stands in the solver's own file
 
 _TRAIN_FIELDS = ("net", "net_param", "train_net", "train_net_param")
 
 
-def train_source(param: SolverParameter) -> Source:
+def train_source(param: SolverParameter) -> NetSource:
     given = [field.name for field, _ in param.ListFields() if field.name in _TRAIN_FIELDS]
     if len(given) != 1:
         raise DefinitionError(
@@ -29,9 +29,9 @@ def train_source(param: SolverParameter) -> Source:
     return getattr(param, given[0])
 
 
-def test_sources(param: SolverParameter) -> list[tuple[Source, NetState]]:
+def test_sources(param: SolverParameter) -> list[tuple[NetSource, NetState]]:
     """Return the test nets in Caffe's order. `net` serves each test_iter that is left over."""
-    sources: list[Source] = [*param.test_net_param, *param.test_net]
+    sources: list[NetSource] = [*param.test_net_param, *param.test_net]
     if param.HasField("net") or param.HasField("net_param"):
         sources += [train_source(param)] * (len(param.test_iter) - len(sources))
     count = len(sources)
@@ -96,7 +96,7 @@ def load_weights(nets: Sequence[Net], lists: Sequence[str]) -> None:
         net_weights.warn_of_unfilled(nets[0].engine.wiring, loaded, ", ".join(paths))
 
 
-def _build(source: Source, phase: int, given: NetState, solver_path: str) -> Net:
+def _build(source: NetSource, phase: int, given: NetState, solver_path: str) -> Net:
     if isinstance(source, NetParameter):
         definition = define_net(source, solver_path)
     else:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from minicaffe.errors import DefinitionError, did_you_mean, printable
 from minicaffe.proto.caffe_pb2 import SolverParameter
 from minicaffe.solvers import nets, rules
-from minicaffe.solvers.precision import AP_VERSIONS
+from minicaffe.solvers.average_precision import AP_VERSIONS
 
 MAX_AVERAGE_LOSS = 2**24
 _RULES_OPTIONS = {

@@ -9,7 +9,7 @@ from minicaffe.device import current, public_call
 from minicaffe.glog import logger
 from minicaffe.net.net import Net
 from minicaffe.net.node import weighted_loss
-from minicaffe.solvers.precision import Tally
+from minicaffe.solvers.average_precision import Tally
 
 Outputs = Mapping[str, np.ndarray]
 

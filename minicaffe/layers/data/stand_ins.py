@@ -5,24 +5,27 @@ from typing import Any
 
 from minicaffe.formats.files import why_absent
 from minicaffe.glog import logger
+from minicaffe.layers.data.feed import Feed
+from minicaffe.layers.registry import class_of
 from minicaffe.proto.caffe_pb2 import LayerParameter
 from minicaffe.proto.definition import LayerDefinition
 
 Shape = Sequence[int]
 
-# The types that read files, each with its block of options.
-READERS = {
-    "AnnotatedData": "data_param",
-    "Data": "data_param",
-    "HDF5Data": "hdf5_data_param",
-    "ImageData": "image_data_param",
-    "WindowData": "window_data_param",
-}
+
+def reads_files(param: LayerParameter) -> bool:
+    return issubclass(class_of(param), Feed)
+
+
+def why_no_source(param: LayerParameter) -> str | None:
+    """Return the message for a reader whose source is absent, and None for any other layer."""
+    source = _options(param).source if reads_files(param) else ""
+    return why_absent(source, "source") if source else None
 
 
 def top_shapes(param: LayerParameter, given: Mapping[str, Shape]) -> dict[str, Shape | None]:
     """Return the shape of each top of a reader: as given, as its options imply, or None."""
-    options = getattr(param, READERS[param.type])
+    options = _options(param)
     batched = param.top[:1] if param.type == "AnnotatedData" else param.top
     batch = next((given[name][0] for name in batched if given.get(name)), options.batch_size)
     implied: dict[int, Shape | None] = {}
@@ -56,13 +59,15 @@ def as_input(definition: LayerDefinition, given: Mapping[str, Shape]) -> LayerDe
 
 def if_absent(definition: LayerDefinition) -> LayerDefinition:
     """Return a stand-in, with a warning, for a reader whose source is absent. Others stay."""
-    param = definition.param
-    source = getattr(param, READERS[param.type]).source if param.type in READERS else ""
-    problem = source and why_absent(source, "source")
+    problem = why_no_source(definition.param)
     if not problem or not (stand_in := as_input(definition, {})):
         return definition
     logger.warning("%s: %s Its shapes come from its options.", definition.describe(), problem)
     return stand_in
+
+
+def _options(param: LayerParameter) -> Any:
+    return getattr(param, class_of(param).option_blocks[0])
 
 
 def _image_shape(param: LayerParameter, options: Any) -> Shape:

@@ -28,6 +28,8 @@ class Loss(BaseLayer):
     bottoms = (2, 2)
     traits = Traits(layout=Layout.OWN, is_loss=True)
     weighs_classes = False  # whether it reads SegNet's fields of `loss_param`
+    predictions = 1  # how many of the first bottoms are the net's own work, and not labels
+    head: str | None = None  # the type that turns those into results, where `deploy` drops the loss
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         if not self.param.loss_weight:
@@ -116,6 +118,7 @@ class LossOnSoftmax(Loss):
 
     tops = (1, 2)
     traits = Loss.traits._replace(backward_reads=())
+    head = "Softmax"
 
     def make_softmax(self, scores: Blob, axis: int) -> None:
         param = LayerParameter()

@@ -98,6 +98,7 @@ class ContrastiveLoss(Loss):
 
     bottoms = (3, 3)
     option_blocks = ("contrastive_loss_param",)
+    predictions = 2
     # A similarity counts when it is still not 0 after truncation. d2 is the squared distance.
     _GAP = "vmax(margin - vsqrt(d2), 0.0f)"
     _CURRENT = (

@@ -123,6 +123,7 @@ class SigmoidCrossEntropyLoss(Loss):
     """The cross-entropy between sigmoid(scores) and targets from 0 to 1. Z is the batch size."""
 
     option_blocks = ("loss_param",)
+    head = "Sigmoid"
     _LOSS = Reduce(
         "t == ignored ? 0.0f : share * (vmax(x, 0.0f) - x * t + vlog(1.0f + vexp(-vabs(x))))"
     )

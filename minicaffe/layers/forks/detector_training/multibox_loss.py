@@ -42,6 +42,7 @@ class MultiBoxLoss(Loss):
     option_blocks: tuple[str, ...] = ("multibox_loss_param", "loss_param")
     # It follows the label blob's shape on every pass, outside the plan.
     traits = Loss.traits._replace(backward_reads=(), on_host=True, varies=True)
+    predictions, head = 3, "DetectionOutput"
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         super().setup(bottom, top)

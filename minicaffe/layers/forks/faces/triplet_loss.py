@@ -22,6 +22,7 @@ class TripletLoss(Loss):
 
     bottoms = (3, 3)
     option_blocks = ("triplet_loss_param",)
+    predictions = 3
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         super().setup(bottom, top)

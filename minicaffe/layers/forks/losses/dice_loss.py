@@ -22,6 +22,8 @@ class DiceLoss(Loss):
     without the sigmoid, or with a sum for each sample or class.
     """
 
+    head = "Sigmoid"
+
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         super().reshape(bottom, top)
         self.require_shape(bottom[0].count == bottom[1].count, "a target for each score", *bottom)

@@ -3,7 +3,7 @@ import pytest
 
 import minicaffe
 from minicaffe.errors import DefinitionError
-from minicaffe.solvers.precision import Tally
+from minicaffe.solvers.average_precision import Tally
 from tests.support.nets import input_layer
 from tests.support.training import write_job
 
