@@ -11,7 +11,7 @@ import statistics
 import sys
 import time
 from pathlib import Path
-from typing import Any, Callable, Tuple  # noqa: UP035 (Python 3.6)
+from typing import Any, Callable, Tuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ Step = Callable[[], Any]
 WARMING_STEPS = 4  # which compile kernels, pack weights, and record and bind tapes
 
 
-def read(folder: Path) -> Tuple[dict, dict]:  # noqa: UP006
+def read(folder: Path) -> Tuple[dict, dict]:
     """Return the workload that `workloads.prepare` wrote, and its inputs."""
     with np.load(str(folder / "inputs.npz")) as inputs:
         return json.loads((folder / "workload.json").read_text()), dict(inputs)
@@ -56,7 +56,7 @@ def step_of(net: Any, solver: Any, workload: dict, inputs: dict) -> Step:
     return loss_alone if workload["mode"] == "loss" else whole_net
 
 
-def median_ms(step: Step, seconds: float) -> Tuple[float, Any]:  # noqa: UP006
+def median_ms(step: Step, seconds: float) -> Tuple[float, Any]:
     """Time at least three warm steps, and return the last one's result too."""
     for _ in range(WARMING_STEPS):
         step()

@@ -1,7 +1,7 @@
 """`minicaffe time`: what each layer costs, in the log lines of `caffe time`."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from time import perf_counter
 
@@ -14,8 +14,8 @@ from minicaffe.glog import logger
 from minicaffe.layers.forks.detection import result_files
 from minicaffe.net.engine import Engine
 from minicaffe.net.node import Node
+from minicaffe.net.section import Work
 
-Work = Callable[[], None]
 _WARMING_PASSES = 4  # which compile kernels, pack weights and record tapes
 
 

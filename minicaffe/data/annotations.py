@@ -121,7 +121,7 @@ def _flag(value: Any, what: str, place: str) -> bool:
 
 def _bytes_in(path: str) -> int:
     """Return -1 for what is no plain file, and leave it to the readers to explain that."""
-    return Path(path).stat().st_size if os.path.isfile(path) else -1  # noqa: PTH113
+    return Path(path).stat().st_size if os.path.isfile(path) else -1
 
 
 def _from_xml(path: str) -> _Contents:

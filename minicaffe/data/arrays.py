@@ -17,7 +17,6 @@ from minicaffe.formats.files import ZIP_START, StrPath, read_bytes, read_head
 IMAGE_NAMES = ("data", "images", "x", "X", "arr_0")
 LABEL_NAMES = ("label", "labels", "y", "Y", "target", "arr_1")
 
-NPY_START = b"\x93NUMPY"
 
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 

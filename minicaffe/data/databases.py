@@ -141,7 +141,7 @@ def open_database(path: StrPath) -> Iterator[Database]:
 
 
 def _kind_of(folder: Path) -> type[Database]:
-    if not os.path.isdir(folder):  # noqa: PTH112 (it is false for any name that cannot be used)
+    if not os.path.isdir(folder):
         read_head(folder, "database")  # explains a name that does not exist
         raise FileError(f"{folder}: a database is a folder, but this is a file")
     for kind in _KINDS.values():

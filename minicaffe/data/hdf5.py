@@ -48,7 +48,7 @@ def read_hdf5_list(path: StrPath) -> list[lists.Entry]:
 def write_rows(path: str, arrays: Mapping[str, np.ndarray], start: int) -> None:
     """Make `arrays` the rows of their datasets from `start` on. From 0, a new file is made."""
     h5py = optional.require("h5py", "hdf5", "Writing HDF5 data")
-    if os.path.isfile(path) and Path(path).stat().st_size and not h5py.is_hdf5(path):  # noqa: PTH113
+    if os.path.isfile(path) and Path(path).stat().st_size and not h5py.is_hdf5(path):
         raise FileError(f"cannot write {path}: it would replace a file that is not HDF5")
     if not start:
         with atomic_path(path) as temporary, h5py.File(temporary, "w") as file:

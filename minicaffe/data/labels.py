@@ -9,7 +9,7 @@ import numpy as np
 
 from minicaffe.data import arrays, hdf5, lists, records, tables
 from minicaffe.errors import DataError, FileError
-from minicaffe.formats.files import HDF5_START, ZIP_START, StrPath, read_head
+from minicaffe.formats.files import HDF5_START, NPY_START, ZIP_START, StrPath, read_head
 
 _WHAT = "file of labels"
 _HEADERS = ("label", "labels", "class", "target")
@@ -19,10 +19,10 @@ _ENDS_IN_NUMBER = re.compile(r"(^|[\s,;])[-+]?[\d.]+$")
 
 def read_labels(path: StrPath) -> np.ndarray:
     """Read a database, an HDF5, .npy or .npz file, a table, or a list of files or labels."""
-    if os.path.isdir(path):  # noqa: PTH112 (it is false for any name that cannot be used)
+    if os.path.isdir(path):
         return records.read_labels(path)
     head = read_head(path, _WHAT)
-    if head.startswith(arrays.NPY_START):
+    if head.startswith(NPY_START):
         return arrays.read_npy(path, _WHAT)
     if head.startswith(ZIP_START):
         return arrays.read_npz(path, None, arrays.LABEL_NAMES, "labels")

@@ -50,7 +50,7 @@ def read_file_list(path: StrPath, what: str) -> list[Entry]:
 
 def names_on(line: str) -> list[str]:
     """Names may hold spaces, so one ends only where it names a file or has HDF5's suffix."""
-    if os.path.isfile(file_name(line)):  # noqa: PTH113 (it is false for a name that is too long)
+    if os.path.isfile(file_name(line)):
         return [file_name(line)]
     names: list[str] = []
     start = None
@@ -59,7 +59,7 @@ def names_on(line: str) -> list[str]:
         if word.end() - start > _LONGEST_LINE:
             break
         name = file_name(line[start : word.end()])
-        if os.path.isfile(name) or name.lower().endswith(HDF5_SUFFIXES):  # noqa: PTH113
+        if os.path.isfile(name) or name.lower().endswith(HDF5_SUFFIXES):
             names.append(name)
             start = None
     return names if start is None else [*names, file_name(line[start:])]
@@ -125,7 +125,7 @@ def file_name(text: str) -> str:
 
 def root_prefix(root: str, first_name: str) -> str:
     """Return what goes in front of a list's names. Caffe adds no slash, and people forget it."""
-    forgotten = os.path.isdir(root) and not os.path.lexists(root + first_name)  # noqa: PTH112
+    forgotten = os.path.isdir(root) and not os.path.lexists(root + first_name)
     return root.removesuffix(os.sep) + os.sep if forgotten else root
 
 

@@ -8,9 +8,9 @@ from itertools import zip_longest
 import numpy as np
 
 from minicaffe.data import lists
-from minicaffe.data.arrays import NPY_START, read_npy
+from minicaffe.data.arrays import read_npy
 from minicaffe.errors import DataError, FileError, ShapeError
-from minicaffe.formats.files import ZIP_START, StrPath, read_head
+from minicaffe.formats.files import NPY_START, ZIP_START, StrPath, read_head
 
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _MOST_TITLES = 20  # lines above a header

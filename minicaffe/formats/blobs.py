@@ -9,7 +9,7 @@ from google.protobuf.message import DecodeError
 from numpy.typing import ArrayLike
 
 from minicaffe.errors import DataError, FileError, ShapeError, shape_text
-from minicaffe.formats.files import HEAD_BYTES, StrPath, atomic_path, is_text, read_bytes
+from minicaffe.formats.files import HEAD_BYTES, NPY_START, StrPath, atomic_path, is_text, read_bytes
 from minicaffe.proto import weights_pb2
 from minicaffe.proto.caffe_pb2 import BlobProto, BlobProtoVector, BlobShape, Datum
 
@@ -111,7 +111,7 @@ def read_binaryproto(path: StrPath, what: str) -> np.ndarray:
     try:
         return stored_blob(weights_pb2.Blob.FromString(contents)).values.copy()
     except (DecodeError, ShapeError) as error:
-        if contents.startswith(b"\x93NUMPY"):
+        if contents.startswith(NPY_START):
             cause = "a .npy file. Convert it with minicaffe.io.array_to_blobproto"
         elif is_text(contents[:HEAD_BYTES]):
             cause = "text"

@@ -17,6 +17,7 @@ MAX_FILE_BYTES = 2**31 - 1  # protobuf reads no longer message
 HEAD_BYTES = 4096  # enough of a file's start to tell its kind
 
 HDF5_START = b"\x89HDF\r\n\x1a\n"
+NPY_START = b"\x93NUMPY"
 ZIP_START = b"PK"
 
 # What people get in place of the file that they meant to have.

@@ -14,7 +14,7 @@ from minicaffe.net.fused import Composers, blamed, run_backward
 from minicaffe.net.laid_out import LaidOut
 from minicaffe.net.node import Node
 from minicaffe.net.recent import Recent
-from minicaffe.net.section import Backward, Forward, Work, backward_chains
+from minicaffe.net.section import Backward, Forward, Work, backward_chains, run_in_order
 from minicaffe.net.wiring import Wiring
 from minicaffe.plan.traits import Layout
 
@@ -70,24 +70,28 @@ class Engine:
         if self.has_hooks:
             self._expect_shortage(forward=True)
             numbers = range(start, end + 1)
-            _run(self._singly(numbers, self.before_forward, Node.forward, self.after_forward))
+            run_in_order(
+                self._singly(numbers, self.before_forward, Node.forward, self.after_forward)
+            )
         else:
             self.forward_planned(start, end, lean)
 
     def forward_planned(self, start: int, end: int, lean: bool) -> None:
         """Run forward, and call no hook."""
         self._expect_shortage(forward=True)
-        _run(self._forward_plan(start, end, lean or self.drops_blobs))
+        run_in_order(self._forward_plan(start, end, lean or self.drops_blobs))
 
     def backward(self, start: int | None = None, end: int = 0) -> None:
         start = len(self.nodes) - 1 if start is None else start
         self._expect_shortage(forward=False)
         if self.before_backward or self.after_backward:
             numbers = range(start, end - 1, -1)
-            _run(self._singly(numbers, self.before_backward, _backward, self.after_backward))
+            run_in_order(
+                self._singly(numbers, self.before_backward, _backward, self.after_backward)
+            )
             return
         numbers, plans = range(end, start + 1), self._backward_plans
-        _run([plans.get(numbers) or plans.put(numbers, Backward(self.nodes, numbers))])
+        run_in_order([plans.get(numbers) or plans.put(numbers, Backward(self.nodes, numbers))])
 
     def forward_steps(self) -> Iterator[tuple[list[Node], Work]]:
         """Yield the pieces of a whole pass, each with the layers that it runs.
@@ -147,11 +151,6 @@ class Engine:
             if forward:
                 node.forget_shapes()
         return self.wiring.memory_needed()
-
-
-def _run(plan: Iterable[Work]) -> None:
-    for piece in plan:
-        piece()
 
 
 class _Single:

@@ -84,7 +84,8 @@ def blamed(node: Node, work: Callable[[], T]) -> T:
     try:
         return work()
     except MinicaffeError as error:
-        raise node.layer.locate(error)  # noqa: B904 (it is the same error)
+        node.layer.locate(error)
+        raise
 
 
 def fused_backward(chain: Sequence[Node]) -> list[Node]:

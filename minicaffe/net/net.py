@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from minicaffe.blob import Blob, BlobVec
 from minicaffe.device import public_call, user_code
 from minicaffe.errors import ShapeError, UsageError, did_you_mean, shape_text
+from minicaffe.formats.files import StrPath
 from minicaffe.formats.prototxt import read_net
 from minicaffe.glog import logger
 from minicaffe.graph.rules import state_for
@@ -20,6 +21,7 @@ from minicaffe.layers import registry
 from minicaffe.layers.data.input import MemoryData
 from minicaffe.net import batches
 from minicaffe.net import weights as net_weights
+from minicaffe.net.batches import Arrays
 from minicaffe.net.debug import DebugLog
 from minicaffe.net.engine import Engine, Hook
 from minicaffe.net.node import Node, weighted_loss
@@ -29,8 +31,6 @@ from minicaffe.ops.map import assign
 from minicaffe.proto.caffe_pb2 import TEST, TRAIN, NetState
 from minicaffe.proto.definition import NetDefinition
 
-PathLike = str | os.PathLike[str]
-Arrays = dict[str, np.ndarray]
 T = TypeVar("T")
 
 
@@ -43,11 +43,11 @@ class Net:
 
     def __init__(
         self,
-        network_file: PathLike | NetDefinition,
+        network_file: StrPath | NetDefinition,
         phase: Any = TEST,
         level: int | None = None,
         stages: Sequence[str] | None = None,
-        weights: PathLike | None = None,
+        weights: StrPath | None = None,
         *,
         keep: Iterable[str] | None = None,
     ) -> None:
@@ -150,18 +150,18 @@ class Net:
             for param in self.engine.wiring.params:
                 assign(param.blob.grads, 0)
 
-    def copy_from(self, path: PathLike) -> None:
+    def copy_from(self, path: StrPath) -> None:
         """Load the weights of layers with the same names. A file that misfits changes nothing."""
         with public_call():
             self.loader.load(_as_text(path))
 
     load_hdf5 = copy_from
 
-    def save(self, path: PathLike, write_diff: bool = False) -> None:
+    def save(self, path: StrPath, write_diff: bool = False) -> None:
         """Write the weights as a .caffemodel, or as .npz or HDF5 if the name ends so."""
         self._save(path, write_diff, hdf5=os.fsdecode(path).lower().endswith(".h5"))
 
-    def save_hdf5(self, path: PathLike, write_diff: bool = False) -> None:
+    def save_hdf5(self, path: StrPath, write_diff: bool = False) -> None:
         self._save(path, write_diff, hdf5=True)
 
     def share_with(self, other: Net) -> None:
@@ -262,14 +262,14 @@ class Net:
                     f'call net.blobs["{name}"].reshape(...) first.'
                 ) from error
 
-    def _save(self, path: PathLike, diffs: bool, hdf5: bool) -> None:
+    def _save(self, path: StrPath, diffs: bool, hdf5: bool) -> None:
         with public_call():
             net_weights.save(
                 self.engine.wiring, os.fsdecode(path), self.name, diffs=diffs, hdf5=hdf5
             )
 
 
-def _as_text(path: PathLike) -> PathLike:
+def _as_text(path: StrPath) -> StrPath:
     """Scripts from Python 2 encode their paths."""
     return os.fsdecode(path) if isinstance(path, bytes) else path
 

@@ -126,10 +126,10 @@ def taped(pieces: Iterable[tuple[Work, bool]]) -> list[Work]:
     work: list[Work] = []
     for repeats, group in itertools.groupby(pieces, key=operator.itemgetter(1)):
         run = [piece for piece, _ in group]
-        work += [Tape(functools.partial(_run_all, run))] if repeats else run
+        work += [Tape(functools.partial(run_in_order, run))] if repeats else run
     return work
 
 
-def _run_all(pieces: Sequence[Work]) -> None:
+def run_in_order(pieces: Iterable[Work]) -> None:
     for piece in pieces:
         piece()

@@ -15,7 +15,6 @@ from minicaffe.glog import logger
 from minicaffe.layers import fillers
 from minicaffe.layers.base import BaseLayer
 from minicaffe.net.wiring import Param, Wiring
-from minicaffe.proto.caffe_pb2 import LayerParameter
 
 T = TypeVar("T")
 Match = tuple[BaseLayer, Sequence[T]]
@@ -41,7 +40,8 @@ def fill(wiring: Wiring, loaded: Iterable[Match[StoredBlob]] = ()) -> None:
             try:
                 values.write(fillers.draw(filler, values.shape))
             except OutOfMemoryError as error:
-                raise layer.locate(error)  # noqa: B904 (it is the same error)
+                layer.locate(error)
+                raise
 
 
 def match_stored(
@@ -146,7 +146,7 @@ def share(wiring: Wiring, other: Wiring) -> list[Match[Blob]]:
 def save(wiring: Wiring, path: str, name: str, *, diffs: bool, hdf5: bool) -> None:
     _restore_shapes(wiring)
     layers = [node.layer for node in wiring.nodes]
-    values = [(_saved_param(layer), [b.values.read() for b in layer.blobs]) for layer in layers]
+    values = [(layer.param, [b.values.read() for b in layer.blobs]) for layer in layers]
     grads = [[blob.grads.read() for blob in layer.blobs] for layer in layers] if diffs else None
     write_weights(path, name, values, grads, hdf5)
 
@@ -162,13 +162,6 @@ def _adopt_spares(matches: Iterable[Match[T]]) -> None:
             layer.frozen.update(range(len(layer.blobs), len(blobs)))
             layer.blobs.extend(layer.spare)
             layer.spare = []
-
-
-def _saved_param(layer: BaseLayer) -> LayerParameter:
-    param = LayerParameter()
-    param.CopyFrom(layer.param)
-    param.ClearField("blobs")
-    return param
 
 
 def match(wiring: Wiring, sources: Iterable[tuple[str, Sequence[T]]]) -> list[Match[T]]:

@@ -90,7 +90,8 @@ class Wiring:
         except MinicaffeError as error:
             if any(not blob.shape for blob in bottom):
                 error.args = (f"{error}{self._shapeless_note()}",)
-            raise layer.locate(error)  # noqa: B904 (it is the same error)
+            layer.locate(error)
+            raise
         self.nodes.append(node)
         return node
 

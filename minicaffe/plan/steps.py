@@ -128,4 +128,6 @@ class Step(NamedTuple):
             prologue, bottoms = None, tuple([one and read(one) for one in self.bottoms])
         tops = tuple([one and write(one) for one in self.tops])
         scaled, raw = self.scaled and write(self.scaled), self.raw and write(self.raw)
-        return Step(*self[:3], bottoms, tops, *self[5:8], residual, scaled, raw, prologue, self[12])
+        return self._replace(
+            bottoms=bottoms, tops=tops, residual=residual, scaled=scaled, raw=raw, prologue=prologue
+        )

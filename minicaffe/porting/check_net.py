@@ -135,7 +135,7 @@ class _Walk:
         with suppress(MinicaffeError):
             first, *rest = lists.read_image_list(options.source)
             root = lists.root_prefix(options.root_folder, first.name)
-            if absent := [entry for entry in rest if not os.path.isfile(root + entry.name)]:  # noqa: PTH113
+            if absent := [entry for entry in rest if not os.path.isfile(root + entry.name)]:
                 self.findings.error(
                     f"{layer.describe()}: {len(absent)} listed image(s) do not exist, such as "
                     f"{root}{absent[0].name} on line {absent[0].line} of {options.source}"
