@@ -1,9 +1,14 @@
+import os
+
 import pytest
 
 import minicaffe
 from minicaffe.device import choice
 from minicaffe.glog import logger
 from tests.support.devices import FAMILIES, device_for
+
+# The tests start hundreds of processes, and each would compile the package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture(autouse=True)

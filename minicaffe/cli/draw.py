@@ -6,6 +6,7 @@ from minicaffe.compat.draw import draw_net_to_file
 from minicaffe.errors import MinicaffeError, UsageError
 from minicaffe.formats.prototxt import read_net
 from minicaffe.glog import logger
+from minicaffe.graph.dialects import settle_dialects
 from minicaffe.graph.rules import select_layers
 from minicaffe.graph.splits import insert_splits
 from minicaffe.layers import registry
@@ -31,16 +32,18 @@ def draw(parser: Parser) -> None:
     layers, shapes = definition.layers, {}
     if flags.phase != "ALL":
         layers = select_layers(definition, common.state_of(flags, definition))
-        shapes = _shapes(layers, flags.run_python)
+        shapes = _shapes(layers, definition.layers, flags.run_python)
     net = NetParameter(layer=[layer.param for layer in layers])
     draw_net_to_file(net, output, flags.rankdir.upper(), None, flags.display_lrm, shapes)
 
 
-def _shapes(layers: list[LayerDefinition], run_python: bool) -> dict[str, tuple[int, ...]]:
+def _shapes(
+    layers: list[LayerDefinition], whole_net: list[LayerDefinition], run_python: bool
+) -> dict[str, tuple[int, ...]]:
     """Wire as far as it goes: a net whose data is elsewhere is still worth drawing."""
     wiring = Wiring()
     try:
-        for layer in insert_splits(layers):
+        for layer in insert_splits(settle_dialects(layers, whole_net)):
             if layer.param.type == "Python" and not run_python:
                 raise UsageError(f"{layer.describe()}: its code runs only with --run_python")
             wiring.add(layer)

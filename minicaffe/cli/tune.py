@@ -13,8 +13,10 @@ def tune(parser: Parser) -> None:
     common.add_shape_flag(parser, "the shape to tune an input at")
     common.add_device_flag(parser)
     flags = parser.parse()
-    net = common.load_model(flags)
-    for name, shape in common.given_shapes(flags, net.inputs).items():
+    definition = common.read_model(flags)
+    shapes = common.obey_shapes(flags, definition)
+    net = common.load_model(flags, definition)
+    for name, shape in shapes.items():
         net.blobs[name].reshape(shape)
     feed_random_inputs(net)
     with device.public_call(), result_files.paused(), tuning.search() as trials:

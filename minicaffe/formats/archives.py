@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from minicaffe.errors import FileError, MinicaffeError
 from minicaffe.formats.files import StrPath
 
-MAX_ARCHIVE_BYTES = 2**33  # of the weights or the history in one file, once unpacked
+MAX_ARCHIVE_BYTES = 2**33  # of the weights in one file, once unpacked
 
 
 @contextmanager
@@ -20,8 +20,7 @@ def damage_reported(problem: str) -> Iterator[None]:
         raise FileError(f"{problem}: {error}") from error
 
 
-def check_unpacked_size(path: StrPath, what: str, sizes: Iterable[int]) -> None:
-    if (size := sum(sizes)) > MAX_ARCHIVE_BYTES:
-        raise FileError(
-            f"{path}: the {what} holds {size:,} bytes, and the limit is {MAX_ARCHIVE_BYTES:,}"
-        )
+def check_unpacked_size(path: StrPath, what: str, sizes: Iterable[int], copies: int = 1) -> None:
+    """The file may hold so many `copies` of the largest weights."""
+    if (size := sum(sizes)) > (limit := copies * MAX_ARCHIVE_BYTES):
+        raise FileError(f"{path}: the {what} holds {size:,} bytes, and the limit is {limit:,}")

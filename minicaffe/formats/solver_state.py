@@ -114,7 +114,8 @@ def _read_hdf5(path: StrPath) -> State:
         if "history" not in file:
             raise FileError(f"{path}: this HDF5 file is not a {_WHAT}. {_WEIGHTS_HINT}")
         arrays = [file["history"][str(index)] for index in range(len(file["history"]))]
-        check_unpacked_size(path, _WHAT, (4 * math.prod(array.shape) for array in arrays))
+        sizes = (4 * math.prod(array.shape) for array in arrays)
+        check_unpacked_size(path, _WHAT, sizes, copies=2)  # Adam has two values for each weight
         if any(array.dtype.kind not in "fiu" for array in arrays):
             raise FileError(f"{problem}: its history is not numbers")
         plateau = Plateau()

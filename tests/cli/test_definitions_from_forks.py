@@ -139,6 +139,23 @@ def test_a_net_without_a_backward_pass_is_timed_forward(cli):
     assert "Average Forward pass" in cli("time --model net.prototxt --iterations 1")
 
 
+def test_tune_takes_the_shape_of_an_input_that_has_none(cli):
+    write(
+        'input: "x"'
+        + layer("Convolution", "x", "y", "convolution_param { num_output: 2 kernel_size: 1 }")
+    )
+    cli("tune --model net.prototxt --shape x=1,3,4,4")
+    assert "--shape" in cli("tune --model net.prototxt", 1)
+
+
+def test_draw_shows_the_shapes_of_the_dialect_that_runs(cli):
+    head = "inner_product_param { num_output: 2 normalize: true }"
+    text = layer("Normalize", "x", "unit") + layer("InnerProduct", "unit", "y", head)
+    write(input_layer("x", (2, 5)) + text)
+    cli("draw net.prototxt net.dot")
+    assert "2 x 5 x 1 x 1" in Path("net.dot").read_text()
+
+
 def test_prior_boxes_at_opencvs_offsets():
     def boxes(sizes):
         options = f"{sizes} img_size: 10 offset_w: [0.5, 1] offset_h: [0.5, 0]"
