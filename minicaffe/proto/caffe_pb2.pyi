@@ -13,7 +13,14 @@ from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+from minicaffe.proto.annotations_pb2 import AnnotatedDatum as AnnotatedDatum
+from minicaffe.proto.annotations_pb2 import AnnotationGroup as AnnotationGroup
+from minicaffe.proto.annotations_pb2 import Annotation as Annotation
+from minicaffe.proto.annotations_pb2 import NormalizedBBox as NormalizedBBox
 from minicaffe.proto.annotations_pb2 import AnnotatedDataParameter as AnnotatedDataParameter
+from minicaffe.proto.annotations_pb2 import BatchSampler as BatchSampler
+from minicaffe.proto.annotations_pb2 import Sampler as Sampler
+from minicaffe.proto.annotations_pb2 import SampleConstraint as SampleConstraint
 from minicaffe.proto.annotations_pb2 import DistortionParameter as DistortionParameter
 from minicaffe.proto.annotations_pb2 import EmitConstraint as EmitConstraint
 from minicaffe.proto.annotations_pb2 import ExpansionParameter as ExpansionParameter
