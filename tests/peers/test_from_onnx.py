@@ -1,4 +1,4 @@
-"""Trained timm models, as PyTorch's two exporters write them, import and agree with PyTorch."""
+"""timm's models, as PyTorch's two exporters write them, import and agree with PyTorch."""
 
 import pytest
 import timm
@@ -10,11 +10,23 @@ from tests.support.nets import normal
 FILES = ("net.prototxt", "net.caffemodel")
 
 
+def trained_resnet():
+    return timm.create_model("resnet18.a1_in1k", pretrained=True)
+
+
+def seeded_mobilenet():
+    """It takes the statistics of one batch, without which its values would die out."""
+    torch.manual_seed(0)
+    model = timm.create_model("mobilenetv3_small_100", bn_momentum=1.0)
+    model(torch.from_numpy(normal(8, 3, 224, 224)))
+    return model
+
+
 @pytest.mark.filterwarnings("ignore")  # PyTorch's own, about its exporters
 @pytest.mark.parametrize("dynamo", [False, True])
-@pytest.mark.parametrize("name", ["resnet18.a1_in1k", "mobilenetv3_small_100.lamb_in1k"])
-def test_a_trained_model_at_another_batch_size(here, name, dynamo):
-    model = timm.create_model(name, pretrained=True).eval()
+@pytest.mark.parametrize("make", [trained_resnet, seeded_mobilenet])
+def test_a_model_at_another_batch_size(here, make, dynamo):
+    model = make().eval()
     example = torch.zeros(1, 3, 224, 224)
     names = {"input_names": ["x"], "output_names": ["y"]}
     torch.onnx.export(model, (example,), "net.onnx", dynamo=dynamo, **names)
