@@ -17,6 +17,7 @@ from minicaffe.dnn.runner import Runner
 from minicaffe.dnn.table import Row, Table
 from minicaffe.errors import ShapeError, UsageError, did_you_mean, shape_text
 from minicaffe.formats.blobs import StoredBlob
+from minicaffe.layers.data.input import stated_shapes
 from minicaffe.proto.caffe_pb2 import LayerParameter
 from minicaffe.proto.definition import LayerDefinition
 
@@ -162,13 +163,8 @@ class Net:
 
     def declared_shapes(self) -> dict[str, tuple[int, ...]]:
         """Return the inputs' shapes as the file gives them, which binds nothing."""
-        params = [layer.param for layer in self._table.inputs]
-        return {
-            name: tuple(shapes[index % len(shapes)].dim) if shapes else ()
-            for param in params
-            for shapes in [param.input_param.shape]
-            for index, name in enumerate(param.top)
-        }
+        shapes = [shape for layer in self._table.inputs for shape in stated_shapes(layer.param)]
+        return dict(zip(self._table.input_names, shapes))
 
     def _row(self, key: int | str) -> Row:
         ids, rows = self._table.ids, self._table.rows

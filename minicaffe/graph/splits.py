@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from google.protobuf import text_format
 
 from minicaffe.errors import DefinitionError, did_you_mean
+from minicaffe.graph.names import claim
 from minicaffe.proto.caffe_pb2 import LayerParameter
 from minicaffe.proto.definition import LayerDefinition
 
@@ -98,13 +99,7 @@ def _split(top: _Top, layers: list[LayerDefinition], names: Counter[str]) -> Lay
 
 
 def _unused(name: str, names: Counter[str]) -> str:
-    """Claim `name`, or a numbered form of it if it is taken."""
-    candidate = name
-    while candidate in names:
-        names[name] += 1
-        candidate = f"{name}_v{names[name]}"
-    names[candidate] += 1
-    return candidate
+    return claim(name, names, "_v")
 
 
 def _why_unknown(

@@ -14,6 +14,7 @@ from minicaffe.convert.from_onnx.source import Node, Shape, Source
 from minicaffe.convert.table import Table
 from minicaffe.errors import UsageError
 from minicaffe.formats.blobs import as_float32
+from minicaffe.graph.names import claim
 from minicaffe.net.wiring import Wiring
 from minicaffe.proto.caffe_pb2 import LayerParameter
 from minicaffe.proto.definition import LayerDefinition
@@ -72,12 +73,7 @@ class Builder:
         )
 
     def new_name(self, wanted: str) -> str:
-        name = wanted = wanted.strip("/") or "layer"
-        while name in self._names:
-            self._names[wanted] += 1
-            name = f"{wanted}_{self._names[wanted]}"
-        self._names[name] += 1
-        return name
+        return claim(wanted.strip("/") or "layer", self._names)
 
     def name_outputs(self, outputs: dict[str, Tensor]) -> None:
         """Make these the net's only outputs, under these names."""

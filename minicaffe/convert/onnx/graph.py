@@ -12,6 +12,7 @@ import numpy as np
 from minicaffe.convert.site import LayerSite
 from minicaffe.convert.table import Table
 from minicaffe.errors import UsageError
+from minicaffe.graph.names import claim
 from minicaffe.layers.base import BaseLayer
 
 OPSET = 13
@@ -65,12 +66,7 @@ class Graph:
     _renamed: dict[str, str] = field(default_factory=dict)
 
     def new_name(self, wanted: str) -> str:
-        name = wanted
-        while name in self.names:
-            self.names[wanted] += 1
-            name = f"{wanted}_{self.names[wanted]}"
-        self.names[name] += 1
-        return name
+        return claim(wanted, self.names)
 
     def add_output(self, tensor: Tensor, name: str) -> None:
         """Give the result of an operator this name, or copy it if it has one that must stay."""

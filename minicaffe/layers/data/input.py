@@ -17,6 +17,12 @@ def shapeless_tops(param: LayerParameter) -> list[str]:
     return list(param.top) if param.type == "Input" and not param.input_param.shape else []
 
 
+def stated_shapes(param: LayerParameter) -> list[tuple[int, ...]]:
+    """Return the shape that an Input layer gives each top, or () if it gives none."""
+    shapes = [tuple(shape.dim) for shape in param.input_param.shape] or [()]
+    return [shapes[index % len(shapes)] for index in range(len(param.top))]
+
+
 @register("Input")
 class Input(BaseLayer):
     """Blobs that the script fills. It takes one shape for all tops, or one for each."""
@@ -31,8 +37,8 @@ class Input(BaseLayer):
             len(shapes) in (0, 1, len(top)),
             f"has {len(shapes)} shapes, but needs one, or one for each of its {len(top)} tops",
         )
-        for index, blob in enumerate(top):
-            blob.reshape(shapes[index % len(shapes)].dim if shapes else ())
+        for blob, shape in zip(top, stated_shapes(self.param)):
+            blob.reshape(shape)
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         pass
