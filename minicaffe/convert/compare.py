@@ -24,9 +24,12 @@ def difference(ours: np.ndarray, theirs: np.ndarray, floor: float = 1) -> float:
 def difference_of_rows(ours: np.ndarray, theirs: np.ndarray) -> float:
     """Compare detections in any order: rounding may swap two whose scores are all but equal."""
     a, b = (rows.reshape(-1, rows.shape[-1]) for rows in (ours, theirs))
-    nearest = [
-        np.abs(two - row).max(1).min() / max(largest(row[3:]), 1)  # boxes may be in pixels
-        for one, two in ((a, b), (b, a))
-        for row in one
-    ]
+    nearest = [_gaps(row, two).min() for one, two in ((a, b), (b, a)) for row in one]
     return float(np.max(nearest))
+
+
+def _gaps(row: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Corners may be in pixels, so they alone count relative to their size."""
+    gaps = np.abs(others - row)
+    gaps[:, 3:] /= max(largest(row[3:]), 1)
+    return gaps.max(1)
