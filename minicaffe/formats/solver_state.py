@@ -12,7 +12,7 @@ from google.protobuf.message import DecodeError
 
 from minicaffe import optional
 from minicaffe.errors import FileError, ShapeError
-from minicaffe.formats import blobs, files
+from minicaffe.formats import blobs, files, hdf5_strings
 from minicaffe.formats.archives import check_unpacked_size, damage_reported
 from minicaffe.formats.blobs import StoredBlob
 from minicaffe.formats.files import StrPath
@@ -135,7 +135,7 @@ def _read_hdf5(path: StrPath) -> State:
 def _single(dataset: Any) -> Any:
     if dataset.size != 1:  # known before anything is read
         raise ValueError(f"{dataset.name} must be one value")
-    return dataset[...].item()
+    return hdf5_strings.dataset_string(dataset) if dataset.dtype.hasobject else dataset[...].item()
 
 
 def _write_hdf5(stream: BinaryIO, state: State) -> None:

@@ -11,7 +11,7 @@ from google.protobuf.message import DecodeError
 
 from minicaffe import optional
 from minicaffe.errors import FileError, ShapeError
-from minicaffe.formats import blobs, files
+from minicaffe.formats import blobs, files, hdf5_strings
 from minicaffe.formats.archives import check_unpacked_size, damage_reported
 from minicaffe.formats.blobs import StoredBlob
 from minicaffe.formats.files import StrPath
@@ -171,8 +171,12 @@ def _read_hdf5(path: StrPath) -> StoredLayers:
 
     def collect(key: str, item: Any) -> None:
         if isinstance(item, h5py.Dataset):
-            stated = item.attrs.get("key", key)
-            datasets[stated.decode() if isinstance(stated, bytes) else stated] = item
+            datasets[stated_key(item).decode() if "key" in item.attrs else key] = item
+
+    def stated_key(item: Any) -> bytes:
+        if item.attrs.get_id("key").dtype.kind == "S":
+            return item.attrs["key"]
+        return hdf5_strings.attribute_string(item, h5py.h5o.get_info(item.id).addr, "key")
 
     problem = f"{path}: the {_WHAT} is cut-off or damaged HDF5"
     with damage_reported(problem), h5py.File(path, "r") as file:

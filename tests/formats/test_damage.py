@@ -77,18 +77,27 @@ def save_hdf5_labels(stream):
         file.create_dataset("label", data=np.arange(6.0), compression="gzip", track_times=False)
 
 
+def save_state_with_a_heap(stream):
+    stream.write((RUN / "1.0/run_iter_4.solverstate.h5").read_bytes())
+    with h5py.File(stream, "r+") as file:
+        for name in ("learned_net", "minicaffe_state"):
+            file[name] = file.pop(name)[()].decode()
+
+
 # Of each kind of file: its reader, its sound contents, and the damage besides that to its bytes.
-TEXT, HDF5 = [damage.in_text], [damage.in_objects]
+TEXT, HDF5, HEAP = [damage.in_text], [damage.in_objects], [damage.in_strings] * 3
 KINDS = {
     "caffemodel": (read_weights, STORED / "caffe.caffemodel", []),
     "our-caffemodel": (read_weights, STORED / "1.0.caffemodel", []),
     "hdf5-weights": (read_weights, STORED / "caffe.caffemodel.h5", HDF5),
     "our-hdf5-weights": (read_weights, STORED / "1.0.caffemodel.h5", HDF5),
+    "heap-weights": (read_weights, RUN / "1.0-leveldb/run_iter_4.caffemodel.h5", HEAP),
     "npz-weights": (read_weights, STORED / "1.0.npz", [damage.in_members]),
     "binaryproto": (read_mean, STORED / "1.0.binaryproto", []),
     "state": (read_state, RUN / "1.0/run_iter_4.solverstate", [in_our_json]),
     "plateau-state": (read_state, RUN / "plateau/run_iter_5.solverstate", [in_our_json]),
     "hdf5-state": (read_state, RUN / "plateau/run_iter_5.solverstate.h5", HDF5),
+    "heap-state": (read_state, saved(save_state_with_a_heap), HEAP),
     "metrics": (read_metrics, TESTS / "cli/stored/1.0.jsonl", [*TEXT, damage.in_json]),
     "net": (prototxt.read_net, RUN / "1.0/net.prototxt", TEXT),
     "old-net": (prototxt.read_net, OLD_NET, TEXT),

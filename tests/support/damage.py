@@ -126,3 +126,18 @@ def in_objects(random, contents):
                 odd = [np.inf, np.nan, 2**62, -1, 1j, "text", [], [1, 2], np.zeros(2, "i4,f4")]
                 file[name] = random.choice([*odd, np.dtype("f4"), np.bytes_("[" * LONG)])
     return result.getvalue()
+
+
+def in_strings(random, contents):
+    """Damage an HDF5 file's heap of strings, a reference to one of them, or their type."""
+    heap, result = contents.index(b"GCOL"), bytearray(contents)
+    references = re.escape(heap.to_bytes(8, "little"))
+    starts = [
+        [heap + 16],
+        [match.start() - 4 for match in re.finditer(references, contents)],
+        [match.start() for match in re.finditer(b"\x19\1\1\0", contents)],
+    ]
+    at = random.choice(random.choice(starts)) + random.choice([0, 1, 3, random.randrange(64)])
+    new = random.choice([bytes(16), b"\x0f", b"\x40", *EXTREMES[:8]])
+    result[at : at + len(new)] = new
+    return bytes(result)
