@@ -10,13 +10,10 @@ import pytest
 
 import minicaffe
 from minicaffe.cli import main
-from minicaffe.data.augment.sample import UNLABELLED, Sample
-from minicaffe.data.augment.steps import Augment
-from minicaffe.data.augment.transform import Transform
 from minicaffe.data.databases import write_database
 from minicaffe.errors import DataError, DefinitionError, MinicaffeError
 from minicaffe.formats.blobs import array_to_datum
-from minicaffe.proto.caffe_pb2 import AnnotatedDatum, TransformationParameter
+from minicaffe.proto.caffe_pb2 import AnnotatedDatum
 from tests.support.annotated import annotated_layer, annotated_net, picture, record, sampler, store
 from tests.support.nets import assert_close, convolution, make_net
 
@@ -135,20 +132,6 @@ def test_boxes_stay_on_their_pixels():
         ys, xs = np.nonzero(data[int(index), 0] > 127)
         found = [xs.min(), ys.min(), xs.max() + 1, ys.max() + 1]
         assert np.abs(np.multiply(corners, 56) - found).max() < 2
-
-
-def test_a_mask_stays_on_its_pixels():
-    options = TransformationParameter(
-        mirror=True,
-        crop_size=9,
-        mean_value=[UNLABELLED],
-        expand_param={"max_expand_ratio": 2},
-        resize_param={"height": 11, "width": 13, "interp_mode": ["NEAREST"]},
-    )
-    image, stream = picture(channels=1), np.random.default_rng(0)
-    samples = [Augment(options)(Sample(image, mask=image), stream) for _ in range(6)]
-    values, samples = Transform(options, True)(samples, stream.random((6, 3)), str)
-    assert np.array_equal(values + UNLABELLED, [sample.mask for sample in samples])
 
 
 def test_expansion_pastes_the_image_on_the_rounded_mean():

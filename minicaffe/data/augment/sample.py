@@ -1,4 +1,4 @@
-"""An image with what is known about it, and the changes that keep the two in step."""
+"""An image with its label or its boxes."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,6 @@ from minicaffe.data import images
 from minicaffe.data.images import Size
 
 CORNERS = np.s_[:, 2:6]  # in a sample's boxes
-UNLABELLED = 255  # in a mask, where there is no image
 
 
 class Sample(NamedTuple):
@@ -21,16 +20,12 @@ class Sample(NamedTuple):
     image: np.ndarray  # C x H x W, in any order in memory
     label: float = 0
     boxes: np.ndarray | None = None
-    mask: np.ndarray | None = None  # 1 x H x W, with a class for each pixel
 
     def cut(self, rows: slice, columns: slice) -> "Sample":
-        mask = None if self.mask is None else self.mask[:, rows, columns]
-        return Sample(self.image[:, rows, columns], self.label, self.boxes, mask)
+        return Sample(self.image[:, rows, columns], self.label, self.boxes)
 
     def resized(self, size: Size, method: str) -> "Sample":
-        mask = None if self.mask is None else images.resize(self.mask, size, "NEAREST")
-        return Sample(images.resize(self.image, size, method), self.label, self.boxes, mask)
+        return Sample(images.resize(self.image, size, method), self.label, self.boxes)
 
     def padded(self, margins: images.Margins, fill: np.ndarray | str) -> "Sample":
-        mask = None if self.mask is None else images.pad(self.mask, margins, np.array(UNLABELLED))
-        return Sample(images.pad(self.image, margins, fill), self.label, self.boxes, mask)
+        return Sample(images.pad(self.image, margins, fill), self.label, self.boxes)

@@ -56,7 +56,7 @@ class Transform:
     def __call__(
         self, samples: Sequence[Sample], chances: np.ndarray | None, name: Callable[[int], str]
     ) -> tuple[np.ndarray, Sequence[Sample]]:
-        """Return a float32 batch, and the samples with their boxes and masks moved to match.
+        """Return a float32 batch, and the samples with their boxes moved to match.
 
         `chances` has a row for each sample if the transform is random, and `name` says which.
         """
@@ -64,7 +64,7 @@ class Transform:
         shapes = [image.shape for image in images]
         batch = np.empty((len(images), *self._common_shape(shapes, name)), np.float32)
         cuts: list[Cut] = []
-        is_annotated = samples[0].boxes is not None or samples[0].mask is not None
+        is_annotated = samples[0].boxes is not None
         if self.crop or self.mirror or is_annotated:
             cuts = self._cuts(shapes, chances)
             images = [image[:, rows, columns] for image, (rows, columns) in zip(images, cuts)]
@@ -91,8 +91,7 @@ class Transform:
         ]
 
     def _moved(self, sample: Sample, cut: Cut) -> Sample:
-        if sample.boxes is None:
-            return sample.cut(*cut)
+        assert sample.boxes is not None
         _, height, width = sample.image.shape
         rows, columns = range(height)[cut[0]], range(width)[cut[1]]
         left, right = sorted((columns[0], columns[-1]))
@@ -103,7 +102,7 @@ class Transform:
             corners[:, ::2] = 1 - corners[:, 2::-2]
         if self.box_units is not None:
             corners *= (len(columns), len(rows)) * 2 / self.box_units
-        return sample.cut(*cut)._replace(boxes=kept)
+        return sample._replace(boxes=kept)
 
     def _fill(self, part: np.ndarray, images: list[np.ndarray], cuts: list[Cut]) -> None:
         part[...] = images if len(images) > 1 else images[0]
