@@ -26,6 +26,11 @@ _NAMES = {field.number: field.name for field in Datum.DESCRIPTOR.fields}
 _AXES = ("channels", "height", "width")
 _FLOAT_DATA = {(Datum.FLOAT_DATA_FIELD_NUMBER, wire) for wire in (_BYTES, _FIXED32)}
 _PATCHED = "The record was written with a patched Datum."
+_OTHER_LABELS = (
+    " A database gives each image one label. For several, such as the characters of caffe_ocr's "
+    "texts, store the images (N x C x H x W) and the labels (N x L) in an HDF5 file and read that "
+    "with HDF5Data. To read only the images, delete the layer's second top."
+)
 
 
 class StoredDatum:
@@ -48,7 +53,7 @@ class StoredDatum:
     def label(self) -> float:
         if not self.patched:
             return self.datum.label
-        return self._number("label", " HDF5Data takes any labels, such as a text's characters.")
+        return self._number("label", _OTHER_LABELS)
 
     def image(self, color: bool | None) -> np.ndarray:
         """Return C x H x W values. `color` is for encoded images."""

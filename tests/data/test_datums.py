@@ -81,7 +81,7 @@ def test_encoded_as_a_fixed_width_integer():
 def test_a_label_that_is_not_one_number_matters_only_where_it_is_used(label, message):
     assert batch(IMAGE + label, 'top: "x"')["x"].tolist() == [[[[3, 4]]]]
     assert mean_image("db").tolist() == [[[3, 4]]]
-    with pytest.raises(DataError, match=f'"key": `label` holds {message}.*patched'):
+    with pytest.raises(DataError, match=f'"key": `label` holds {message}.*patched.*HDF5Data'):
         batch(IMAGE + label)
 
 
