@@ -1,5 +1,8 @@
 """Caffe's nets on any OpenCL device. `import minicaffe as caffe` runs pycaffe scripts."""
 
+import importlib
+from typing import TYPE_CHECKING
+
 from minicaffe import dnn, errors, layers, proto
 from minicaffe.alias import install_as_caffe, name_submodules
 from minicaffe.blob import Blob
@@ -17,9 +20,6 @@ from minicaffe.compat.modes import (
     set_multiprocess,
 )
 from minicaffe.compat.net_spec import NetSpec, params, to_proto
-from minicaffe.convert.from_onnx import import_onnx
-from minicaffe.convert.onnx import export_onnx
-from minicaffe.convert.torch import export_torch
 from minicaffe.data.infogain import infogain_matrix
 from minicaffe.device import Program, set_device
 from minicaffe.errors import MinicaffeError
@@ -46,6 +46,23 @@ from minicaffe.solvers import (
 )
 
 __version__ = "1.0.0"
+
+# Most scripts convert nothing, so the converters load on first use.
+if TYPE_CHECKING:
+    from minicaffe.convert.from_onnx import import_onnx
+    from minicaffe.convert.onnx import export_onnx
+    from minicaffe.convert.torch import export_torch
+else:
+    _CONVERTERS = {"import_onnx": "from_onnx", "export_onnx": "onnx", "export_torch": "torch"}
+
+    def __getattr__(name: str) -> object:
+        if name not in _CONVERTERS:
+            raise AttributeError(f"module 'minicaffe' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"minicaffe.convert.{_CONVERTERS[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return [*globals(), *_CONVERTERS]
+
 
 # pycaffe has these at its top level, and its `layers` makes the layers of a NetSpec.
 _caffe = pycaffe = internals

@@ -31,6 +31,14 @@ def test_the_public_names():
     assert (caffe.has_nccl(), caffe.solver_count(), caffe.solver_rank()) == (False, 1, 0)
 
 
+def test_the_converters_load_on_first_use():
+    script = "import sys, minicaffe; print(*sys.modules); print(*dir(minicaffe))"
+    loaded, names = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()
+    assert "minicaffe.convert" not in loaded
+    assert set(caffe.__all__) <= set(names.split())
+    assert not hasattr(caffe, "export_nothing")
+
+
 def test_the_layers_package_has_the_base_classes_and_pycaffes_functions():
     from minicaffe.layers import BaseLayer, HostLayer, ReLU
 
