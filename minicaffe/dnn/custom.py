@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from minicaffe.device import user_code
-from minicaffe.dnn import opencv
+from minicaffe.dnn import opencv, unheard
 from minicaffe.errors import ShapeError, shape_text
 from minicaffe.layers.base import Blobs
 from minicaffe.layers.host import Arrays, HostLayer
@@ -28,8 +28,10 @@ def unregisterLayer(type: str) -> None:
     del _classes.get(type, [])[-1:]
 
 
-def registered() -> dict[str, type]:
-    return {name: stack[-1] for name, stack in _classes.items() if stack}
+def registered(types: Sequence[str]) -> dict[str, type]:
+    """Return the script's class for each of these types that has one."""
+    heard = {name: _classes[name][-1] for name in types if _classes.get(name)}
+    return heard | unheard.classes_for(name for name in types if name not in heard)
 
 
 def _listen(cv2: ModuleType) -> None:

@@ -183,7 +183,8 @@ class Net:
         if not self._runner:
             if unset := [name for name in self._table.input_names if name not in self._inputs]:
                 raise UsageError(f'the input "{unset[0]}" has no values yet; call setInput')
-            classes = custom.registered() if self._classes is None else self._classes
+            types = self.getLayerTypes()
+            classes = custom.registered(types) if self._classes is None else self._classes
             self._runner = Runner(self._table, self._inputs, classes, self._source)
             self._inputs, self._classes = {}, classes
         return self._runner

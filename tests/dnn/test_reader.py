@@ -26,12 +26,13 @@ CHAIN = (
     + layer("Sigmoid", "a", "side", name="z")
     + layer("InnerProduct", "a", "scores", "inner_product_param { num_output: 5 }", "fc")
 )
-REGISTERS = """
+REGISTER = 'cv2.dnn_registerLayer("Crop", Centre)'
+SCRIPT = """import numpy
 class Centre:
     def __init__(self, params, blobs): pass
     def getMemoryShapes(self, shapes): return [shapes[1]]
     def forward(self, arrays): return [arrays[0][:, :, 1:-1, 1:-1]]
-cv2.dnn_registerLayer("Crop", Centre)
+{}
 net = {}.readNetFromCaffe("net.prototxt")
 net.setInput(numpy.arange(9).reshape(1, 1, 3, 3))
 print(net.forward().item())
@@ -240,15 +241,31 @@ def test_models(here):
     assert model.classify(image) == (scores.argmax(), pytest.approx(scores.max(), rel=1e-4))
 
 
-@pytest.mark.parametrize("imports", ["cv2, minicaffe", "minicaffe, cv2"])
-def test_changing_the_reader_alone_keeps_registered_layers(here, imports):
+@pytest.mark.parametrize(
+    "lines",
+    [
+        f"import cv2, minicaffe; {REGISTER}",
+        f"import minicaffe, cv2; {REGISTER}",
+        f"import cv2; {REGISTER}; import minicaffe",
+        "from cv2 import dnn_registerLayer as add; import minicaffe; add('Crop', Centre)",
+    ],
+)
+def test_changing_the_reader_alone_keeps_registered_layers(here, lines):
     (here / "net.prototxt").write_text(CROPPED)
-    assert python("-c", f"import numpy, {imports}" + REGISTERS.format("minicaffe.dnn")) == ["4.0"]
+    assert python("-c", SCRIPT.format(lines, "minicaffe.dnn")) == ["4.0"]
+
+
+def test_a_class_that_is_not_registered_is_not_used():
+    class Unused:
+        def getMemoryShapes(self, shapes):
+            raise AssertionError
+
+    assert run(from_text(CROPPED), np.arange(1, 10).reshape(1, 1, 3, 3)).item() == 1
 
 
 def test_an_unchanged_script_runs_and_so_do_its_children(here):
     (here / "net.prototxt").write_text(CROPPED)
-    (here / "child.py").write_text("import numpy, cv2" + REGISTERS.format("cv2.dnn"))
+    (here / "child.py").write_text(SCRIPT.format(f"import cv2; {REGISTER}", "cv2.dnn"))
     (here / "script.py").write_text(
         "import subprocess, sys, cv2, minicaffe\n"
         "subprocess.run([sys.executable, 'child.py'], check=True)\n"

@@ -32,6 +32,27 @@ def test_every_layers_name_and_result(files):
         assert_close(ours.forward(name), theirs.forward(name))
 
 
+def test_a_class_that_opencv_alone_was_told_of():
+    class Negative:
+        def __init__(self, params, blobs):
+            self.factor = -params["negative_slope"]
+
+        def getMemoryShapes(self, shapes):
+            return shapes
+
+        def forward(self, arrays):
+            return [self.factor * arrays[0]]
+
+    text = 'input: "x"' + layer("ReLU", "x", "y", "relu_param { negative_slope: 2 }")
+    net = dnn.readNetFromCaffe(text.encode())
+    net.setInput(np.ones((1, 1)))
+    cv2.dnn_registerLayer.__wrapped__("ReLU", Negative)  # as it is before minicaffe is imported
+    try:
+        assert net.forward().item() == -2
+    finally:
+        cv2.dnn_unregisterLayer("ReLU")
+
+
 def test_detection_model(files):
     found = []
     for module in (dnn, cv2.dnn):
