@@ -70,11 +70,8 @@ def prepare(name: str, folder: Path) -> None:
 
 def _predicting(layers: list[LayerParameter]) -> list[LayerParameter]:
     """Leave out the layers that score a net, and the inputs that only they read."""
-    layers = [
-        layer
-        for layer in layers
-        if layer.type != "Accuracy" and not layer_class(layer.type).traits.is_loss
-    ]
+    traits = [layer_class(layer.type).traits for layer in layers]
+    layers = [layer for layer, own in zip(layers, traits) if not (own.is_loss or own.is_metric)]
     return [layer for layer in layers if layer.type != "Input" or layer.top[0] == "data"]
 
 

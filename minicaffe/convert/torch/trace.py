@@ -12,7 +12,6 @@ from minicaffe.convert.torch.walk import Program, Top, is_blocked
 from minicaffe.glog import warnings_sent_to
 from minicaffe.layers.base import BaseLayer
 from minicaffe.layers.forks.detection import result_files
-from minicaffe.layers.host import HostLayer
 from minicaffe.net.fused import blamed
 from minicaffe.net.node import Node
 from minicaffe.net.wiring import Wiring
@@ -76,8 +75,8 @@ class Trace:
             self.layer_floors[node.layer] = floor
             # What a random layer hands back cannot be compared.
             floors |= dict.fromkeys(node.bottom, math.inf if node.layer.traits.random else floor)
-            if getattr(type(twin.layer), "gradients", None) is HostLayer.gradients:
-                twin.propagate_down = [False] * len(twin.bottom)  # it has no backward pass
+            if twin.layer.refuses_backward:
+                twin.propagate_down = [False] * len(twin.bottom)
             blamed(twin, twin.backward)
             stops = enumerate(zip(twin.bottom, twin.propagate_down))
             _clear(blob for index, (blob, flows) in stops if not flows or is_blocked(node, index))
