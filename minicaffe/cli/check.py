@@ -28,8 +28,8 @@ def check(parser: Parser) -> int:
     if len(given) != 1:
         raise UsageError("check takes one prototxt, as in: minicaffe check deploy.prototxt")
     state = NetState(phase=flags.phase, level=flags.level, stage=flags.stage)
-    names = ["data", *(text.rpartition("=")[0] for text in flags.shape)]
-    options = Options(shapes=common.given_shapes(flags, names), run_python=flags.run_python)
+    shapes = dict(map(common.parse_shape, flags.shape))
+    options = Options(shapes=shapes, run_python=flags.run_python)
 
     findings = check_file(given[0], state, flags.weights, options)
     errors = sum(finding.severity == "error" for finding in findings)

@@ -1,8 +1,8 @@
-"""The flags that several commands share, and the nets that they describe."""
+"""The flags that several commands share."""
 
 import re
 from argparse import Namespace
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,14 +10,7 @@ from minicaffe import device
 from minicaffe.cli.parser import Parser
 from minicaffe.errors import UsageError, did_you_mean
 from minicaffe.formats import files
-from minicaffe.formats.prototxt import read_net
-from minicaffe.graph.rules import is_included, state_for
-from minicaffe.layers import registry
-from minicaffe.layers.data.input import shapeless_tops
-from minicaffe.net.net import Net
-from minicaffe.net.wiring import Wiring, wire
-from minicaffe.proto.caffe_pb2 import TEST, TRAIN, LayerParameter, NetState, Phase
-from minicaffe.proto.definition import NetDefinition
+from minicaffe.proto.caffe_pb2 import NetState
 
 
 def comma_list(text: str) -> list[str]:
@@ -83,11 +76,6 @@ def level(text: str) -> int:
     return NetState(level=int(text)).level
 
 
-def state_of(flags: Namespace, definition: NetDefinition) -> NetState:
-    given = NetState(phase=_phase(flags), level=flags.level, stage=flags.stage)
-    return state_for(definition, given.phase, given)
-
-
 def add_weights_flag(parser: Parser, required: bool = False) -> None:
     text = "weight files, with commas between, loaded in that order"
     parser.flag("weights", text, type=file_list, default=[], required=required)
@@ -101,7 +89,7 @@ def add_shape_flag(parser: Parser, purpose: str) -> None:
 def given_shapes(flags: Namespace, names: Sequence[str]) -> dict[str, tuple[int, ...]]:
     """Read --shape, which may be given for the blobs `names`. With no name it is for the first."""
     shapes = {}
-    for name, shape in map(parse_shape, flags.shape):
+    for name, shape in map(parse_shape, getattr(flags, "shape", ())):
         name = name or next(iter(names), "")
         if name not in names:
             hint = did_you_mean(name, names) or f" It may name: {', '.join(names)}."
@@ -130,64 +118,3 @@ def choose_device(number: str | None) -> None:
     if not first.isdecimal():
         raise UsageError(f'--gpu must be the number of a device, but is "{number}"')
     device.set_device(int(first))
-
-
-def read_model(flags: Namespace) -> NetDefinition:
-    return read_net(flags.model, registry.declared_blocks())
-
-
-def input_layers(flags: Namespace, definition: NetDefinition) -> list[LayerParameter]:
-    state = state_of(flags, definition)
-    layers = [layer for layer in definition.layers if layer.param.type == "Input"]
-    return [layer.param for layer in layers if is_included(layer, state)]
-
-
-def supply_shapes(layers: Sequence[LayerParameter], shapes: Mapping[str, Sequence[int]]) -> None:
-    """Give shapes to the inputs that have none, before the layers after them are set up."""
-    for layer in layers:
-        names = shapeless_tops(layer)
-        if not shapes.keys().isdisjoint(names):
-            for name in names:
-                if name not in shapes:
-                    raise UsageError(f'the input "{name}" has no shape; add --shape {name}=SIZES')
-                layer.input_param.shape.add(dim=shapes[name])
-
-
-def obey_shapes(flags: Namespace, definition: NetDefinition) -> dict[str, tuple[int, ...]]:
-    """Read --shape, and write it into the definition for the inputs that have no shape there."""
-    layers = input_layers(flags, definition)
-    shapes = given_shapes(flags, [name for layer in layers for name in layer.top])
-    supply_shapes(layers, shapes)
-    return shapes
-
-
-def wire_model(flags: Namespace, definition: NetDefinition | None = None) -> Wiring:
-    """Work out the layers and shapes of --model. No weights are made and no device is opened."""
-    definition = definition or read_model(flags)
-    return wire(definition, state_of(flags, definition))
-
-
-def load_model(
-    flags: Namespace, definition: NetDefinition | None = None, keep: Sequence[str] | None = None
-) -> Net:
-    """Make the net of --model. --weights and --gpu are obeyed if the command has them."""
-    choose_device(getattr(flags, "gpu", None))
-    first, *more = getattr(flags, "weights", None) or [None]
-    definition = definition or read_model(flags)
-    net = Net(definition, _phase(flags), flags.level, flags.stage, first, keep=keep)
-    for path in more:
-        net.copy_from(path)
-    return net
-
-
-def load_trained_model(
-    flags: Namespace, definition: NetDefinition | None = None, keep: Sequence[str] | None = None
-) -> Net:
-    """Like `load_model`, for results that count: in TEST, --weights must fill every layer."""
-    net = load_model(flags, definition, keep)
-    net.loader.require_filled()
-    return net
-
-
-def _phase(flags: Namespace) -> Phase:
-    return TRAIN if getattr(flags, "phase", None) == "TRAIN" else TEST

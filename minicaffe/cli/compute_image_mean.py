@@ -1,7 +1,7 @@
 """`minicaffe compute_image_mean`."""
 
 from minicaffe.cli.common import check_output
-from minicaffe.cli.convert import add_backend_flag
+from minicaffe.cli.database_flags import add_backend_flag
 from minicaffe.cli.parser import Parser
 from minicaffe.data.records import mean_image
 from minicaffe.formats.blobs import write_binaryproto

@@ -3,7 +3,7 @@
 import os
 from argparse import Namespace
 
-from minicaffe.cli.convert import add_image_flags, parse_image_flags, store_images
+from minicaffe.cli.convert_imageset import add_image_flags, parse_image_flags, store_images
 from minicaffe.cli.parser import Parser
 from minicaffe.data import annotations, lists
 from minicaffe.data.augment.resize import MAX_SIDE

@@ -1,6 +1,6 @@
 """`minicaffe deploy`: a train_val prototxt in, a deploy prototxt out."""
 
-from minicaffe.cli import common
+from minicaffe.cli import common, nets
 from minicaffe.cli.parser import Parser
 from minicaffe.errors import UsageError
 from minicaffe.formats import files, prototxt
@@ -22,7 +22,7 @@ def deploy(parser: Parser) -> None:
     problems: list[Problem] = []
     net = prototxt.read_net(model, registry.declared_blocks(), problems)
     shapes = common.given_shapes(flags, input_names(net))
-    state = common.state_of(flags, net)
+    state = nets.state_of(flags, net)
     text = prototxt.net_text(deploy_net(net, state, shapes, flags.batch_size, problems))
     if output:
         files.write_text(output, text)

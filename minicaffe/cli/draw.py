@@ -1,6 +1,6 @@
 """`minicaffe draw`: a picture of a net, with the shapes of its blobs."""
 
-from minicaffe.cli import common
+from minicaffe.cli import common, nets
 from minicaffe.cli.parser import Parser
 from minicaffe.compat.draw import draw_net_to_file
 from minicaffe.errors import MinicaffeError, UsageError
@@ -31,7 +31,7 @@ def draw(parser: Parser) -> None:
     definition = read_net(model, registry.declared_blocks())
     layers, shapes = definition.layers, {}
     if flags.phase != "ALL":
-        layers = select_layers(definition, common.state_of(flags, definition))
+        layers = select_layers(definition, nets.state_of(flags, definition))
         shapes = _shapes(layers, definition.layers, flags.run_python)
     net = NetParameter(layer=[layer.param for layer in layers])
     draw_net_to_file(net, output, flags.rankdir.upper(), None, flags.display_lrm, shapes)

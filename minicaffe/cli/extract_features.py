@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import minicaffe
-from minicaffe.cli import common
+from minicaffe.cli import common, nets
 from minicaffe.cli.parser import Parser
 from minicaffe.data.databases import BACKENDS, create_database
 from minicaffe.errors import ShapeError, UsageError
@@ -31,7 +31,8 @@ def extract_features(parser: Parser) -> None:
         raise UsageError(f"the number of batches must be above 0, but is {flags.batches}")
     if flags.mode == "CPU":
         minicaffe.set_mode_cpu()
-    net = common.load_trained_model(flags, keep=flags.blobs)
+    net = nets.load_model(flags, nets.read_model(flags), keep=flags.blobs)
+    nets.require_trained(flags, net)
     if net.inputs:
         raise UsageError(f'nothing fills the input "{net.inputs[0]}"; the net needs a data layer')
 

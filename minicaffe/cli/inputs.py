@@ -1,34 +1,35 @@
 """Turns the files given to `minicaffe run` into the values of a net's inputs."""
 
-import itertools
 from argparse import Namespace
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from minicaffe.cli.common import comma_list
+from minicaffe.cli.common import comma_list, given_shapes
 from minicaffe.data.arrays import npz_names, read_npy, read_npz
 from minicaffe.data.images import read_image
 from minicaffe.errors import DataError, FileError, ShapeError, UsageError, did_you_mean, shape_text
 from minicaffe.formats import files
 from minicaffe.formats.blobs import as_float32, read_binaryproto
+from minicaffe.layers.data.input import stated_shapes
 from minicaffe.proto.caffe_pb2 import LayerParameter
 
 Shape = tuple[int, ...]
 
 
 def read(
-    layers: Sequence[LayerParameter], given: Mapping[str, Shape], flags: Namespace
+    layers: Sequence[LayerParameter], flags: Namespace
 ) -> tuple[dict[str, np.ndarray], list[str]]:
     """Read arguments of the form [NAME=]FILE. Return each input's values, and the images' paths.
 
-    `layers` are the net's Input layers, and `given` has the shapes that replace theirs.
+    `layers` are the net's Input layers.
     """
-    shapes = {**dict(_declared_shapes(layers)), **given}
+    shapes = {name: shape for one in layers for name, shape in zip(one.top, stated_shapes(one))}
     names = list(shapes)
     if not names:
         raise UsageError("this net has no Input layer, so it takes no files")
+    shapes |= given_shapes(flags, names)
     arrays: list[tuple[str | None, np.ndarray]] = []
     images: dict[str, list[str]] = {}
     for name, path in map(_split, flags.files):
@@ -47,12 +48,6 @@ def read(
         if array.ndim == len(shape) - 1 and (array.ndim == 3 or array.shape == shape[1:]):
             values[name] = array[None]  # one sample
     return values, [path for paths in images.values() for path in paths]
-
-
-def _declared_shapes(layers: Sequence[LayerParameter]) -> Iterator[tuple[str, Shape]]:
-    for layer in layers:
-        shapes = [tuple(shape.dim) for shape in layer.input_param.shape] or [()]
-        yield from zip(layer.top, itertools.cycle(shapes))
 
 
 def _split(argument: str) -> tuple[str | None, str]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from minicaffe.cli import common, inputs
+from minicaffe.cli import common, inputs, nets
 from minicaffe.cli.parser import Parser
 from minicaffe.cli.random_inputs import feed_random_inputs
 from minicaffe.errors import FileError, UsageError, printable, shape_text
@@ -23,18 +23,13 @@ def run(parser: Parser) -> None:
     if flags.seed is not None:
         set_random_seed(flags.seed)
     labels = _read_labels(flags.labels) if flags.labels else None
-    definition = common.read_model(flags)
+    definition = nets.read_model(flags)
     definition.param.force_backward |= flags.backward
-    shapes = common.obey_shapes(flags, definition)
-    layers = common.input_layers(flags, definition)
-    arrays, images = inputs.read(layers, shapes, flags) if flags.files else ({}, [])
-    shapes |= {name: array.shape for name, array in arrays.items()}
-    common.supply_shapes(layers, shapes)
-    net = common.load_trained_model(flags, definition, None if flags.backward else flags.blobs)
-    if net.params and not flags.weights:
-        logger.warning("No --weights were given, so the parameters come from their fillers.")
-    for name, shape in shapes.items():
-        net.blobs[name].reshape(shape)
+    layers = nets.input_layers(flags, definition)
+    arrays, images = inputs.read(layers, flags) if flags.files else ({}, [])
+    shapes = {name: array.shape for name, array in arrays.items()}
+    net = nets.load_model(flags, definition, None if flags.backward else flags.blobs, shapes)
+    nets.require_trained(flags, net)
     for name, array in arrays.items():
         net.blobs[name].data[...] = array
     if not flags.files:

@@ -2,28 +2,18 @@
 
 from collections import Counter
 
-from minicaffe.cli import common
+from minicaffe.cli import common, nets
 from minicaffe.cli.parser import Parser
 from minicaffe.errors import printable, shape_text
-from minicaffe.graph.rules import is_included
-from minicaffe.layers.data import stand_ins
-from minicaffe.net.engine import Engine
 
 
 def summary(parser: Parser) -> None:
     common.add_model_flags(parser)
     common.add_shape_flag(parser, "the shape of an input")
     flags = parser.parse()
-    definition = common.read_model(flags)
-    state = common.state_of(flags, definition)
-    definition.layers[:] = [
-        stand_ins.if_absent(one) if is_included(one, state) else one for one in definition.layers
-    ]
-    given = common.obey_shapes(flags, definition)
-    wiring = common.wire_model(flags, definition)
-    for name, shape in given.items():
-        wiring.by_name[name].reshape(shape)
-    Engine(wiring).reshape()
+    definition = nets.read_model(flags)
+    nets.do_without_datasets(flags, definition)
+    wiring = nets.wire_model(flags, definition)
 
     owned: Counter[object] = Counter()  # a shared parameter counts for its first layer alone
     for param in wiring.params:

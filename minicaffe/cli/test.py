@@ -1,6 +1,6 @@
 """`minicaffe test`."""
 
-from minicaffe.cli import common
+from minicaffe.cli import common, nets
 from minicaffe.cli.parser import Parser
 from minicaffe.errors import UsageError
 from minicaffe.glog import logger
@@ -22,7 +22,8 @@ def test(parser: Parser) -> None:
     if not flags.weights:
         raise UsageError("--weights names no file")
 
-    net = common.load_trained_model(flags, keep=[])
+    net = nets.load_model(flags, nets.read_model(flags), keep=[])
+    nets.require_trained(flags, net)
     if net.inputs:
         logger.warning("Nothing feeds the input(s) %s, so they are zero", ", ".join(net.inputs))
     logger.info("Running for %d iterations.", flags.iterations)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from time import perf_counter
 
 from minicaffe import device
-from minicaffe.cli import common
+from minicaffe.cli import common, nets
 from minicaffe.cli.parser import Parser
 from minicaffe.cli.random_inputs import feed_random_inputs
 from minicaffe.errors import UsageError
@@ -22,25 +22,26 @@ _WARMING_PASSES = 4  # which compile kernels, pack weights and record tapes
 @dataclass
 class _Row:
     time: float = 0.0
-    host: Node | None = None  # the layer in whose kernel this one runs
+    carrier: Node | None = None  # the layer in whose kernel this one runs
 
 
 def time(parser: Parser) -> None:
     common.add_model_flags(parser, phase="TRAIN")
     common.add_weights_flag(parser)
+    common.add_shape_flag(parser, "the shape to time an input at")
     common.add_device_flag(parser)
     parser.flag("iterations", "the passes to average over (default: 50)", type=int, default=50)
     flags = parser.parse()
     if flags.iterations < 1:
         raise UsageError(f"--iterations must be at least 1, but is {flags.iterations}")
 
-    definition = common.read_model(flags)
+    definition = nets.read_model(flags)
     if flags.phase == "TRAIN":  # Caffe times the backward pass of a net without a loss too
-        nodes = common.wire_model(flags, definition).nodes
+        nodes = nets.wire_model(flags, definition).nodes
         definition.param.force_backward |= not any(
             node.runs_backward or node.layer.refuses_backward for node in nodes
         )
-    net = common.load_model(flags, definition)
+    net = nets.load_model(flags, definition)
     feed_random_inputs(net)
     with device.public_call(), result_files.paused():
         _benchmark(net.engine, flags.iterations)
@@ -84,11 +85,11 @@ def _by_events(engine: Engine, iterations: int) -> dict[Node, tuple[_Row, _Row]]
                 events.clear()
                 on_host = _seconds(work)
                 in_kernels = sum(event.profile.end - event.profile.start for event in events) / 1e9
-                # Fused layers cannot be timed apart, so a step's time goes to its host.
-                host = max(nodes, key=lambda node: node.layer.flops(node.bottom, node.top))
-                rows[host][way].time += 1e3 * (in_kernels if events else on_host) / iterations
+                # Fused layers cannot be timed apart, so a step's time goes to the largest.
+                carrier = max(nodes, key=lambda node: node.layer.flops(node.bottom, node.top))
+                rows[carrier][way].time += 1e3 * (in_kernels if events else on_host) / iterations
                 for node in nodes:
-                    rows[node][way].host = host
+                    rows[node][way].carrier = carrier
     return rows
 
 
@@ -106,8 +107,9 @@ def _log_layer(node: Node, rows: Sequence[_Row], total: float) -> None:
     learns = len(layer.frozen) < len(layer.blobs)
     gradients = (any(node.propagate_down) + learns) * node.runs_backward
     for direction, row, count in zip(("forward", "backward"), rows, (flops, flops * gradients)):
-        if row.host and row.host is not node and not row.time:
-            logger.info("%10s\t%-24sin %s", layer.name, f"{direction}: 0 ms.", row.host.layer.name)
+        if row.carrier and row.carrier is not node and not row.time:
+            text = f"{direction}: 0 ms."
+            logger.info("%10s\t%-24sin %s", layer.name, text, row.carrier.layer.name)
             continue
         rate = f"{count / row.time / 1e6:7.1f} GFLOP/s" if count and row.time else ""
         text = f"{direction}: {row.time:.3f} ms."

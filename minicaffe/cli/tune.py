@@ -1,7 +1,7 @@
 """`minicaffe tune`: times the candidate tiles of a net's products, and keeps the winners."""
 
 from minicaffe import device
-from minicaffe.cli import common
+from minicaffe.cli import common, nets
 from minicaffe.cli.parser import Parser
 from minicaffe.cli.random_inputs import feed_random_inputs
 from minicaffe.layers.forks.detection import result_files
@@ -13,11 +13,7 @@ def tune(parser: Parser) -> None:
     common.add_shape_flag(parser, "the shape to tune an input at")
     common.add_device_flag(parser)
     flags = parser.parse()
-    definition = common.read_model(flags)
-    shapes = common.obey_shapes(flags, definition)
-    net = common.load_model(flags, definition)
-    for name, shape in shapes.items():
-        net.blobs[name].reshape(shape)
+    net = nets.load_model(flags, nets.read_model(flags))
     feed_random_inputs(net)
     with device.public_call(), result_files.paused(), tuning.search() as trials:
         net.engine.forward()

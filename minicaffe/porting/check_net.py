@@ -3,17 +3,17 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from minicaffe.blob import Blob
 from minicaffe.data import lists
-from minicaffe.errors import MinicaffeError, ShapeError
+from minicaffe.errors import MinicaffeError, ShapeError, did_you_mean
 from minicaffe.formats import files
 from minicaffe.formats.weights import StoredLayers
 from minicaffe.formats.windows import WINDOW_FIELDS, listed, window_options
 from minicaffe.graph.dialects import settle_dialects
-from minicaffe.graph.rules import is_fed_by_script, is_included, select_layers
+from minicaffe.graph.rules import data_layers, is_fed_by_script, is_included, select_layers
 from minicaffe.graph.splits import insert_splits, wiring_problems
 from minicaffe.layers import python, python_2
 from minicaffe.layers.data import stand_ins
@@ -28,6 +28,8 @@ from minicaffe.porting.findings import Findings
 from minicaffe.proto.caffe_pb2 import TEST, LayerParameter, NetState, Phase
 from minicaffe.proto.definition import LayerDefinition, NetDefinition
 
+Shapes = Mapping[str, Sequence[int]]
+
 _ANY_SHAPE = (1, 3, 224, 224)
 _ANY_DEPTH, _MOST_AXES_GUESSED = 16, 6  # of a guess that must have other than four axes
 
@@ -35,7 +37,7 @@ _ANY_DEPTH, _MOST_AXES_GUESSED = 16, 6  # of a guess that must have other than f
 @dataclass
 class Options:
     weights: Mapping[str, StoredLayers] = field(default_factory=dict)  # by file
-    shapes: Mapping[str, Sequence[int]] = field(default_factory=dict)  # of tops, by name
+    shapes: Shapes = field(default_factory=dict)  # of tops, by name; "" is the first input
     run_python: bool = False
     for_solver: bool = False  # whose nets may learn what their weights lack
     trained: set[str] | None = None  # for a solver's test net: the train net's layers
@@ -59,7 +61,7 @@ def check_net(
     _check_softmaxes(layers, findings)
     with findings.caught():
         layers = settle_dialects(layers, net.layers)
-    walk = _Walk(options, findings)
+    walk = _Walk(replace(options, shapes=_named(options.shapes, layers, net, findings)), findings)
     for layer in layers if problems else insert_splits(layers):
         walk.add(layer)
     if not problems and walk.is_whole:
@@ -69,6 +71,17 @@ def check_net(
     is_deploy = state.phase == TEST and is_fed_by_script(layers) and not options.for_solver
     _check_weights(walk, net, is_deploy, findings)
     return {layer.param.name for layer in layers}
+
+
+def _named(
+    shapes: Shapes, layers: Sequence[LayerDefinition], net: NetDefinition, findings: Findings
+) -> Shapes:
+    first = next((name for layer in data_layers(layers) for name in layer.param.top), "")
+    tops = [name for layer in net.layers for name in layer.param.top]
+    for name in (name for name in shapes if name and name not in tops):
+        hint = did_you_mean(name, tops)
+        findings.warn(f'--shape names "{name}", which is no blob of {net.path}.{hint}')
+    return {name or first: shape for name, shape in shapes.items()}
 
 
 class _Walk:

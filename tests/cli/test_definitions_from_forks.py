@@ -44,11 +44,32 @@ def test_an_input_without_a_shape(cli, header):
     assert "y (1 x 1 x 2 x 2)" in cli("run --model net.prototxt x.png --shape 1,3,2,2")
     assert '"x" has no shape' in cli("check net.prototxt")
     assert CLEAN in cli("check net.prototxt --shape x=1,3,6,8")
-    for line in ("summary", "export --output net.onnx", "run", "deploy"):
+    for line in ("summary", "export --output net.onnx", "run", "deploy", "time --iterations 1"):
         assert "--shape" in cli(f"{line} --model net.prototxt", 1)
         cli(f"{line} --model net.prototxt --shape x=1,3,6,8")
     with pytest.raises(ShapeError, match='The input "x" has no shape'):
         make_net(header + SUM)
+
+
+def test_one_input_shaped_by_the_flag_and_one_by_its_file(cli):
+    write('input: "x" input: "other"\n' + SUM)
+    np.save("x.npy", X)
+    assert "y (1 x 1 x 6 x 8)" in cli("run --model net.prototxt x.npy x.npy --shape other=1,3,6,8")
+
+
+def test_check_reads_shape_as_the_other_commands_do(cli):
+    write(input_layer("x", X.shape) + window("Convolution", "x", "y", "kernel_size: 5"))
+    assert "1 error(s)" in cli("check net.prototxt --shape 1,3,2,2", 1)
+    assert '--shape names "z"' in cli("check net.prototxt --shape z=1,3,2,2")
+
+
+@pytest.mark.parametrize("transform", ["", "transform_param { crop_size: 4 }"])
+def test_summary_takes_the_shape_of_absent_data(cli, transform):
+    source = f'top: "label" data_param {{ source: "absent" batch_size: 64 }} {transform}'
+    data = f'layer {{ name: "data" type: "Data" top: "x" {source} }}'
+    scores = layer("InnerProduct", "x", "y", "inner_product_param { num_output: 5 }")
+    write(data + scores + layer("SoftmaxWithLoss", "y label", "loss"))
+    assert "2 x 3 x 4 x 4, 2\n" in cli("summary --model net.prototxt --shape x=2,3,4,4")
 
 
 def test_input_names_that_caffe_drops(cli):

@@ -1,4 +1,4 @@
-"""The commands that make a database: from image files, idx files or an .npz file."""
+"""`minicaffe convert_imageset`: a database of image files. `convert_annoset` builds on it."""
 
 import os
 from argparse import Namespace
@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from google.protobuf.message import Message
 
-from minicaffe import seeding
+from minicaffe.cli.database_flags import add_backend_flag, add_shuffle_flags, shuffled
 from minicaffe.cli.parser import Parser
-from minicaffe.data import arrays, images, lists
-from minicaffe.data.databases import BACKENDS, create_database, write_database
+from minicaffe.data import images, lists
+from minicaffe.data.databases import create_database
 from minicaffe.errors import DataError, FileError, UsageError, shape_text
 from minicaffe.formats.blobs import array_to_datum
 from minicaffe.formats.files import read_bytes
@@ -19,10 +19,6 @@ from minicaffe.glog import logger
 from minicaffe.proto.caffe_pb2 import Datum
 
 _LONGEST_KEY = 255  # bytes, as Caffe's tool cuts them; LMDB takes no more than 511
-
-
-def add_backend_flag(parser: Parser, help: str = "default: lmdb") -> None:
-    parser.flag("backend", help, type=str.lower, choices=BACKENDS, default="lmdb")
 
 
 def convert_imageset(parser: Parser) -> None:
@@ -46,8 +42,7 @@ def add_image_flags(parser: Parser, line: str) -> None:
     parser.add_argument("database", help="the folder to make")
     add_backend_flag(parser)
     parser.switch("gray", "store one channel")
-    parser.switch("shuffle", "store the images in a random order")
-    parser.flag("seed", "make that order repeatable", type=int)
+    add_shuffle_flags(parser)
     parser.flag("resize_height", "default: keep the size", type=int, default=0)
     parser.flag("resize_width", "default: keep the size", type=int, default=0)
     parser.switch("check_size", "refuse images that differ in size")
@@ -76,7 +71,7 @@ def store_images(
     flags.root = lists.root_prefix(flags.root, entries[0].name)
     if flags.shuffle:
         logger.info("Shuffling data")
-        entries = [entries[index] for index in _shuffled(len(entries), flags.seed)]
+        entries = [entries[index] for index in shuffled(len(entries), flags.seed)]
     logger.info("A total of %d images.", len(entries))
     count, first_shape = 0, None
     with create_database(flags.database, flags.backend) as put:
@@ -141,55 +136,3 @@ def _holds(contents: bytes, image: np.ndarray) -> bool:
 
 def _format(suffix: str) -> str:
     return suffix.lower().lstrip(".").replace("jpeg", "jpg")
-
-
-def convert_mnist_data(parser: Parser) -> None:
-    parser.add_argument("images", help="an idx file of images; it may end in .gz")
-    parser.add_argument("labels", help="an idx file of labels")
-    parser.add_argument("database", help="the folder to make")
-    add_backend_flag(parser)
-    flags = parser.parse()
-    pictures = arrays.read_idx(flags.images, "file of images")
-    labels = arrays.read_idx(flags.labels, "file of labels")
-    if pictures.ndim == 1 and labels.ndim > 1:
-        raise UsageError("the file of images comes first, and the file of labels second")
-    _store_arrays(pictures, labels, flags)
-
-
-def convert_npz(parser: Parser) -> None:
-    parser.add_argument("npz", help="a file from numpy.savez")
-    parser.add_argument("database", help="the folder to make")
-    add_backend_flag(parser)
-    parser.flag("data", f"the array of images (default: {', '.join(arrays.IMAGE_NAMES)})")
-    parser.flag("label", f"the array of labels (default: {', '.join(arrays.LABEL_NAMES)})")
-    parser.switch("channels_last", "the images are N x H x W x C")
-    parser.switch("shuffle", "store the images in a random order")
-    parser.flag("seed", "make that order repeatable", type=int)
-    flags = parser.parse()
-    pictures = arrays.read_npz(flags.npz, flags.data, arrays.IMAGE_NAMES, "images (--data)")
-    labels = None
-    if flags.label or len(arrays.npz_names(flags.npz)) > 1:
-        labels = arrays.read_npz(flags.npz, flags.label, arrays.LABEL_NAMES, "labels (--label)")
-    if pictures.ndim == 4 and flags.channels_last:
-        pictures = pictures.transpose(0, 3, 1, 2)
-    elif pictures.ndim == 4 and pictures.shape[3] in (1, 3) and pictures.shape[1] > 4:
-        logger.warning("The last axis looks like channels. If it is, pass --channels_last.")
-    if (
-        flags.shuffle
-        and pictures.ndim
-        and (labels is None or labels.shape[:1] == pictures.shape[:1])
-    ):
-        order = _shuffled(len(pictures), flags.seed)
-        pictures, labels = pictures[order], None if labels is None else labels[order]
-    _store_arrays(pictures, labels, flags)
-
-
-def _store_arrays(pictures: np.ndarray, labels: np.ndarray | None, flags: Namespace) -> None:
-    write_database(flags.database, pictures, labels, flags.backend)
-    logger.info("A total of %d items, each %s.", len(pictures), shape_text(pictures.shape[1:]))
-
-
-def _shuffled(count: int, seed: int | None) -> np.ndarray:
-    if seed is not None:
-        seeding.set_random_seed(seed)
-    return seeding.generator().permutation(count)
