@@ -88,6 +88,7 @@ SPECIAL = {
     "winograd-5": geometry(2, 1, 17, (7, 67), 33, 5, pad=2),
     "winograd-5-one-output": geometry(3, 2, 9, 5, 1, 5),
     "far-apart-taps": geometry(1, 1, 2, 3, 3, 3, pad=60, dilation=60),
+    "wide-window-down-a-column": geometry(1, 1, 2, (80, 400), 3, (10, 400), stride=10),
     "depthwise": geometry(2, 5, 1, (9, 19), 1, 3, pad=1),
     "depthwise-strided": geometry(2, 3, 1, (10, 21), 1, 3, stride=2, pad=1),
     "depthwise-tall": geometry(1, 2, 1, (37, 18), 1, 3, pad=(0, 2), dilation=(1, 2)),

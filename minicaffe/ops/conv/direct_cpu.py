@@ -18,6 +18,7 @@ _TAPS = 4096
 _PROGRAM = tiled_program("direct_cpu.cl", PATCH=_PATCH, BLOCK=_BLOCK, SUMS=_SUMS, TAPS=_TAPS)
 
 _PANEL_BYTES = 12288  # of weights in one pass, which then stay in the L1 cache
+_WIDEST_TILE = 8  # pixels
 
 
 class Blocking(NamedTuple):
@@ -39,7 +40,7 @@ class Blocking(NamedTuple):
 @functools.lru_cache(maxsize=4096)
 def fits(g: Geometry) -> bool:
     """Say whether two channels of the patch for one tile fit in private memory."""
-    return g.taps <= _TAPS and 2 * _blocks(g, 1, 8).plane <= _PATCH
+    return g.taps <= _TAPS and 2 * _blocks(g, 1, _WIDEST_TILE).plane <= _PATCH
 
 
 def convolve(y: View, x: View, panels: View, g: Geometry, epilogue: Epilogue) -> None:
@@ -81,15 +82,15 @@ def _blocks(g: Geometry, rows: int, columns: int) -> Blocking:
 
 def _choose_blocks(g: Geometry, tile: int) -> Blocking:
     """Take the largest blocks whose patch has room for a few channels."""
-    most = _BLOCK
-    while True:
+    for most in (_BLOCK, _BLOCK // 2, _BLOCK // 4, _BLOCK // 8, _WIDEST_TILE):
         if g.out_width <= most:
             blocks = _blocks(g, even_piece(g.out_height, most // g.out_width), g.out_width)
         else:
             blocks = _blocks(g, 1, even_piece(g.out_width, most, tile))
-        if blocks.plane * min(g.channels, 4) <= _PATCH or most <= 8:
+        if blocks.plane * min(g.channels, 4) <= _PATCH:
             return blocks
-        most = max(most // 2, 8)
+    # A few short rows may see far more of the input than the single row that `fits` has tried.
+    return blocks if 2 * blocks.plane <= _PATCH else _blocks(g, 1, g.out_width)
 
 
 @functools.lru_cache(maxsize=4096)
@@ -114,7 +115,7 @@ def _plan_forward(g: Geometry, tiling: Tiling) -> tuple[Geometry, Blocking, int]
 @functools.lru_cache(maxsize=4096)
 def _plan_weight_gradient(g: Geometry, tiling: Tiling) -> tuple[Geometry, Blocking, int, int]:
     g = _flattened(g)
-    blocks = _choose_blocks(g, 8)
+    blocks = _choose_blocks(g, _WIDEST_TILE)
     whole_channels = _PATCH // blocks.plane - (g.taps > 1)  # a chunk may begin within a channel
     most = min(max(whole_channels, 1) * g.taps, 288)
     chunk = min(even_piece(g.channels * g.taps, most, tiling.tile), most)
