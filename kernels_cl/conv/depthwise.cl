@@ -38,6 +38,7 @@ INLINE void slide(vec *sums, const vec *filter, global const float *x, Geometry 
     }
 }
 
+// It takes x only to fetch the next band's rows meanwhile.
 INLINE void store_row(global float *y, global const float *x, Geometry g, Walk w, vec sum,
                       Finish finish, SIDES, int channel) {
     const int at = (w.plane * g.out_height + w.y) * g.out_width + w.x, count = g.out_width - w.x;
@@ -49,12 +50,12 @@ INLINE void store_row(global float *y, global const float *x, Geometry g, Walk w
 // With `flipped` filters it gives the data gradient of a convolution whose stride is 1.
 kernel void depthwise(int span, Geometry g, global float *y, global const float *x,
                       global const float *weights, int flipped, EPILOGUE, SIDES) {
-    // The usual 3 x 3 filter loads each row once, and not for three outputs in turn.
     EACH_JOB(w, span, PLANES, g.out_height, g.out_width) {
         const int channel = w.plane % g.groups;
         const Finish finish = finish_for_channel(PASS_EPILOGUE, channel);
         global const float *own = weights + channel * TAPS + (flipped ? TAPS - 1 : 0);
         const int step = flipped ? -1 : 1;
+        // The usual 3 x 3 filter loads each row once, and not for three outputs in turn.
         if (IS_USUAL) {
             vec sums[3] = {0, 0, 0}, filter[9];
             UNROLL for (int tap = 0; tap < 9; ++tap) filter[tap] = own[tap * step];

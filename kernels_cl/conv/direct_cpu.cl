@@ -14,8 +14,8 @@ typedef struct {
     int block_rows, block_columns, blocks_down, blocks_across;
     int patch_rows, patch_columns, plane;  // `plane` floats lie between the patch's channels
     int chunk;                             // input channels, or for the weight gradient taps
-    int panels, ranges;                    // a work-item takes one of `ranges` runs of `panels`
-    int ranges_outermost;
+    int panels, ranges;                    // a work-item takes `panels` panels: one of `ranges`
+    int ranges_outermost;                  // whether neighbouring work-items share a range or a block
 } Blocking;
 
 typedef struct {
@@ -117,7 +117,7 @@ kernel void convolve(global float *y, int y_offset, global const float *x, int x
     }
 }
 
-// A work-item takes a run of panels, `p.chunk` taps, and one of `parts` pieces of all the blocks.
+// A work-item takes a range of panels, `p.chunk` taps, and one of `parts` pieces of all the blocks.
 // With one part it adds to dw; with more, each part writes a dw of its own.
 kernel void weight_gradient(global float *dw, global const float *dy, global const float *x,
                             Geometry g, Blocking p, int parts) {

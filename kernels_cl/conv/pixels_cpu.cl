@@ -22,8 +22,9 @@ INLINE Operand rows_of(global const float *first, int pitch, Geometry g) {
     return a;
 }
 
-INLINE void multiply_pixels(Column *sums, global const Column *panel, Operand a, int pixels,
-                            int width, int vectors, global const char *ahead, int pace) {
+// Sums a tile of `width` pixels, for the first `vectors` of a panel. Pixels past the last repeat it.
+INLINE void multiply_tile(Column *sums, global const Column *panel, Operand a, int pixels,
+                          int width, int vectors, global const char *ahead, int pace) {
     global const float *from[TILE];
     vec low[TILE], high[TILE];
     UNROLL for (int j = 0; j < TILE; ++j) {
@@ -68,7 +69,7 @@ OUTLINE void multiply_block(const Ending *e, const Operand *operand, global cons
             for (int done = 0; done < count; done += TILE, a.first += TILE * a.pixel_step, ahead += pace * depth) {
                 if (depth > 64) UNROLL for (int j = 0; j < TILE; ++j) fetch_pixel(e, first + done + j, channel);
 #define MULTIPLY(width, vectors) \
-    multiply_pixels(sums + done, own, a, count - done, width, vectors, ahead, pace)
+    multiply_tile(sums + done, own, a, count - done, width, vectors, ahead, pace)
                 if (outputs <= LANES) MULTIPLY(TILE, 1);
                 else if (count - done > NARROW_TILE) MULTIPLY(TILE, 2);
                 else MULTIPLY(NARROW_TILE, 2);
@@ -125,7 +126,7 @@ INLINE void stage_planes(global float *stage, int row, global const float *x, Ge
         }
 }
 
-// As in ops/conv/pixels_cpu.py. A work-item's stage has `floats` floats, in rows of `row`.
+// As in ops/channels_last_cpu.py. A work-item's stage has `floats` floats, in rows of `row`.
 typedef struct {
     int block, row, floats;
 } Staging;

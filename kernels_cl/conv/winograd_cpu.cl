@@ -55,15 +55,16 @@ INLINE void store_squares(global float *y, const vec *sums, int first, int count
     }
 }
 
-// A work-item takes one block and one panel of outputs.
+// A work-item takes one block and one panel of outputs. `p` is the output, and `inputs` are the
+// input's channels per group.
 kernel void multiply_squares(global float *y, global const Column *squares, global const vec *weights,
-                             SquareRange s, Planes p, int channels, EPILOGUE) {
+                             SquareRange s, Planes p, int inputs, EPILOGUE) {
     Column sums[POINTS * (BLOCK + 1)];
     const int panels = ceil_div(p.channels, PANEL);
     int item = get_global_id(0);
     const int panel = item % panels, group = (item /= panels) % s.groups, block = item / s.groups;
     const int count = squares_in(block, s);
-    multiply_points(sums, squares, weights, s, block, group, panel, p.channels, channels);
+    multiply_points(sums, squares, weights, s, block, group, panel, p.channels, inputs);
     for (int output = panel * PANEL; output < least((panel + 1) * PANEL, p.channels); output += LANES) {
         const int plane = group * p.channels + output;
         store_squares(y + plane * p.height * p.width, (vec *)sums + output / LANES % 2,

@@ -32,9 +32,10 @@ kernel void transform_pixels(global vec *out, global const float *x, int x_offse
     }
 }
 
-// A work-item takes one block and one panel of outputs.
+// A work-item takes one block and one panel of outputs. `p` is the output, and `inputs` are the
+// input's channels per group.
 kernel void multiply_pixels(global const Column *squares, global const vec *weights, SquareRange s,
-                            Planes p, int channels, ENDING) {
+                            Planes p, int inputs, ENDING) {
     Column sums[POINTS * (BLOCK + 1)], rows[SIDE][RUN_PIXELS];
     Ending e;
     read_ending(&e, PASS_ENDING);
@@ -43,7 +44,7 @@ kernel void multiply_pixels(global const Column *squares, global const vec *weig
     const int panel = item % panels, group = (item /= panels) % s.groups, block = item / s.groups;
     const int count = squares_in(block, s), outputs = p.channels - panel * PANEL;
     const int channel = group * p.channels + panel * PANEL;
-    multiply_points(sums, squares, weights, s, block, group, panel, p.channels, channels);
+    multiply_points(sums, squares, weights, s, block, group, panel, p.channels, inputs);
     for (int square = 0; square < count;) {
         const Run run = run_from(s.first + block * s.block + square, count - square, s);
         const int first = (run.image * p.height + run.y) * p.width + run.x;

@@ -1,8 +1,8 @@
 // c = a b for CPUs, where b is contiguous along the depth, as InnerProduct's weights are. It runs on
 // the register tile of tile_cpu.cl, and the epilogue runs along c's columns.
 //
-// The rows of a are packed into panels. A work-item takes some panels and up to BLOCK columns of b,
-// which it copies into private memory DEPTH rows at a time.
+// The rows of a are packed into panels. A work-item takes `item_panels` of them and a `block` of b's
+// columns, which it copies into private memory DEPTH rows at a time.
 #include "epilogue.cl"
 #include "tile_cpu.cl"
 
@@ -13,15 +13,15 @@ typedef struct {
 
 #define PITCH (DEPTH + 16)  // not a power of two, which would crowd a few cache sets
 
-kernel void multiply(global float *c, int c_offset, global const Column *a, global const float *b,
-                     int b_offset, GemmSizes s, int block, int run, int accumulate, EPILOGUE) {
+kernel void multiply_tiles(global float *c, int c_offset, global const Column *a, global const float *b,
+                           int b_offset, GemmSizes s, int block, int item_panels, int accumulate, EPILOGUE) {
     float patch[PITCH * BLOCK + LANES];
     Column sums[SUMS + LANES];
     int starts[BLOCK + TILE], steps[DEPTH];
 
-    const int blocks = ceil_div(s.columns, block), first_panel = get_global_id(0) / blocks * run;
+    const int blocks = ceil_div(s.columns, block), first_panel = get_global_id(0) / blocks * item_panels;
     const int first = get_global_id(0) % blocks * block, count = least(block, s.columns - first);
-    const int panels = least(run, ceil_div(s.rows, PANEL) - first_panel);
+    const int panels = least(item_panels, ceil_div(s.rows, PANEL) - first_panel);
     const int padded_count = ceil_div(count, TILE) * TILE;
     for (int j = 0; j < padded_count; ++j) starts[j] = least(j, count - 1) * PITCH;
     for (int k = 0; k < DEPTH; ++k) steps[k] = k;
@@ -55,8 +55,6 @@ kernel void multiply(global float *c, int c_offset, global const Column *a, glob
     }
 }
 
-
-
 // For a few rows, where reading b once is all that counts. Both a and b are contiguous along the
 // depth, and so are the lanes. A work-item takes `span` groups of STREAMS columns, which it reads
 // side by side to keep the memory bus busy.
@@ -73,7 +71,10 @@ kernel void multiply_few_rows(global float *c, int c_offset, global const float 
             vec sums[STREAMS] = {0};
             int k = 0;
             for (; k + LANES <= s.depth; k += LANES)
-                UNROLL for (int j = 0; j < STREAMS; ++j) sums[j] += load(x + k) * load(from[j] + k), FETCH(from[j] + k + 256);
+                UNROLL for (int j = 0; j < STREAMS; ++j) {
+                    sums[j] += load(x + k) * load(from[j] + k);
+                    FETCH(from[j] + k + 256);
+                }
             UNROLL for (int j = 0; j < STREAMS; ++j) {
                 if (column + j >= end) continue;
                 const vec rest = first_lanes(load(x + k) * load(from[j] + k), s.depth - k, 0);

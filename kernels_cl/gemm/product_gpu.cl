@@ -36,7 +36,8 @@ typedef float Fetched;
 
 // Sizes and strides come as vectors, because Mesa copies a struct to scratch memory. Digits are
 // x, y and z, from the outermost on, and the w of sizes is their product. An origin is an operand's
-// first place, its stride from group to group, and its stride from row to row.
+// first place, its stride from group to group, and its stride from row to row. `plane` is the
+// plane's size and the first point, and `steps` are how k and then a column move the point.
 #define RESULT global float *c, int c_offset, int groups, int rows, int4 columns, int4 c_origin, \
     int4 c_by_column, int parts, int accumulate, int channels_are_rows, EPILOGUE, SIDES
 #define OPERANDS global const float *a, int a_offset, global const float *b, int b_offset,      \
@@ -101,9 +102,9 @@ void multiply(global float *partial, int first_job, OPERANDS, RESULT) {
     const int item = get_local_id(0) % ITEMS, team = item / TEAM;
     const int block_down = item % TEAM / ITEMS_ACROSS, block_across = item % ITEMS_ACROSS;
     const uint down = ceil_div(rows, ROWS), across = ceil_div(columns.w, COLUMNS);
-    const uint job = first_job + get_group_id(0), layer = job / down / across;
+    const uint job = first_job + get_group_id(0), matrix = job / down / across;
     const int top = job % down * ROWS, left = job / down % across * COLUMNS;
-    const int group = layer % groups, part = layer / groups;
+    const int group = matrix % groups, part = matrix / groups;
     const int span = ceil_div(ceil_div(depth.w, DEPTH), parts) * DEPTH;
     const int first = part * span, last = first + least(span, ceil_div(depth.w, DEPTH) * DEPTH - first) - DEPTH;
 
@@ -191,7 +192,7 @@ void multiply(global float *partial, int first_job, OPERANDS, RESULT) {
             if (row >= rows || column >= columns.w) continue;
             const int at = c_origin.x + group * c_origin.y + row * c_origin.z + places[j];
             const int channel = channels_are_rows ? group * rows + row : column;
-            if (parts > 1) partial[((size_t)layer * rows + row) * columns.w + column] = sum;
+            if (parts > 1) partial[((size_t)matrix * rows + row) * columns.w + column] = sum;
             else store_result(c + c_offset, at, channel, sum, accumulate, PASS_EPILOGUE, PASS_SIDES);
         }
         barrier(CLK_LOCAL_MEM_FENCE);

@@ -4,7 +4,7 @@
 // Lanes run along the columns, so results are stored as they stand, where tile_cpu.cl would have to
 // transpose them. A *strip* is three vectors of columns, and ROWS rows of it are summed in
 // registers. A work-item copies a block of strips of b into private memory, `chunk` rows at a time,
-// and takes a run of panels of a through it.
+// and takes a range of panels of a through it.
 #include "epilogue.cl"
 #include "tile_cpu.cl"
 
@@ -14,7 +14,7 @@
 // As in ops/gemm/strips_cpu.py. There is a b and a c for each image and group, and an a for each group.
 typedef struct {
     int groups, rows, columns, depth, b_pitch, c_pitch;
-    int chunk, block, blocks, run, runs;
+    int chunk, block, blocks, panels, ranges;
 } Strips;
 
 // Sums ROWS x `vectors` results, and stores the first `rows` x `columns` of them.
@@ -51,8 +51,8 @@ kernel void multiply_strips(global float *c, int c_offset, global const Column *
                             global const float *b, int b_offset, Strips s, int accumulate, EPILOGUE) {
     vec copy[COPY / LANES];  // [strip][k][3]
     int item = get_global_id(0);
-    const int top = item % s.runs * s.run * PANEL, bottom = least(top + s.run * PANEL, s.rows);
-    const int left = (item /= s.runs) % s.blocks * s.block, columns = least(s.block, s.columns - left);
+    const int top = item % s.ranges * s.panels * PANEL, bottom = least(top + s.panels * PANEL, s.rows);
+    const int left = (item /= s.ranges) % s.blocks * s.block, columns = least(s.block, s.columns - left);
     const int matrix = item / s.blocks, group = matrix % s.groups;
     const int pace = ceil_div(sizeof(Column), 4 * ceil_div(columns, STRIP));
     const bool has_epilogue = scales || shifts || slopes || slope != 1 || ceiling != INFINITY;

@@ -12,7 +12,7 @@ from minicaffe.device import View
 from minicaffe.device.view import Shape
 from minicaffe.ops import channels_last_cpu
 from minicaffe.ops.epilogue import NOTHING, Epilogue
-from minicaffe.ops.gemm.tile_cpu import Matrix, tiling
+from minicaffe.ops.gemm.tile_cpu import Matrix, current_tiling
 from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.pieces import ceil_div
 
@@ -47,16 +47,17 @@ class Channelwise(NamedTuple):
     @property
     def cycles(self) -> float:
         g = self.geometry
-        vectors = g.images * g.out_pixels * ceil_div(g.groups, tiling().lanes)
+        vectors = g.images * g.out_pixels * ceil_div(g.groups, current_tiling().lanes)
         return vectors * (3 + 0.7 * g.taps)
 
     def run(self, y: View, x: View) -> None:
         if not y.count:
             return
-        g, sizes = self.geometry, tiling()
-        pixels, panels = g.images * g.out_pixels, ceil_div(g.groups, sizes.panel)
-        wanted = channels_last_cpu.items_for(self.cycles, sizes.cores)
-        portion, items = channels_last_cpu.apportion(pixels, panels, wanted, 2 * sizes.tile, sizes)
+        g, tiling = self.geometry, current_tiling()
+        pixels, panels = g.images * g.out_pixels, ceil_div(g.groups, tiling.panel)
+        wanted = channels_last_cpu.items_for(self.cycles, tiling.cores)
+        least = 2 * tiling.tile
+        portion, items = channels_last_cpu.apportion(pixels, panels, wanted, least, tiling)
         with self.arguments(y, x) as arguments:
             alone = (portion, _NO_STAGING, None, *arguments, None, g, *_NO_ENDING)
             strided = (x, y, *self.epilogue.sides)

@@ -3,6 +3,7 @@
 import math
 
 from minicaffe.device import Fault, Program, View
+from minicaffe.ops.pieces import power_of_two_within
 from minicaffe.ops.strided import parts_for, spread
 
 _PROGRAM = Program("gather.cl")
@@ -24,7 +25,7 @@ def add_to_rows(table: View, rows: View, indices: View) -> None:
     width = math.prod(table.shape[1:])
     span, items, group = spread(width, 256)
     most = min(parts_for(items, 1, min(indices.count, _MOST_ROWS)), max(table.shape[0], 1))
-    shards = 1 << most.bit_length() - 1
+    shards = power_of_two_within(most)
     for first in range(0, indices.count, _MOST_ROWS):
         sizes = (first, min(first + _MOST_ROWS, indices.count), span, shards, table.shape[0], width)
         _PROGRAM.launch("add_to_rows", items * shards, table, rows, indices, *sizes, group=group)

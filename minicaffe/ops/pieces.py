@@ -9,6 +9,10 @@ def round_up(a: int, b: int) -> int:
     return ceil_div(a, b) * b
 
 
+def power_of_two_within(number: int) -> int:
+    return 1 << (number.bit_length() - 1)
+
+
 def even_piece(count: int, most: int, multiple: int = 1) -> int:
     """Return the size of the fewest near-equal pieces of `count` that are at most `most` each."""
     most = max(most // multiple, 1) * multiple

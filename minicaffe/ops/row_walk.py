@@ -10,10 +10,13 @@ from minicaffe.ops.strided import spread
 _CPU_BAND, _GPU_BAND = 16, 4
 
 
+def is_small(g: Geometry) -> bool:
+    """Only small windows get a program of their own: others, as in SPP, change with the image."""
+    return g.kernel_w <= 5 and g.stride_w <= 2
+
+
 def for_window(program: Program, g: Geometry) -> Program:
-    """Specialise on small windows only: the others, as in SPP, may change with the image."""
-    is_small = g.kernel_w <= 5 and g.stride_w <= 2
-    kernel_w, stride_w = (g.kernel_w, g.stride_w) if is_small else (0, 0)
+    kernel_w, stride_w = (g.kernel_w, g.stride_w) if is_small(g) else (0, 0)
     return program.specialised(WIDE=True, KERNEL_W=kernel_w, STRIDE_W=stride_w)
 
 

@@ -8,7 +8,7 @@ from minicaffe.device import Program, View, current
 from minicaffe.device.capacity import items_to_fill
 from minicaffe.device.view import Shape
 from minicaffe.errors import ShapeError
-from minicaffe.ops.pieces import ceil_div
+from minicaffe.ops.pieces import ceil_div, power_of_two_within
 
 MAX_RANK = 7  # after merging; an int8 holds the sizes and their number
 MAX_ITEMS = 4096  # of a CPU launch. More gain nothing, and PoCL compiles again for large ranges.
@@ -74,8 +74,7 @@ def spread(jobs: int, least: int) -> tuple[int, int, int]:
 
 def group_for(program: Program, kernel: str, terms: int) -> int:
     """Return the size of a work-group that combines `terms` values through group.cl."""
-    size = min(256 if terms >= 1024 else 64, program.largest_group(kernel))
-    return 1 << size.bit_length() - 1
+    return power_of_two_within(min(256 if terms >= 1024 else 64, program.largest_group(kernel)))
 
 
 def parts_for(jobs: int, group: int, terms: int) -> int:

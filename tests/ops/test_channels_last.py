@@ -11,7 +11,7 @@ from minicaffe.ops import conv, lrn_pixels_cpu, rearrange
 from minicaffe.ops.channelwise_cpu import Channelwise, Kind, Prologue
 from minicaffe.ops.conv import pixels_cpu
 from minicaffe.ops.epilogue import Curve, Epilogue
-from minicaffe.ops.gemm.tile_cpu import tiling
+from minicaffe.ops.gemm.tile_cpu import current_tiling
 from minicaffe.plan.traits import Layout
 from tests.ops.test_conv import geometry, random_geometry, reference
 from tests.support.nets import assert_close, normal
@@ -149,7 +149,9 @@ def test_every_part_of_a_vector(family):
 
 @pytest.mark.parametrize(("side", "is_shared"), [(4, False), (200, True)])
 def test_only_a_large_job_wakes_other_cores(family, side, is_shared):
-    plan = pixels_cpu._plan(geometry(1, 1, 8, side, 8, 1), tiling()._replace(cores=4), 0, False)
+    plan = pixels_cpu._plan(
+        geometry(1, 1, 8, side, 8, 1), current_tiling()._replace(cores=4), 0, False
+    )
     assert (plan.items > 1) == is_shared
 
 

@@ -16,7 +16,8 @@ from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.geometry import Geometry
 from minicaffe.plan.traits import Layout
 
-# The first that suits is taken. The last suits everything.
+# The first that suits is taken, and the last suits everything. Those in DENSE take dense views in
+# all three passes. FASTEST puts before them those that run forward on channels-last views.
 _WHOLE_IMAGE = WholeImage()
 DENSE = (_WHOLE_IMAGE, Depthwise(), *tiled_cpu.ALGORITHMS, Winograd(), ImplicitProduct())
 FASTEST = (_WHOLE_IMAGE, *pixels_cpu.ALGORITHMS, *DENSE)
@@ -52,5 +53,5 @@ def weight_gradient(dw: View, dy: View, x: View, g: Geometry) -> None:
 def _are_channels_last(y: View, x: View, g: Geometry, epilogue: Epilogue) -> bool:
     if y.shape != (g.images, g.groups * g.outputs, g.out_height, g.out_width):
         return False
-    reads = x.pitch or (x.is_plain and layout(g) is Layout.INTO_PIXELS)
-    return bool(reads) and all(view.pitch for view in (y, *epilogue.sides))
+    takes_x = x.pitch or (x.is_plain and layout(g) is Layout.INTO_PIXELS)
+    return bool(takes_x) and all(view.pitch for view in (y, *epilogue.sides))

@@ -1,8 +1,12 @@
-"""What every way of computing a convolution offers."""
+"""What every way of computing a convolution offers, and what several share."""
 
-from minicaffe.device import Device, View
+import contextlib
+from collections.abc import Iterator
+
+from minicaffe.device import Device, View, scratch
 from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.geometry import Geometry
+from minicaffe.ops.reduce import total
 from minicaffe.plan.traits import Layout
 
 
@@ -28,3 +32,17 @@ class Algorithm:
     def weight_gradient(self, dw: View, dy: View, x: View, g: Geometry) -> None:
         """Add to dw."""
         raise NotImplementedError
+
+
+@contextlib.contextmanager
+def in_parts(dw: View, parts: int) -> Iterator[View]:
+    """Lend the target of a kernel that sums a weight gradient in parts.
+
+    A single part adds to dw itself. Several each write a gradient, and those are then added to dw.
+    """
+    if parts == 1:
+        yield dw
+        return
+    with scratch(parts, dw.count) as partial:
+        yield partial
+        total(dw.reshape(-1), accumulate=True, x=partial)

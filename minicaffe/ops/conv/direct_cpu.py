@@ -3,12 +3,12 @@
 import functools
 from typing import NamedTuple
 
-from minicaffe.device import View, scratch
+from minicaffe.device import View
+from minicaffe.ops.conv.algorithm import in_parts
 from minicaffe.ops.epilogue import Epilogue
-from minicaffe.ops.gemm.tile_cpu import Tiling, panels_per_item, tiled_program, tiling
+from minicaffe.ops.gemm.tile_cpu import Tiling, current_tiling, panels_per_item, tiled_program
 from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.pieces import ceil_div, even_piece, round_up
-from minicaffe.ops.reduce import total
 
 # The sizes of a work-item's private arrays. Together they stay well inside a core's L2 cache.
 _PATCH = 24576  # floats
@@ -18,6 +18,7 @@ _TAPS = 4096
 _PROGRAM = tiled_program("direct_cpu.cl", PATCH=_PATCH, BLOCK=_BLOCK, SUMS=_SUMS, TAPS=_TAPS)
 
 _PANEL_BYTES = 12288  # of weights in one pass, which then stay in the L1 cache
+_MOST_CHUNK_TAPS = 288  # whose gradients one work-item sums
 _WIDEST_TILE = 8  # pixels
 
 
@@ -44,18 +45,14 @@ def fits(g: Geometry) -> bool:
 
 
 def convolve(y: View, x: View, panels: View, g: Geometry, epilogue: Epilogue) -> None:
-    g, plan, items = _plan_forward(g, tiling())
+    g, plan, items = _plan_forward(g, current_tiling())
     _PROGRAM.launch("convolve", items, y, x, panels, g, plan, *epilogue.simple, group=1)
 
 
 def weight_gradient(dw: View, dy: View, x: View, g: Geometry) -> None:
-    g, plan, items, parts = _plan_weight_gradient(g, tiling())
-    if parts == 1:
-        _PROGRAM.launch("weight_gradient", items, dw, dy, x, g, plan, 1, group=1)
-        return
-    with scratch(parts, dw.count) as partial:
-        _PROGRAM.launch("weight_gradient", items * parts, partial, dy, x, g, plan, parts, group=1)
-        total(dw.reshape(-1), accumulate=True, x=partial)
+    g, plan, items, parts = _plan_weight_gradient(g, current_tiling())
+    with in_parts(dw, parts) as target:
+        _PROGRAM.launch("weight_gradient", items * parts, target, dy, x, g, plan, parts, group=1)
 
 
 def _flattened(g: Geometry) -> Geometry:
@@ -95,6 +92,7 @@ def _choose_blocks(g: Geometry, tile: int) -> Blocking:
 
 @functools.lru_cache(maxsize=4096)
 def _plan_forward(g: Geometry, tiling: Tiling) -> tuple[Geometry, Blocking, int]:
+    """Return what the kernel is told, and the number of work-items."""
     g = _flattened(g)
     blocks = _choose_blocks(g, tiling.tile)
     depth = _PANEL_BYTES // (4 * tiling.panel)
@@ -102,27 +100,29 @@ def _plan_forward(g: Geometry, tiling: Tiling) -> tuple[Geometry, Blocking, int]
     jobs = g.images * g.groups * blocks.blocks_down * blocks.blocks_across
     panels = ceil_div(g.outputs, tiling.panel)
     room = _SUMS // round_up(blocks.block_rows * blocks.block_columns, tiling.tile)
-    run = panels_per_item(panels, panels if chunk == g.channels else room, jobs, tiling.cores)
-    ranges = ceil_div(panels, run)
+    most = panels if chunk == g.channels else room  # only sums that await a chunk take room
+    each = panels_per_item(panels, most, jobs, tiling.cores)
+    ranges = ceil_div(panels, each)
     # Neighbouring work-items should share whichever is larger: the weights or the input.
     ranges_outermost = g.outputs * g.taps > g.images * g.pixels
     plan = blocks._replace(
-        chunk=chunk, panels=run, ranges=ranges, ranges_outermost=ranges_outermost
+        chunk=chunk, panels=each, ranges=ranges, ranges_outermost=ranges_outermost
     )
     return g, plan, jobs * ranges
 
 
 @functools.lru_cache(maxsize=4096)
 def _plan_weight_gradient(g: Geometry, tiling: Tiling) -> tuple[Geometry, Blocking, int, int]:
+    """Return what the kernel is told, the work-items of one part, and the number of parts."""
     g = _flattened(g)
     blocks = _choose_blocks(g, _WIDEST_TILE)
     whole_channels = _PATCH // blocks.plane - (g.taps > 1)  # a chunk may begin within a channel
-    most = min(max(whole_channels, 1) * g.taps, 288)
+    most = min(max(whole_channels, 1) * g.taps, _MOST_CHUNK_TAPS)
     chunk = min(even_piece(g.channels * g.taps, most, tiling.tile), most)
     panels = ceil_div(g.outputs, tiling.panel)
-    run = even_piece(panels, _SUMS // round_up(chunk, tiling.tile))
-    ranges = ceil_div(panels, run)
+    each = even_piece(panels, _SUMS // round_up(chunk, tiling.tile))
+    ranges = ceil_div(panels, each)
     items = g.groups * ranges * ceil_div(g.channels * g.taps, chunk)
     jobs = g.images * blocks.blocks_down * blocks.blocks_across
     parts = 1 if items >= 6 * tiling.cores else min(jobs, tiling.cores)
-    return g, blocks._replace(chunk=chunk, panels=run, ranges=ranges), items, parts
+    return g, blocks._replace(chunk=chunk, panels=each, ranges=ranges), items, parts

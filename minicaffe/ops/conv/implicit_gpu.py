@@ -6,11 +6,11 @@ import math
 from typing import NamedTuple
 
 from minicaffe.device import Device, View
-from minicaffe.device.view import Shape
+from minicaffe.device.view import Shape, dense_strides
 from minicaffe.ops.conv.algorithm import Algorithm
 from minicaffe.ops.epilogue import NOTHING, Epilogue
 from minicaffe.ops.gemm.product_gpu import multiply
-from minicaffe.ops.gemm.product_operands import Digits, Product
+from minicaffe.ops.gemm.product_operands import Plane, Product, Rows, Windows
 from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.map import assign
 from minicaffe.plan.traits import Layout
@@ -24,44 +24,60 @@ class ImplicitProduct(Algorithm):
         return Layout.ANY
 
     def forward(self, y: View, x: View, weights: View, g: Geometry, epilogue: Epilogue) -> None:
-        product = _forward(g)
-        if not (y.is_dense and x.is_dense):
-            product = _restrided(product, g, y.strides, x.strides)
-        multiply(y, weights, x, product, False, epilogue)
+        strides = None if y.is_dense and x.is_dense else (y.strides, x.strides)
+        multiply(y, weights, x, _forward(g, strides), accumulate=False, epilogue=epilogue)
 
     def data_gradient(self, dx: View, dy: View, weights: View, g: Geometry) -> None:
         products = _data_gradient(g)
         if sum(math.prod(product.columns) for product in products) < g.images * g.pixels:
             assign(dx, 0)  # some inputs fall between the windows
         for product in products:
-            multiply(dx, weights, dy, product, False, NOTHING)
+            multiply(dx, weights, dy, product, accumulate=False, epilogue=NOTHING)
 
     def weight_gradient(self, dw: View, dy: View, x: View, g: Geometry) -> None:
-        multiply(dw, dy, x, _weight_gradient(g), True, NOTHING)
-
-
-def _restrided(product: Product, g: Geometry, of_y: Shape, of_x: Shape) -> Product:
-    """Point the forward product at N x C x H x W views with these strides."""
-    image, channel, row, column = of_x
-    corner = (-g.pad_h * row - g.pad_w * column, g.channels * channel)
-    by_k = (channel, g.dilation_h * row, g.dilation_w * column)
-    b = (*corner, *by_k, image, g.stride_h * row, g.stride_w * column)
-    return product._replace(b=b, c=(0, g.outputs * of_y[1], of_y[1], of_y[0], *of_y[2:]))
+        multiply(dw, dy, x, _weight_gradient(g), accumulate=True, epilogue=NOTHING)
 
 
 @functools.lru_cache(maxsize=4096)
-def _forward(g: Geometry) -> Product:
-    """Rows are output channels, columns are output pixels, and k runs over a filter."""
-    tap_steps, pixel_steps = (g.dilation_h, g.dilation_w), (g.stride_h, g.stride_w)
+def _forward(g: Geometry, strides: tuple[Shape, Shape] | None = None) -> Product:
+    """Rows are output channels, columns are output pixels, and k runs over a filter.
+
+    `strides` are those of y and x as N x C x H x W, unless both are dense.
+    """
+    (y_image, y_channel, y_row, y_column), (image, channel, row, column) = strides or (
+        dense_strides((g.images, g.groups * g.outputs, g.out_height, g.out_width)),
+        dense_strides((g.images, g.groups * g.channels, g.height, g.width)),
+    )
+    filter_size = g.channels * g.taps
     return Product(
         g.groups,
         g.outputs,
         columns=(g.images, g.out_height, g.out_width),
         depth=(g.channels, g.kernel_h, g.kernel_w),
-        a=_filters(g),
-        b=(*_corner(g), *_over_x(g, g.pixels, *tap_steps), *_over_x(g, _image(g), *pixel_steps)),
-        c=_outputs(g),
-        plane=(g.height, g.width, -g.pad_h, -g.pad_w, *tap_steps, *pixel_steps),
+        a=Rows(
+            start=0,
+            by_group=g.outputs * filter_size,
+            by_row=filter_size,
+            along_row=(g.taps, g.kernel_w, 1),
+        ),
+        b=Windows(
+            start=-g.pad_h * row - g.pad_w * column,
+            by_group=g.channels * channel,
+            by_k=(channel, g.dilation_h * row, g.dilation_w * column),
+            by_column=(image, g.stride_h * row, g.stride_w * column),
+        ),
+        c=Rows(
+            start=0,
+            by_group=g.outputs * y_channel,
+            by_row=y_channel,
+            along_row=(y_image, y_row, y_column),
+        ),
+        plane=Plane(
+            size=(g.height, g.width),
+            start=(-g.pad_h, -g.pad_w),
+            by_k=(g.dilation_h, g.dilation_w),
+            by_column=(g.stride_h, g.stride_w),
+        ),
     )
 
 
@@ -69,7 +85,8 @@ def _forward(g: Geometry) -> Product:
 def _weight_gradient(g: Geometry) -> Product:
     """The forward product, with its columns and its k exchanged."""
     p = _forward(g)
-    b, plane = (*p.b[:2], *p.b[5:], *p.b[2:5]), (*p.plane[:4], *p.plane[6:], *p.plane[4:6])
+    b = p.b._replace(by_k=p.b.by_column, by_column=p.b.by_k)
+    plane = p.plane._replace(by_k=p.plane.by_column, by_column=p.plane.by_k)
     return p._replace(columns=p.depth, depth=p.columns, a=p.c, b=b, c=p.a, plane=plane)
 
 
@@ -90,60 +107,58 @@ def _phases(size: int, kernel: int, stride: int, pad: int, dilation: int) -> lis
     step = stride // common
     for tap in range(min(kernel, step)):
         first = (tap * dilation - pad) % stride
-        count, taps = len(range(first, size, stride)), len(range(tap, kernel, step))
-        output = (first + pad - tap * dilation) // stride
-        if count:
-            phases.append(_Phase(first, count, tap, taps, step, output, -dilation // common))
+        if inputs := len(range(first, size, stride)):
+            phase = _Phase(
+                first,
+                inputs,
+                first_tap=tap,
+                taps=len(range(tap, kernel, step)),
+                tap_step=step,
+                output=(first + pad - tap * dilation) // stride,
+                output_step=-dilation // common,
+            )
+            phases.append(phase)
     return phases
 
 
 @functools.lru_cache(maxsize=4096)
 def _data_gradient(g: Geometry) -> list[Product]:
     """One product for each phase of the stride, so that none multiplies the gaps between taps."""
-    _, filter_group, filter_size, *_ = _filters(g)
-    _, dy_group, _, dy_image, *_ = _outputs(g)
-    products = []
-    for down, across in itertools.product(
-        _phases(g.height, g.kernel_h, g.stride_h, g.pad_h, g.dilation_h),
-        _phases(g.width, g.kernel_w, g.stride_w, g.pad_w, g.dilation_w),
-    ):
-        first_tap = down.first_tap * g.kernel_w + across.first_tap
-        a_by_k = (filter_size, down.tap_step * g.kernel_w, across.tap_step)
-        first_output = down.output * g.out_width + across.output
-        b_by_k = (g.out_pixels, down.output_step * g.out_width, across.output_step)
-        c_by_column = _over_x(g, _image(g), g.stride_h, g.stride_w)
-        steps = (down.output_step, across.output_step, 1, 1)
-        product = Product(
-            g.groups,
-            g.channels,
-            columns=(g.images, down.inputs, across.inputs),
-            depth=(g.outputs, down.taps, across.taps),
-            a=(first_tap, filter_group, g.taps, *a_by_k),
-            b=(first_output, dy_group, *b_by_k, dy_image, g.out_width, 1),
-            c=(down.first * g.width + across.first, g.channels * g.pixels, g.pixels, *c_by_column),
-            plane=(g.out_height, g.out_width, down.output, across.output, *steps),
-        )
-        products.append(product)
-    return products
+    downs = _phases(g.height, g.kernel_h, g.stride_h, g.pad_h, g.dilation_h)
+    acrosses = _phases(g.width, g.kernel_w, g.stride_w, g.pad_w, g.dilation_w)
+    return [_of_phase(g, down, across) for down, across in itertools.product(downs, acrosses)]
 
 
-def _filters(g: Geometry) -> tuple[int, ...]:
-    size = g.channels * g.taps
-    return 0, g.outputs * size, size, g.taps, g.kernel_w, 1
-
-
-def _outputs(g: Geometry) -> tuple[int, ...]:
-    group = g.outputs * g.out_pixels
-    return 0, group, g.out_pixels, g.groups * group, g.out_width, 1
-
-
-def _corner(g: Geometry) -> tuple[int, int]:
-    return -g.pad_h * g.width - g.pad_w, g.channels * g.pixels
-
-
-def _image(g: Geometry) -> int:
-    return g.groups * g.channels * g.pixels
-
-
-def _over_x(g: Geometry, outer: int, down: int, across: int) -> Digits:
-    return outer, down * g.width, across
+def _of_phase(g: Geometry, down: _Phase, across: _Phase) -> Product:
+    """Rows are input channels, columns are input pixels, and k runs over outputs and their taps."""
+    filter_size = g.channels * g.taps
+    return Product(
+        g.groups,
+        g.channels,
+        columns=(g.images, down.inputs, across.inputs),
+        depth=(g.outputs, down.taps, across.taps),
+        a=Rows(
+            start=down.first_tap * g.kernel_w + across.first_tap,
+            by_group=g.outputs * filter_size,
+            by_row=g.taps,
+            along_row=(filter_size, down.tap_step * g.kernel_w, across.tap_step),
+        ),
+        b=Windows(
+            start=down.output * g.out_width + across.output,
+            by_group=g.outputs * g.out_pixels,
+            by_k=(g.out_pixels, down.output_step * g.out_width, across.output_step),
+            by_column=(g.groups * g.outputs * g.out_pixels, g.out_width, 1),
+        ),
+        c=Rows(
+            start=down.first * g.width + across.first,
+            by_group=g.channels * g.pixels,
+            by_row=g.pixels,
+            along_row=(g.groups * g.channels * g.pixels, g.stride_h * g.width, g.stride_w),
+        ),
+        plane=Plane(
+            size=(g.out_height, g.out_width),
+            start=(down.output, across.output),
+            by_k=(down.output_step, across.output_step),
+            by_column=(1, 1),
+        ),
+    )

@@ -10,7 +10,7 @@ from minicaffe.ops.channelwise_cpu import Channelwise, Kind, Prologue
 from minicaffe.ops.conv import winograd_cpu
 from minicaffe.ops.conv.algorithm import Algorithm
 from minicaffe.ops.epilogue import Epilogue
-from minicaffe.ops.gemm.tile_cpu import Matrix, Tiling, tiling
+from minicaffe.ops.gemm.tile_cpu import Matrix, Tiling, current_tiling
 from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.pieces import ceil_div, even_piece, round_up
 from minicaffe.plan.traits import Layout
@@ -21,6 +21,8 @@ _MOST_DEPTH = 2**16  # floats in a window
 _CACHED_WEIGHTS = 2**15  # floats that stay in the L2 cache from one block to the next
 _BLOCK_FLOATS = 2**16  # of a block's input, which stays there from one panel to the next
 _LEAST_PIXELS = 48  # that are worth reading weights from further away
+_MOST_PIXELS = 192  # of a block, with such weights
+_COPY_CYCLES = 0.25  # to stage one float of a window
 
 
 class DepthwisePixels(Algorithm):
@@ -54,11 +56,13 @@ class StagedPixels(Algorithm):
         return Layout.INTO_PIXELS if g.groups * g.channels <= _MOST_PLANES else Layout.PIXELS
 
     def forward(self, y: View, x: View, weights: View, g: Geometry, epilogue: Epilogue) -> None:
-        stages = not (x.pitch and g.is_pointwise)
-        plan = _plan(g, tiling(), 0.25 * _window(g) * (stages and bool(x.pitch)), not x.pitch)
+        from_planes = not x.pitch
+        copies_windows = not (from_planes or g.is_pointwise)
+        staging_cycles = _COPY_CYCLES * _window(g) if copies_windows else 0
+        plan = _plan(g, current_tiling(), staging_cycles, from_planes)
         with (
-            Matrix.of_filters(g, by_tap=bool(x.pitch)).packed(weights) as panels,
-            plan.room(stages) as stage,
+            Matrix.of_filters(g, by_tap=not from_planes).packed(weights) as panels,
+            plan.stage(wanted=from_planes or copies_windows) as stage,
         ):
             inputs = (plan.portion, plan.staging, stage, x, x.pitch or 0, panels, g)
             arguments, strided = (*inputs, *ending(y, epilogue)), (x, y, *epilogue.sides)
@@ -75,20 +79,17 @@ def forward_after(
     if not y.count:
         return
     work, between = prologue
-    plan = _plan(g, tiling(), work.cycles / (g.images * g.pixels), False)
-    if (
-        plan.portion.ranges > 1
-    ):  # there are too few pixels, and each range would repeat the prologue
-        images, channels = g.images, g.groups * g.channels
-        with scratch(images, g.height, g.width, channels) as room:
+    plan = _plan(g, current_tiling(), work.cycles / (g.images * g.pixels), from_planes=False)
+    if plan.portion.ranges > 1:  # too few pixels: each range of panels would repeat the prologue
+        with scratch(g.images, g.height, g.width, g.groups * g.channels) as room:
             between = between or room.transpose((0, 3, 1, 2))
             work.run(between, x)
-            ALGORITHMS[-1].forward(y, between, weights, g, epilogue)
+            StagedPixels().forward(y, between, weights, g, epilogue)
         return
     with (
         work.arguments(between, x) as first,
         Matrix.of_filters(g).packed(weights) as panels,
-        plan.room(between is None) as stage,
+        plan.stage(wanted=between is None) as stage,
     ):
         arguments = (plan.portion, plan.staging, stage, *first, panels, g, *ending(y, epilogue))
         strided = (x, between, *work.epilogue.sides, y, *epilogue.sides)
@@ -100,30 +101,33 @@ class _Plan(NamedTuple):
     portion: Portion
     staging: Staging
 
-    def room(self, wanted: bool) -> contextlib.AbstractContextManager[View | None]:
+    def stage(self, wanted: bool) -> contextlib.AbstractContextManager[View | None]:
         return scratch(self.items, self.staging.floats) if wanted else contextlib.nullcontext()
 
 
 def _window(g: Geometry) -> int:
+    """Count the floats that one output pixel sees."""
     return g.groups * g.channels * g.taps
 
 
 @functools.lru_cache(maxsize=4096)
 def _plan(g: Geometry, tiling: Tiling, staging_cycles: float, from_planes: bool) -> _Plan:
+    """`staging_cycles` are those of one pixel. `from_planes` says that the input is dense."""
     pixels, panels = g.images * g.out_pixels, g.groups * ceil_div(g.outputs, tiling.panel)
     depth, window = g.channels * g.taps, _window(g)
     wanted = items_for(pixels * (panels * (depth + 6) + staging_cycles), tiling.cores)
-    is_light = panels * tiling.panel * depth <= _CACHED_WEIGHTS
-    least = tiling.tile if is_light else _LEAST_PIXELS
-    if staging_cycles and not is_light:  # ranges of panels would each stage the same pixels
+    weights_stay = panels * tiling.panel * depth <= _CACHED_WEIGHTS
+    least = tiling.tile if weights_stay else _LEAST_PIXELS
+    if staging_cycles and not weights_stay:  # ranges of panels would each stage the same pixels
         wanted = min(wanted, max(pixels // least // tiling.cores, 1) * tiling.cores)
     portion, items = apportion(pixels, panels, wanted, least, tiling)
-    most = 8 * tiling.tile if is_light else min(max(_BLOCK_FLOATS // window, _LEAST_PIXELS), 192)
     if from_planes:
         block = even_piece(g.out_width, 32 * tiling.tile, tiling.tile)
         length = (block - 1) * g.stride_w + (g.kernel_w - 1) * g.dilation_w + 1 + tiling.lanes
         rows = g.groups * g.channels * g.kernel_h
     else:
+        cached = min(max(_BLOCK_FLOATS // window, _LEAST_PIXELS), _MOST_PIXELS)
+        most = 8 * tiling.tile if weights_stay else cached
         rows = block = even_piece(portion.pixels, most, tiling.tile)
         length = window
     row = round_up(length, tiling.panel)

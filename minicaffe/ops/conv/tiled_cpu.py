@@ -9,17 +9,20 @@ from minicaffe.ops.conv.algorithm import Algorithm
 from minicaffe.ops.conv.depthwise import gather_taps
 from minicaffe.ops.epilogue import NOTHING, Epilogue
 from minicaffe.ops.gemm import strips_cpu
-from minicaffe.ops.gemm.tile_cpu import Matrix, tiling
+from minicaffe.ops.gemm.tile_cpu import Matrix, current_tiling
 from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.map import assign
 from minicaffe.ops.pieces import even_piece, round_up
 
 _MOST_STRIP_DEPTH = 256  # deeper layers have planes too small to fill the strips
 _WINOGRAD_COST = {3: 0.35, 5: 0.5}  # against the direct way's time, transforms included
-_COLUMN_FLOATS = 2**22  # of scratch for a strided data gradient, unless one image needs more
+_GATHER_COST = 32  # multiply-adds that storing a tap's value and gathering it count as
+_COLUMN_FLOATS = 2**22  # of scratch for the taps' planes, unless one image needs more
 
 
-class Direct(Algorithm):
+class DirectPlanes(Algorithm):
+    """The others extend it, and replace `convolve`."""
+
     def suits(self, g: Geometry, device: Device) -> bool:
         return device.cpu_kernels and direct_cpu.fits(g)
 
@@ -36,7 +39,7 @@ class Direct(Algorithm):
             self.convolve(y, x, panels, g, epilogue)
 
     def data_gradient(self, dx: View, dy: View, weights: View, g: Geometry) -> None:
-        if not _runs_backward_directly(g):
+        if not _reversing_pays(g):
             _spread_over_taps(dx, dy, weights, g)
             return
         depth = g.channels * g.taps
@@ -58,10 +61,9 @@ class Direct(Algorithm):
             direct_cpu.weight_gradient(dw, dy, x, g)
 
 
-class Strips(Direct):
+class StripPlanes(DirectPlanes):
     def suits(self, g: Geometry, device: Device) -> bool:
-        is_unpadded = g.taps == 1 and not (g.pad_h or g.pad_w)
-        return device.cpu_kernels and is_unpadded and g.channels <= _MOST_STRIP_DEPTH
+        return device.cpu_kernels and _is_unpadded_1x1(g) and g.channels <= _MOST_STRIP_DEPTH
 
     def convolve(self, y: View, x: View, panels: View, g: Geometry, epilogue: Epilogue) -> None:
         products = strips_cpu.Products(
@@ -73,10 +75,10 @@ class Strips(Direct):
             images=g.images,
             groups=g.groups,
         )
-        strips_cpu.multiply(y, panels, x, products, False, epilogue)
+        strips_cpu.multiply(y, panels, x, products, accumulate=False, epilogue=epilogue)
 
 
-class Winograd(Direct):
+class WinogradPlanes(DirectPlanes):
     def suits(self, g: Geometry, device: Device) -> bool:
         return device.cpu_kernels and winograd_cpu.fits(g)
 
@@ -87,18 +89,18 @@ class Winograd(Direct):
         winograd_cpu.weight_gradient(dw, dy, x, g)
 
 
-ALGORITHMS = (Winograd(), Strips(), Direct())
+ALGORITHMS = (WinogradPlanes(), StripPlanes(), DirectPlanes())
 
 
 def _convolve(y: View, x: View, panels: View, g: Geometry) -> None:
-    algorithm = next((one for one in ALGORITHMS if one.suits(g, current())), ALGORITHMS[-1])
+    algorithm = next(one for one in ALGORITHMS if one.suits(g, current()))
     algorithm.convolve(y, x, panels, g, NOTHING)
 
 
 def _spread_over_taps(dx: View, dy: View, weights: View, g: Geometry) -> None:
     """A 1 x 1 convolution gives each tap a plane of its own, and those are then added up."""
     depth = g.channels * g.taps
-    matrix = Matrix(
+    transposed = Matrix(
         rows=depth,
         channels=g.outputs,
         taps=1,
@@ -109,11 +111,11 @@ def _spread_over_taps(dx: View, dy: View, weights: View, g: Geometry) -> None:
     )
     dx, dy = dx.reshape(g.images, -1), dy.reshape(g.images, -1)
     batch = even_piece(g.images, _COLUMN_FLOATS // (g.groups * depth * g.out_pixels))
-    with matrix.packed(weights) as panels:
+    with transposed.packed(weights) as panels:
         for start in range(0, g.images, batch):
             images = min(batch, g.images - start)
             row = (1, g.out_pixels)
-            spread = Geometry.of(
+            pointwise = Geometry.of(
                 images=images,
                 groups=g.groups,
                 channels=g.outputs,
@@ -123,14 +125,14 @@ def _spread_over_taps(dx: View, dy: View, weights: View, g: Geometry) -> None:
             )
             planes = g._replace(images=images, groups=g.groups * g.channels, channels=1, outputs=1)
             with scratch(images, g.groups * depth, g.out_pixels) as columns:
-                _convolve(columns, dy[start:], panels, spread)
+                _convolve(columns, dy[start:], panels, pointwise)
                 gather_taps(dx[start:], columns, None, planes)
 
 
 @contextlib.contextmanager
 def _without_gaps(x: View, g: Geometry) -> Iterator[tuple[View, Geometry]]:
     """Copy out the pixels that a strided 1 x 1 convolution sees, or patches would hold them all."""
-    if g.taps > 1 or not g.is_strided or g.pad_h or g.pad_w:
+    if not (g.is_strided and _is_unpadded_1x1(g)):
         yield x, g
         return
     seen = x.reshape(-1, g.height, g.width)[:, :: g.stride_h, :: g.stride_w]
@@ -139,11 +141,15 @@ def _without_gaps(x: View, g: Geometry) -> Iterator[tuple[View, Geometry]]:
         yield dense, g._replace(height=g.out_height, width=g.out_width, stride_h=1, stride_w=1)
 
 
-def _runs_backward_directly(g: Geometry) -> bool:
+def _is_unpadded_1x1(g: Geometry) -> bool:
+    return g.taps == 1 and not (g.pad_h or g.pad_w)
+
+
+def _reversing_pays(g: Geometry) -> bool:
     """The reversed convolution wastes work on padding, and on lanes if there are few channels."""
     if g.is_pointwise or g.is_strided:
         return g.is_pointwise
-    work: float = g.pixels * round_up(g.channels, tiling().panel) * g.outputs
+    work: float = g.pixels * round_up(g.channels, current_tiling().panel) * g.outputs
     if winograd_cpu.fits(g) and winograd_cpu.fits(g.reversed()):
         work *= _WINOGRAD_COST[g.kernel_h]
-    return work <= g.out_pixels * g.channels * (g.outputs + 32)
+    return work <= g.out_pixels * g.channels * (g.outputs + _GATHER_COST)

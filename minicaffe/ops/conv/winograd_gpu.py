@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from minicaffe.device import Device, Program, View, capacity, packed, scratch
-from minicaffe.device.view import dense_strides
+from minicaffe.device.view import Shape, dense_strides
 from minicaffe.ops.conv.algorithm import Algorithm
 from minicaffe.ops.epilogue import NOTHING, Epilogue
 from minicaffe.ops.gemm import product_gpu
@@ -33,6 +33,16 @@ class _Run(NamedTuple):
         return round_up(self.squares, 4)  # so that the products can fetch fours
 
 
+class _Squares(NamedTuple):
+    """The arguments for `SQUARES`, which winograd_gpu.cl explains."""
+
+    items: int
+    pitch: int
+    run: _Run
+    plane: Shape
+    strides: Shape
+
+
 class Winograd(Algorithm):
     def suits(self, g: Geometry, device: Device) -> bool:
         window = (g.kernel_h, g.kernel_w, g.dilation_h, g.dilation_w)
@@ -51,16 +61,16 @@ class Winograd(Algorithm):
 
     def data_gradient(self, dx: View, dy: View, weights: View, g: Geometry) -> None:
         with _filters(weights, g, flipped=True) as filters:
-            _convolve(dx, dy, _turned(filters), g.reversed(), NOTHING)
+            _convolve(dx, dy, _transposed(filters), g.reversed(), NOTHING)
 
     def weight_gradient(self, dw: View, dy: View, x: View, g: Geometry) -> None:
         with scratch(_POINTS * g.groups, g.outputs, g.channels) as sums:
             for run in _runs(g):
                 with (
-                    _points_of(x, g, run, is_gradient=False) as squares,
+                    _points_of(x, g, run, is_gradient=False) as points,
                     _points_of(dy, g, run, is_gradient=True) as gradients,
                 ):
-                    _multiply(sums, gradients, _turned(squares), accumulate=run.first > 0)
+                    _multiply(sums, gradients, _transposed(points), accumulate=run.first > 0)
             count = sums.count // _POINTS
             TRANSFORMS.launch("add_points_to_filters", count, dw, sums, count)
 
@@ -68,17 +78,16 @@ class Winograd(Algorithm):
 def _pays(g: Geometry, device: Device) -> bool:
     """The products shrink, but the points go to main memory and back, in launches of their own."""
 
-    def cycles(*sizes: int) -> float:
-        return product_gpu.plans_for(ProductSizes(*sizes), device)[0].cycles(
-            ProductSizes(*sizes), device
-        )
+    def cycles(sizes: ProductSizes) -> float:
+        return product_gpu.plans_for(sizes, device)[0].cycles(sizes, device)
 
     if not (runs := _runs(g)):
         return False
-    floats = 2 * runs[0].pitch * (g.channels + g.outputs) + g.channels * g.outputs
+    pitch, pixels = runs[0].pitch, g.images * g.out_pixels
+    floats = 2 * pitch * (g.channels + g.outputs) + g.channels * g.outputs
     moving = _POINTS * g.groups * floats * product_gpu.MOVE_CYCLES / capacity.lanes(device)
-    products = cycles(_POINTS * g.groups, g.outputs, runs[0].pitch, g.channels)
-    direct = cycles(g.groups, g.outputs, g.images * g.out_pixels, g.channels * g.taps)
+    products = cycles(ProductSizes(_POINTS * g.groups, g.outputs, columns=pitch, depth=g.channels))
+    direct = cycles(ProductSizes(g.groups, g.outputs, columns=pixels, depth=g.channels * g.taps))
     return len(runs) * (products + moving + 2 * product_gpu.LAUNCH_CYCLES) < direct
 
 
@@ -92,13 +101,13 @@ def _runs(g: Geometry) -> list[_Run]:
 def _convolve(y: View, x: View, filters: View, g: Geometry, epilogue: Epilogue) -> None:
     for run in _runs(g):
         with (
-            _points_of(x, g, run, is_gradient=False) as squares,
+            _points_of(x, g, run, is_gradient=False) as points,
             scratch(_POINTS * g.groups, g.outputs, run.pitch) as sums,
         ):
-            _multiply(sums, filters, squares)
-            count, *where = _squares(y, g, run, is_output=True)
-            arguments = (y, sums, count, *where, *epilogue)
-            TRANSFORMS.launch("points_to_squares", count, *arguments, strided=(y, *epilogue.sides))
+            _multiply(sums, filters, points)
+            where = _squares(y, g, run, is_output=True)
+            arguments, strided = (y, sums, *where, *epilogue), (y, *epilogue.sides)
+            TRANSFORMS.launch("points_to_squares", where.items, *arguments, strided=strided)
 
 
 def _filters(weights: View, g: Geometry, flipped: bool) -> contextlib.AbstractContextManager[View]:
@@ -111,28 +120,26 @@ def _filters(weights: View, g: Geometry, flipped: bool) -> contextlib.AbstractCo
 
 @contextlib.contextmanager
 def _points_of(x: View, g: Geometry, run: _Run, is_gradient: bool) -> Iterator[View]:
-    count, *where = _squares(x, g, run, is_output=is_gradient)
+    where = _squares(x, g, run, is_output=is_gradient)
     with scratch(_POINTS * g.groups, g.outputs if is_gradient else g.channels, run.pitch) as points:
-        arguments = (points, x, count, *where, is_gradient)
-        TRANSFORMS.launch("squares_to_points", count, *arguments, strided=(x,))
+        arguments = (points, x, *where, is_gradient)
+        TRANSFORMS.launch("squares_to_points", where.items, *arguments, strided=(x,))
         yield points
 
 
-def _squares(
-    view: View, g: Geometry, run: _Run, is_output: bool
-) -> tuple[int, int, _Run, tuple[int, ...], tuple[int, ...]]:
-    """Return the arguments for `SQUARES`. A dense view may come in any shape."""
+def _squares(view: View, g: Geometry, run: _Run, is_output: bool) -> _Squares:
+    """A dense view may come in any shape."""
     if is_output:
         channels, plane = g.groups * g.outputs, (g.out_height, g.out_width, 0, 0)
     else:
         channels, plane = g.groups * g.channels, (g.height, g.width, g.pad_h, g.pad_w)
     strides = dense_strides((g.images, channels, *plane[:2])) if view.is_dense else view.strides
-    return channels * run.pitch, run.pitch, run, plane, strides
+    return _Squares(channels * run.pitch, run.pitch, run, plane, strides)
 
 
 def _multiply(c: View, a: View, b: View, accumulate: bool = False) -> None:
     product_gpu.multiply(c, a, b, of_matrices(c, a, b), accumulate, NOTHING)
 
 
-def _turned(matrices: View) -> View:
+def _transposed(matrices: View) -> View:
     return matrices.transpose((0, 2, 1))

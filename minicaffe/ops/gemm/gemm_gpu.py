@@ -4,7 +4,7 @@ from minicaffe.device import Program, View
 from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.gemm.product_gpu import multiply
 from minicaffe.ops.gemm.product_operands import of_matrices
-from minicaffe.ops.pieces import ceil_div
+from minicaffe.ops.pieces import ceil_div, power_of_two_within
 
 _FEW_ROWS = 8  # more fill half of a tile
 _LONGEST_SUM = 2**16  # longer ones need cutting into parts
@@ -24,15 +24,12 @@ def gemm(c: View, a: View, b: View, accumulate: bool, epilogue: Epilogue) -> Non
 
 def _multiply_few_rows(c: View, a: View, b: View, accumulate: bool, epilogue: Epilogue) -> None:
     (rows, depth), columns = a.shape, b.shape[1]
-    group = _power_below(min(FEW_ROWS.largest_group("multiply_few_rows"), _LARGEST_GROUP))
+    group = power_of_two_within(min(FEW_ROWS.largest_group("multiply_few_rows"), _LARGEST_GROUP))
     along = abs(b.strides[0]) < abs(b.strides[1]) or columns == 1
     # Each work-item should have a few terms to add, and neighbours should read neighbours.
-    sharers = _power_below(max(min(depth // 4, group if along else group // _NEIGHBOURS), 1))
+    most = group if along else group // _NEIGHBOURS
+    sharers = power_of_two_within(max(min(depth // 4, most), 1))
     jobs = ceil_div(rows, _ROWS_AT_ONCE) * ceil_div(columns, group // sharers)
     operands = (a, b, (*a.strides, *b.strides), (rows, columns, depth, c.strides[0]))
     arguments = (c, *operands, sharers, along, accumulate, *epilogue)
     FEW_ROWS.launch("multiply_few_rows", jobs * group, *arguments, group=group, strided=(c, a, b))
-
-
-def _power_below(number: int) -> int:
-    return 1 << number.bit_length() - 1

@@ -18,11 +18,13 @@ MOVE_CYCLES = 40  # that a lane could have multiplied in, for each float to or f
 _FETCH_CYCLES = 400  # until a slice has arrived, if no other group has work meanwhile
 _LONGEST_LAUNCH = 2**24  # cycles: 56 ms at 300 MHz, where Windows resets a GPU after 2 s
 _LONGEST_PART = 2**15  # values of k, so that no single work-group outlasts that
-_SHORTEST_PART = 64
+_SHORTEST_PART = 64  # values of k
 _PROGRAM = Program("product_gpu.cl", LANES=1)
 
 
 class Tile(NamedTuple):
+    """What a work-group and a work-item make. The kernel's header explains the fields."""
+
     rows: int
     columns: int
     block_rows: int
@@ -68,7 +70,7 @@ LAST_RESORT = Tile(16, 16, 4, 4, depth=4)  # for a device whose groups are too s
 
 class Plan(NamedTuple):
     tile: Tile
-    parts: int
+    parts: int  # of k, each with work-groups of its own
 
     def jobs(self, sizes: ProductSizes) -> int:
         """Count the work-groups."""
@@ -107,8 +109,10 @@ def multiply(
     epilogue: Epilogue,
     channels_are_rows: bool = True,
 ) -> None:
-    device, (sizes, operands, place, quads) = current(), arguments_for(product)
-    quads = quads and a.offset % 4 == b.offset % 4 == 0
+    """Set c to the product, or add to it. The epilogue's channels are c's rows, or its columns."""
+    device, told = current(), arguments_for(product)
+    sizes = told.sizes
+    quads = told.quads and a.offset % 4 == b.offset % 4 == 0
     strided = (c, a, b, *epilogue.sides)  # the sides lie as c does
 
     def program_of(plan: Plan) -> Program:
@@ -116,12 +120,12 @@ def multiply(
 
     def run(plan: Plan) -> None:
         program, group, parts = program_of(plan), plan.tile.items, plan.parts
-        result = (c, *place, parts, accumulate, channels_are_rows, *epilogue)
+        result = (c, *told.result, parts, accumulate, channels_are_rows, *epilogue)
         jobs, most = plan.jobs(sizes), plan.jobs_per_launch(sizes, device)
         with scratch(parts, sizes.results) if parts > 1 else contextlib.nullcontext() as partial:
             for first in range(0, jobs, most):
                 items = min(most, jobs - first) * group
-                arguments = (partial, first, a, b, *operands, *result)
+                arguments = (partial, first, a, b, *told.operands, *result)
                 program.launch("multiply", items, *arguments, group=group, strided=strided)
             if partial:
                 program.launch("add_parts", sizes.results, partial, *result, strided=strided)
@@ -131,7 +135,7 @@ def multiply(
         return program_of(plan).largest_group("multiply") >= plan.tile.items
 
     plans = plans_for(sizes, device)
-    tuning.run_best((*product, quads), plans, run, builds_for_its_group)
+    tuning.run_best((*told.key, quads), plans, run, builds_for_its_group)
 
 
 @functools.lru_cache(maxsize=4096)

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 from minicaffe.device import View
 from minicaffe.ops.epilogue import Epilogue
-from minicaffe.ops.gemm.tile_cpu import Tiling, panels_per_item, tiled_program, tiling
+from minicaffe.ops.gemm.tile_cpu import Tiling, current_tiling, panels_per_item, tiled_program
 from minicaffe.ops.pieces import ceil_div, even_piece
 
 _COPY = 65536  # floats of b that a work-item holds, which stay in the L2 cache
-_MOST_DEPTH = 256
-_MOST_COLUMNS = 768
+_MOST_DEPTH, _MOST_COLUMNS = 256, 768  # of that copy
 _PROGRAM = tiled_program("strips_cpu.cl", COPY=_COPY)
 
 
@@ -38,19 +37,15 @@ class Strips(NamedTuple):
     chunk: int  # rows of b that are copied at a time
     block: int  # columns of one work-item
     blocks: int
-    run: int  # panels of one work-item
-    runs: int
+    panels: int  # of one work-item
+    ranges: int  # of panels
 
 
 def multiply(
-    c: View,
-    panels: View,
-    b: View,
-    sizes: Products,
-    accumulate: bool,
-    epilogue: Epilogue,
+    c: View, panels: View, b: View, sizes: Products, accumulate: bool, epilogue: Epilogue
 ) -> None:
-    plan, items = _plan(sizes, tiling())
+    """`panels` is a, packed. The epilogue must be simple, and its channels are c's rows."""
+    plan, items = _plan(sizes, current_tiling())
     arguments = (c, panels, b, plan, accumulate, *epilogue.simple)
     _PROGRAM.launch("multiply_strips", items, *arguments, group=1, strided=(c, b))
 
@@ -62,8 +57,8 @@ def _plan(sizes: Products, tiling: Tiling) -> tuple[Strips, int]:
     block = even_piece(sizes.columns, min(_COPY // chunk, _MOST_COLUMNS), strip)
     blocks, panels = ceil_div(sizes.columns, block), ceil_div(sizes.rows, tiling.panel)
     jobs = sizes.images * sizes.groups * blocks
-    run = panels_per_item(panels, panels, jobs, tiling.cores)
-    runs = ceil_div(panels, run)
+    each = panels_per_item(panels, panels, jobs, tiling.cores)
+    ranges = ceil_div(panels, each)
     strips = Strips(
         groups=sizes.groups,
         rows=sizes.rows,
@@ -74,7 +69,7 @@ def _plan(sizes: Products, tiling: Tiling) -> tuple[Strips, int]:
         chunk=chunk,
         block=block,
         blocks=blocks,
-        run=run,
-        runs=runs,
+        panels=each,
+        ranges=ranges,
     )
-    return strips, jobs * runs
+    return strips, jobs * ranges

@@ -7,14 +7,20 @@ import functools
 from typing import NamedTuple
 
 from minicaffe.device import Program, View, current, packed
+from minicaffe.ops import prepare_weights
 from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.pieces import ceil_div
-from minicaffe.ops.prepare_weights import PROGRAM
+
+# The columns of a tile. Six fill AVX2's 16 registers. Seven divide the sizes of most nets' planes.
+_TILE_OF_8_LANES, _TILE_OF_16_LANES = 6, 7
 
 
 class Tiling(NamedTuple):
+    """What a plan depends on of the device, and so a part of its key in a cache."""
+
     lanes: int
     cores: int
+    wide_tile: int = _TILE_OF_16_LANES
 
     @property
     def panel(self) -> int:
@@ -22,20 +28,20 @@ class Tiling(NamedTuple):
 
     @property
     def tile(self) -> int:
-        """Six columns fill AVX2's 16 registers. Seven divide the sizes of most nets' planes."""
-        return 6 if self.lanes == 8 else 7
+        return _TILE_OF_8_LANES if self.lanes == 8 else self.wide_tile
 
 
 _tiling = functools.cache(Tiling)
 
 
-def tiling() -> Tiling:
+def current_tiling() -> Tiling:
     device = current()
     return _tiling(device.lanes, device.compute_units)
 
 
-def tiled_program(file: str, **defines: object) -> Program:
-    return Program(file, WIDE=True, **{"TILE": "(LANES == 8 ? 6 : 7)", **defines})
+def tiled_program(file: str, wide_tile: int = _TILE_OF_16_LANES, **defines: object) -> Program:
+    tile = f"(LANES == 8 ? {_TILE_OF_8_LANES} : {wide_tile})"
+    return Program(file, WIDE=True, TILE=tile, **defines)
 
 
 class Matrix(NamedTuple):
@@ -48,7 +54,7 @@ class Matrix(NamedTuple):
     channel_stride: int
     groups: int = 1
     group_stride: int = 0
-    flipped: bool = False
+    flipped: bool = False  # whether the taps are packed last first
     by_tap: bool = False  # whether they are packed as [tap][channel], and not [channel][tap]
 
     @staticmethod
@@ -72,12 +78,13 @@ class Matrix(NamedTuple):
 
     @property
     def packed_shape(self) -> tuple[int, ...]:
-        panel = tiling().panel
+        panel = current_tiling().panel
         return self.groups * ceil_div(self.rows, panel), self.channels * self.taps, panel
 
     def pack(self, target: View, source: View) -> None:
-        panels = target.shape[0]
-        PROGRAM.launch("pack_panels", panels, target, source, self, group=1, strided=(source,))
+        prepare_weights.PROGRAM.launch(
+            "pack_panels", target.shape[0], target, source, self, group=1, strided=(source,)
+        )
 
     def packed(self, weights: View) -> contextlib.AbstractContextManager[View]:
         return packed(weights, self, self.packed_shape, lambda target: self.pack(target, weights))
@@ -89,7 +96,7 @@ def panels_per_item(panels: int, most: int, jobs: int, cores: int) -> int:
     An item pays about a third of a panel's time to copy its input, so fewer and larger is better.
     """
 
-    def time_with(run: int) -> float:
-        return ceil_div(jobs * ceil_div(panels, run), cores) * (run + 0.3)
+    def time_with(each: int) -> float:
+        return ceil_div(jobs * ceil_div(panels, each), cores) * (each + 0.3)
 
     return min(range(1, min(panels, max(most, 1)) + 1), key=time_with)
