@@ -3,7 +3,7 @@
 // The CPU forms use plain operators only. PoCL calls its built-in functions where it could inline
 // them, its `log` and `pow` are slow, and its 16-wide ones hang on processors that it misnames.
 
-#ifdef AVX512  // from device/outline.py
+#ifdef AVX512  // from device/kernel_bodies.py
 #define INLINE static inline __attribute__((always_inline, AVX512))
 #define OUTLINE static __attribute__((noinline, AVX512))
 #else

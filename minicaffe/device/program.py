@@ -14,7 +14,7 @@ import numpy as np
 
 from minicaffe.device import binaries, drivers
 from minicaffe.device.choice import current
-from minicaffe.device.outline import outlined
+from minicaffe.device.kernel_bodies import with_bodies_apart
 from minicaffe.device.view import View
 from minicaffe.errors import DeviceError, ShapeError
 from minicaffe.resources import KERNELS
@@ -38,7 +38,7 @@ class Program:
     A plain file name is one of minicaffe's own, in whichever folder of kernels_cl/; so is an
     `#include` that is not beside the file.
     `LANES` is always defined: 1 on a GPU, and 8 on a CPU. With `WIDE=True` it is 16 on a CPU that
-    has AVX-512; see outline.py for what such kernels must keep to.
+    has AVX-512; see kernel_bodies.py for what such kernels must keep to.
     """
 
     def __init__(self, file: str | os.PathLike[str], **defines: object) -> None:
@@ -60,7 +60,7 @@ class Program:
         lines = [f"#define {name} {_literal(value)}\n" for name, value in defines.items()]
         source = "".join(lines) + _with_includes(self.path, set())
         if device.is_pocl and device.cpu_kernels and self.defines.get("WIDE"):
-            return outlined(source, avx512=device.lanes == 16 and device.has_avx512)
+            return with_bodies_apart(source, avx512=device.lanes == 16 and device.has_avx512)
         return source
 
     def launch(

@@ -11,7 +11,7 @@ _TARGET = 'target("avx512f,avx512vl,avx512dq,avx512bw"), min_vector_width(512)'
 _KERNEL = re.compile(r"^kernel void (\w+)\(([^)]*)\) \{", re.MULTILINE)
 
 
-def outlined(source: str, avx512: bool) -> str:
+def with_bodies_apart(source: str, avx512: bool) -> str:
     """The kernels must be one-dimensional, and ask for no place but `get_global_id(0)`."""
     return f"#define AVX512 {_TARGET}\n" * avx512 + _KERNEL.sub(_wrapped, source)
 
