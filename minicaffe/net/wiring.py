@@ -107,20 +107,12 @@ class Wiring:
         flows = [self._flow(node) for node in self.nodes]
         if not forward_only:
             plan_backward(flows, force_backward)
-        from_shapes: set[Blob] = set()  # such as a detector's priors, which no gradient could move
         for node, flow in zip(self.nodes, flows):
-            read = node.bottom[: node.layer.traits.reads]
-            if node.bottom and not flow.learns and from_shapes.issuperset(read):
-                from_shapes.update(node.top)
             node.layer.runs_backward = flow.runs
             node.propagate_down = flow.propagate_down or node.propagate_down
             if force_backward:
                 node.layer.frozen = set(node.layer.statistics)
-            for index in (index for index in flow.cut_off if node.bottom[index] not in from_shapes):
-                name = node.layer.param.bottom[index]
-                node.layer.warn(
-                    f'has no gradient for "{name}", so it trains none of the layers that make it'
-                )
+        _warn_of_lost_gradients(self.nodes, flows)
         guard_overwritten_values(self.nodes)
 
     def _shapeless_note(self) -> str:
@@ -196,6 +188,20 @@ def _check_options(layer: BaseLayer) -> None:
             not wanted or layer.has_gradient(index),
             f'has no gradient for "{name}", but propagate_down asks for one',
         )
+
+
+def _warn_of_lost_gradients(nodes: list[Node], flows: list[Flow]) -> None:
+    """As in Caffe, a Crop asks for a gradient for its size's sake too. Only values can lose one."""
+    learned: set[int] = set()  # the blobs whose values depend on a parameter that learns
+    for node, flow in zip(nodes, flows):
+        for index in flow.cut_off:
+            if flow.bottoms[index] in learned:
+                name = node.layer.param.bottom[index]
+                node.layer.warn(
+                    f'has no gradient for "{name}", so it trains none of the layers that make it'
+                )
+        if flow.learns or not learned.isdisjoint(flow.bottoms[: flow.reads]):
+            learned.update(flow.tops)
 
 
 def _warn_of_unread_options(layer: BaseLayer) -> None:
