@@ -109,14 +109,14 @@ class Blob:
         self.grads = View(self.grads.memory, shape)
         count = self.values.count
         for memory in (self.values.memory, self.grads.memory):
-            if count > memory.extent:
+            if count > memory.count_on_device:
                 with turn():
                     memory.reserve(count)
-            elif count < memory.extent and memory.on_device is None and not memory.has_regrown:
-                memory.expect(self._largest_on(memory))
-            if Memory.shortages and memory.may_shrink:
+            elif count < memory.count_on_device and memory.may_spare_device:
+                memory.spare_device(self._largest_on(memory))
+            if memory.may_truncate:
                 with turn():
-                    memory.shrink(self._largest_on(memory))
+                    memory.truncate(self._largest_on(memory))
 
     def _largest_on(self, memory: Memory) -> int:
         return max([blob.count for blob in (self, *_sharers.get(memory, ()))])

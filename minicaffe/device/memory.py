@@ -42,7 +42,15 @@ def renew_leases() -> None:
 
 
 class Memory:
-    """`count` floats, zero until written. Neither side is allocated before it is used."""
+    """`count` floats, zero until written. Neither side is allocated before it is used.
+
+    It grows with `reserve`, and as a rule keeps its room, so that changing sizes cost nothing.
+    There are two exceptions:
+
+    - Before its first use, `spare_device` leaves the floats that are not needed on the host alone.
+      No value is lost, and `reserve` brings them back.
+    - After a shortage, `truncate` gives them up on both sides.
+    """
 
     # Rises when a memory that a tape uses gets another buffer, or one that a cached value stands
     # for is written. While it stands still, no tape need look at either.
@@ -54,8 +62,7 @@ class Memory:
 
     def __init__(self, count: int = 0) -> None:
         self.count = count
-        self.extent = count  # of the floats, how many the device's side holds, or will
-        self.has_regrown = False  # its sizes come and go, so its extent had better stay
+        self.count_on_device = count  # how many of them the device's side holds, or will
         self.version = 0  # rises with every write, which is how caches know to refresh
         self.cache: dict[object, object] = {}  # values derived from these, by `derived.packed`
         self.on_device: Any = None  # the buffer, however old its values; kernels call `buffer`
@@ -69,6 +76,7 @@ class Memory:
         self._is_early = False  # whether the host wrote again while the device was at work
         self._arrival = 0
         self._shortages = Memory.shortages  # as they stood when it last got its size
+        self._has_regrown = False  # after `spare_device`, so its sizes come and go
         self._lease: weakref.ref[_Lease] | None = None
 
     def __del__(self) -> None:
@@ -79,27 +87,29 @@ class Memory:
         if count > self.count:
             self.count, self._shortages = count, Memory.shortages
             self.clear()
-        elif count > self.extent:
+        elif count > self.count_on_device:
             self._return_to_host()
-            self.has_regrown = True
-        self.extent = max(self.extent, count)
-
-    def expect(self, count: int) -> None:
-        """Say that only `count` floats are in use, so that a GPU need not take more at first."""
-        if self._device is None and not self._debt:
-            self.extent = min(self.extent, count)
+            self._has_regrown = True
+        self.count_on_device = max(self.count_on_device, count)
 
     @property
-    def may_shrink(self) -> bool:
-        """Memory only grows, so that changing sizes cost nothing, until there is a shortage."""
+    def may_spare_device(self) -> bool:
+        return self._device is None and not (self._debt or self._has_regrown)
+
+    def spare_device(self, count: int) -> None:
+        """Have the device make room for only the first `count` floats, once it needs any."""
+        self.count_on_device = min(self.count_on_device, count)
+
+    @property
+    def may_truncate(self) -> bool:
         return self._shortages != Memory.shortages
 
-    def shrink(self, count: int) -> None:
+    def truncate(self, count: int) -> None:
         """Keep only the first `count` floats."""
         if count >= self.count:
             return
         self.count, self._shortages, self._debt = count, Memory.shortages, None
-        self.extent = min(self.extent, count)
+        self.count_on_device = min(self.count_on_device, count)
         self._return_to_host()
         if self._host is not None and not (self._lease and self._lease()):
             values, self._host = self._host[:count], aligned_zeros(count + SLACK)
@@ -161,9 +171,10 @@ class Memory:
         if self._device is not device:
             self._move_to(device)
         # OpenCL 1.2 refuses a transfer of no bytes.
-        if self._must_upload and self.extent and not device.shares_memory:
+        if self._must_upload and self.count_on_device and not device.shares_memory:
             assert self._host is not None
-            self._upload = self.upload(self._host[: self.extent], 0, self._is_early and device.busy)
+            values = self._host[: self.count_on_device]
+            self._upload = self.upload(values, 0, ahead=self._is_early and device.busy)
         self.is_behind = self._must_upload = False
         if write:
             note_writes([self])
@@ -180,10 +191,10 @@ class Memory:
             self._device.spoil_recording()
             if self._host_is_behind:
                 current()  # refuses a forked child, which would wait for ever
-                if self._device.shares_memory or not self.extent:
+                if self._device.shares_memory or not self.count_on_device:
                     self._device.finish()
                 else:
-                    self._device.download(self.on_device, values[: self.extent])
+                    self._device.download(self.on_device, values[: self.count_on_device])
                 self._host_is_behind, self._upload, self._is_early = False, None, False
             elif write and self._device.shares_memory and not self._must_upload:
                 self._device.finish()  # queued work may still be reading the array
@@ -224,9 +235,7 @@ class Memory:
         if Memory._must_collect:
             Memory._must_collect = False
             gc.collect()
-        if device.shares_memory:  # pages that nothing touches cost nothing
-            self.extent = self.count
-        size = max(self.extent, 1) + (SLACK if device.cpu_kernels else 0)
+        size = max(self.count_on_device, 1) + (SLACK if device.cpu_kernels else 0)
         if device.shares_memory:
             if self._host is None:
                 self._host = aligned_zeros(self.count + SLACK)
@@ -255,7 +264,7 @@ def expect_garbage() -> None:
 
 
 def give_way() -> None:
-    """After a shortage, free each buffer that the host has a copy of, and let memories shrink."""
+    """After a shortage, free each buffer that the host has a copy of, and allow `truncate`."""
     Memory.shortages += 1
     expect_garbage()  # as the net that did not fit soon may be
     for memory in on_devices():

@@ -41,7 +41,8 @@ def relieve(error: BaseException) -> None:
 def _give_way(shortage: OutOfMemoryError, cause: BaseException | None) -> None:
     """One that leaves a hook or a Python layer comes here again, for the pass around that."""
     message = str(shortage).removesuffix(_CURE)
-    if not shortage.is_relieved and (taken := sum(each.extent for each in memory.on_devices())):
+    taken = sum(each.count_on_device for each in memory.on_devices())
+    if taken and not shortage.is_relieved:
         message += f" {4 * taken / 2**20:.0f} MB were in use."
     for error in filter(None, (shortage, cause)):  # or a retry in `except` would find no room
         traceback.clear_frames(error.__traceback__)

@@ -98,7 +98,7 @@ def test_a_net_that_is_reshaped_before_its_first_pass_takes_only_what_it_needs(d
     assert_close(run(net_of(LARGE, keep=keep)), run(net_of(SMALL)))
 
 
-def test_growing_back_to_the_definitions_size_keeps_values_and_held_arrays(gpu):
+def test_growing_back_to_the_definitions_size_keeps_values_and_held_arrays(family):
     net, values = net_of(4), normal(4, WIDTH)
     (held := net.blobs["x"].data)[...] = values
     for batch in (1, 1, 1, 3, 3, 3, 2, 4):
@@ -152,17 +152,28 @@ def test_training_goes_on_as_if_the_large_batch_had_never_come(driver, batch):
     assert_close(train([SMALL, SMALL, batch, SMALL, SMALL]), train([SMALL] * 4))
 
 
-def test_a_blob_above_the_largest_buffer_is_named_with_its_size(family, monkeypatch):
-    device, net = minicaffe.device.current(), net_of(SMALL)
-    expected = run(net)
+def limit_buffers(patch, most):
+    device = minicaffe.device.current()
     limits = types.SimpleNamespace(
-        max_mem_alloc_size=2 * MB, global_mem_size=64 * MB, vendor=device.handle.vendor
+        max_mem_alloc_size=most, global_mem_size=64 * MB, vendor=device.handle.vendor
     )
+    patch.setattr(device, "handle", limits)
+
+
+def test_a_blob_above_the_largest_buffer_is_named_with_its_size(family, monkeypatch):
+    expected = run(net := net_of(SMALL))
     with monkeypatch.context() as patch:
-        patch.setattr(device, "handle", limits)
+        limit_buffers(patch, 2 * MB)
         with pytest.raises(OutOfMemoryError, match=r"4.0 MB were needed in one piece.*most 2 MB"):
             run(net, LARGE)
         np.testing.assert_array_equal(run(net), expected)
+
+
+def test_a_definition_above_the_largest_buffer_runs_at_a_smaller_batch(family, monkeypatch):
+    expected = run(net_of(SMALL))
+    with monkeypatch.context() as patch:
+        limit_buffers(patch, 2 * MB)
+        np.testing.assert_array_equal(run(net_of(LARGE)), expected)
 
 
 @pytest.mark.usefixtures("here")
