@@ -100,17 +100,17 @@ INLINE void store_first(global float *p, vec v, int count) {
 #define LN2_HIGH 0.693359375f  // ln 2 in two parts, the first exact in few bits
 #define LN2_LOW -2.12194440e-4f
 
-// e^x = 2^n e^r with |r| <= ln(2) / 2, and a Taylor series for e^r. Good to about 2e-7.
+// e^x = 2^n e^r with |r| <= ln(2) / 2, and the polynomial that is nearest e^r there (minimax).
 INLINE vec vexp(vec x) {
     x = x > 89.0f ? 89.0f : x < -104.0f ? -104.0f : x;
     const float rounder = 12582912.0f;  // adding 1.5 * 2^23 leaves the nearest integer in low bits
     const vec shifted = x * M_LOG2E_F + rounder;
     const vec n = shifted - rounder;
     const vec r = (x - n * LN2_HIGH) - n * LN2_LOW;
-    vec sum = r * (1.0f / 720) + 1.0f / 120;
-    sum = sum * r + 1.0f / 24;
-    sum = sum * r + 1.0f / 6;
-    sum = sum * r + 0.5f;
+    vec sum = r * 1.38146104e-3f + 8.36871751e-3f;
+    sum = sum * r + 4.1668389e-2f;
+    sum = sum * r + 0.166665211f;
+    sum = sum * r + 0.49999994f;
     sum = (sum * r + 1.0f) * r + 1.0f;
     // Two factors, so that overflow gives infinity and underflow gives zero.
     const ivec power = as_ivec(shifted) - 0x4b400000, part = power >> 1;
@@ -140,11 +140,13 @@ INLINE vec vpow(vec x, vec power) {
 #endif
 
 // A driver's `tanh` may stop short of 1, and a saturated unit would then leak a gradient.
-// Near zero the quotient would lose its digits, so a series takes over.
+// The quotient keeps its digits only if it is small, so it is taken of |x|, and near zero a minimax
+// polynomial takes over.
 INLINE vec vtanh(vec x) {
     const vec z = x * x;
-    const vec series = x + x * z * (((z * (62.0f / 2835) - 17.0f / 315) * z + 2.0f / 15) * z - 1.0f / 3);
-    return z < 0.0625f ? series : 1.0f - 2.0f / (vexp(2.0f * x) + 1.0f);
+    const vec bend = ((z * 1.72413643e-2f - 5.30454405e-2f) * z + 0.13325879f) * z - 0.333331436f;
+    const vec size = 1.0f - 2.0f / (vexp(2.0f * (x < 0.0f ? -x : x)) + 1.0f);
+    return z < 0.25f ? x + x * z * bend : x < 0.0f ? -size : size;
 }
 
 // FETCH asks for a cache line early; OpenCL's own `prefetch` does nothing on PoCL. `stream_out`
