@@ -19,29 +19,29 @@ import minicaffe
 from minicaffe.device import choice, current
 from minicaffe.glog import logger
 from tests.fuzz.nets import random_case
-from tests.fuzz.rounding import NUDGES, nudged, unexplained
+from tests.fuzz.rounding import unexplained
 from tests.support.devices import device_for
 from tests.support.player import Player
+
+TOLERANCE = 1e-5  # of an array's largest value; rounding.py says where more is allowed
 
 
 def compare(seed, folder, caffe, devices):
     """Return the outcome, and its details."""
     steps, inputs = random_case(seed, folder)
     (folder / "steps.json").write_text(json.dumps(steps))
-    for index in range(NUDGES + 1):
-        random = np.random.default_rng(index)
-        arrays = {key: nudged(array, random) if index else array for key, array in inputs.items()}
-        np.savez(folder / f"inputs{index}.npz", **arrays)
+    np.savez(folder / "inputs.npz", **inputs)
     print(folder, file=caffe.stdin, flush=True)
     if int(caffe.stdout.readline()):
         return "crashed Caffe", [
             s for s in (folder / "log").read_text().splitlines() if s[:1] == "F"
         ]
-    stored, *others = (dict(np.load(folder / f"observed{i}.npz")) for i in range(NUDGES + 1))
+    stored = dict(np.load(folder / "expected.npz"))
+    others = [dict(np.load(path)) for path in folder.glob("other-*.npz")]
     expected = {k: v if v.dtype == np.float32 else v.tolist() for k, v in stored.items()}
     for family, choice._current in devices.items():
         found = Player(minicaffe, folder / "net.prototxt").play(steps, inputs)
-        if lines := unexplained(found, expected, others):
+        if lines := unexplained(found, expected, others, TOLERANCE):
             return "differed", [f"{family} kernels", *lines[:3]]
     return "agreed", []
 

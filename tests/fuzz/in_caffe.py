@@ -8,14 +8,55 @@ from pathlib import Path
 import caffe
 import numpy as np
 
+from tests.fuzz.rounding import NUDGES, WAYS, nudged, rounded_otherwise
 from tests.support.player import Player
 
 
+class RoundsOtherwise(Player):
+    """Runs the layers singly, and moves the last bit of all that is set or computed.
+
+    Nudged inputs do not reach what is rounded after a layer that squashes or ignores them. Without
+    this, even the exact result would there count as a difference from Caffe.
+    """
+
+    def __init__(self, caffe, prototxt, way):
+        super().__init__(caffe, prototxt)
+        self.way = way
+
+    def round_again(self, keys):
+        for array in map(self.array, keys):
+            array[...] = rounded_otherwise(array, self.way)
+
+    def do_set(self, arrays):
+        super().do_set(arrays)
+        self.round_again(arrays)
+
+    def do_forward(self, arrays):
+        for layer, tops in self.net.top_names.items():
+            self.net.forward(start=layer, end=layer)
+            self.round_again(f"data/{name}" for name in tops)
+
+    def do_backward(self, arrays):
+        for layer, bottoms in reversed(self.net.bottom_names.items()):
+            self.net.backward(start=layer, end=layer)
+            self.round_again(f"diff/{name}" for name in bottoms)
+
+
 def play(folder):
+    """Save Caffe's results, and those that show what rounding can do to them."""
     steps = json.loads((folder / "steps.json").read_text())
-    for inputs in folder.glob("inputs*.npz"):
-        observed = Player(caffe, folder / "net.prototxt").play(steps, dict(np.load(inputs)))
-        np.savez(str(inputs).replace("inputs", "observed"), **observed)
+    prototxt, inputs = folder / "net.prototxt", dict(np.load(str(folder / "inputs.npz")))
+
+    def save(name, player, arrays):
+        np.savez(str(folder / name), **player.play(steps, arrays))
+
+    save("expected", Player(caffe, prototxt), inputs)
+    for seed in range(1, NUDGES + 1):
+        random = np.random.default_rng(seed)
+        arrays = {key: nudged(array, random) for key, array in inputs.items()}
+        save(f"other-inputs{seed}", Player(caffe, prototxt), arrays)
+    for way in range(WAYS):
+        save(f"other-rounding{way}", RoundsOtherwise(caffe, prototxt, way), inputs)
 
 
 for line in sys.stdin:

@@ -1,7 +1,8 @@
-"""The tolerance: 1e-4 of an array's largest value, or else what rounding can do to that array.
+"""The tolerance: a share of an array's largest value, or else what rounding can do to that array.
 
 An array that is what is left when large terms cancel has few right digits, in any float32 code. To
-see how few, the second opinion is asked again with values that are nudged by a few roundings.
+see how few, the second opinion is asked again with values that are moved by a few roundings.
+Caffe's Python imports this file too.
 """
 
 import numpy as np
@@ -10,6 +11,7 @@ from tests.support.player import differences
 
 NUDGES = 4
 ROUNDING = 3e-7  # a few of float32's
+WAYS = 3
 
 
 def nudged(values, random):
@@ -19,8 +21,19 @@ def nudged(values, random):
     return (values * random.normal(1, ROUNDING, values.shape)).astype(values.dtype)
 
 
-def unexplained(found, expected, others):
-    """List the differences that are ten times beyond those of `others`, the nudged opinions."""
+def rounded_otherwise(values, way):
+    """Move each float32 value to the one below, to the one above, or not at all.
+
+    Over the three ways, a value does each once. As in real rounding, equal values stay equal and a
+    copy does not move again, so a tie is still a tie. Whole numbers stay.
+    """
+    bits = values.view(np.int32)
+    moved = (bits + 1 - (bits + way) % WAYS).astype(np.int32).view(np.float32)
+    return np.where(values == values.round(), values, moved)
+
+
+def unexplained(found, expected, others, tolerance=1e-4):
+    """List the differences that are ten times beyond those of `others`, the moved opinions."""
     lines = []
     for key, wanted in expected.items():
         is_array = not isinstance(wanted, list)
@@ -29,5 +42,5 @@ def unexplained(found, expected, others):
         alike = [other[key] for other in others if is_array and other[key].shape == wanted.shape]
         noise = max((np.abs(other - wanted).max(initial=0) for other in alike), default=0)
         floor = max(np.finfo("f").tiny, 10 * noise)
-        lines += differences({key: found.get(key)}, {key: wanted}, floor=floor)
+        lines += differences({key: found.get(key)}, {key: wanted}, tolerance, floor)
     return lines
