@@ -30,7 +30,7 @@ class Pooling(Seeded):
 
     tops = (1, 2)
     option_blocks: tuple[str, ...] = ("pooling_param",)
-    traits = Traits(backward_reads=())
+    traits = Traits(smooth_tops=1, backward_reads=())
     keeps_size = False  # as in Darknet: one more window on each axis, which hangs over the edge
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:

@@ -201,7 +201,7 @@ def _warn_of_lost_gradients(nodes: list[Node], flows: list[Flow]) -> None:
                     f'has no gradient for "{name}", so it trains none of the layers that make it'
                 )
         if flow.learns or not learned.isdisjoint(flow.bottoms[: flow.reads]):
-            learned.update(flow.tops)
+            learned.update(flow.tops[: node.layer.traits.smooth_tops])
 
 
 def _warn_of_unread_options(layer: BaseLayer) -> None:

@@ -49,6 +49,7 @@ class Traits(NamedTuple):
     in_place: bool = False  # the code is right when a top is its bottom. Else it gets a copy.
     overwrites: bool = True  # running in place changes the values at all
     reads: int | None = None  # how many bottoms' values it needs; of the rest, only the shapes
+    smooth_tops: int | None = None  # how many tops a gradient could move; the rest are choices
     backward_reads: tuple[Literal["bottom", "top"], ...] = ("bottom",)  # whose values
 
     on_host: bool = False  # its passes do more than launch kernels

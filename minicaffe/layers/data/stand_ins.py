@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from minicaffe.formats.files import why_absent
-from minicaffe.glog import logger
 from minicaffe.layers.data.feed import Feed
 from minicaffe.layers.registry import class_of
 from minicaffe.proto.caffe_pb2 import LayerParameter
@@ -55,15 +54,6 @@ def as_input(definition: LayerDefinition, given: Mapping[str, Shape]) -> LayerDe
     for name in old.top:
         param.input_param.shape.add(dim=shapes[name])
     return LayerDefinition(param, definition.place)
-
-
-def if_absent(definition: LayerDefinition) -> LayerDefinition:
-    """Return a stand-in, with a warning, for a reader whose source is absent. Others stay."""
-    problem = why_no_source(definition.param)
-    if not problem or not (stand_in := as_input(definition, {})):
-        return definition
-    logger.warning("%s: %s Its shapes come from its options.", definition.describe(), problem)
-    return stand_in
 
 
 def _options(param: LayerParameter) -> Any:

@@ -23,6 +23,7 @@ _DIVISORS = {
 class BoxRegression(HostLayer):
     """A layer that moves boxes by offsets, which are raw * `bbox_std` + `bbox_mean`."""
 
+    traits = Traits(smooth_tops=0, on_host=True)
     is_discrete = True
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
@@ -43,7 +44,7 @@ class BoxGroupOutput(BoxRegression):
 
     bottoms, tops = (2, None), (1, 2)
     option_blocks = ("box_group_output_param", "bbox_reg_param")
-    traits = Traits(backward_reads=(), on_host=True, varies=True)
+    traits = Traits(smooth_tops=0, backward_reads=(), on_host=True, varies=True)
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         super().setup(bottom, top)

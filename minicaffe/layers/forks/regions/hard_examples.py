@@ -5,6 +5,7 @@ import numpy as np
 from minicaffe.layers.base import Blobs
 from minicaffe.layers.host import Arrays, HostLayer
 from minicaffe.layers.registry import register
+from minicaffe.plan.traits import Traits
 
 
 @register("BoxAnnotatorOHEM")
@@ -17,6 +18,7 @@ class BoxAnnotatorOHEM(HostLayer):
 
     bottoms, tops = (4, 4), (2, 2)
     option_blocks = ("box_annotator_ohem_param",)
+    traits = Traits(smooth_tops=0, on_host=True)
     is_discrete = True
 
     def setup(self, bottom: Blobs, top: Blobs) -> None:

@@ -40,7 +40,7 @@ class Proposal(HostLayer):
 
     bottoms, tops = (3, 3), (1, 2)
     option_blocks = ("proposal_param", "python_param")
-    traits = Traits(backward_reads=(), on_host=True, varies=True)
+    traits = Traits(smooth_tops=0, backward_reads=(), on_host=True, varies=True)
     is_discrete = True
 
     def attach(self, bottom: Blobs, top: Blobs) -> None:
