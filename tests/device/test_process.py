@@ -116,7 +116,7 @@ def test_dropped_nets_leave_no_memory_threads_or_files(here):
         ),
         (
             input_layer("x", (1000, 1000, 2000)) + 'layer { type: "TanH" bottom: "x" top: "y" }',
-            "no room",
+            "OutOfMemoryError",
         ),
     ],
 )
