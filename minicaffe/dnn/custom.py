@@ -31,7 +31,7 @@ def unregisterLayer(type: str) -> None:
 def registered(types: Sequence[str]) -> dict[str, type]:
     """Return the script's class for each of these types that has one."""
     heard = {name: _classes[name][-1] for name in types if _classes.get(name)}
-    return heard | unheard.classes_for(name for name in types if name not in heard)
+    return heard | unheard.classes_for(name for name in types if name not in _classes)
 
 
 def _listen(cv2: ModuleType) -> None:

@@ -255,6 +255,22 @@ def test_changing_the_reader_alone_keeps_registered_layers(here, lines):
     assert python("-c", SCRIPT.format(lines, "minicaffe.dnn")) == ["4.0"]
 
 
+@pytest.mark.parametrize(
+    "maker", ["lambda params, blobs: Centre(0, 0)", "lambda *both: Centre(*both)"]
+)
+def test_a_factory_that_was_registered_unheard_is_refused(here, maker):
+    (here / "net.prototxt").write_text(CROPPED)
+    lines = f"import cv2; make = {maker}; cv2.dnn_registerLayer('Crop', make); import minicaffe"
+    with pytest.raises(AssertionError, match=r"UsageError.*did not see being registered"):
+        python("-c", SCRIPT.format(lines, "minicaffe.dnn"))
+
+
+def test_unregistering_undoes_what_opencv_was_told(here):
+    (here / "net.prototxt").write_text(CROPPED)
+    lines = f"import cv2, minicaffe; {REGISTER}; minicaffe.dnn.unregisterLayer('Crop')"
+    assert python("-c", SCRIPT.format(lines, "minicaffe.dnn")) == ["0.0"]
+
+
 def test_a_class_that_is_not_registered_is_not_used():
     class Unused:
         def getMemoryShapes(self, shapes):
