@@ -90,7 +90,9 @@ def given_shapes(flags: Namespace, names: Sequence[str]) -> dict[str, tuple[int,
     """Read --shape, which may be given for the blobs `names`. With no name it is for the first."""
     shapes = {}
     for name, shape in map(parse_shape, getattr(flags, "shape", ())):
-        name = name or next(iter(names), "")
+        if not names:
+            raise UsageError("--shape is for an input, and this net has no Input layer")
+        name = name or names[0]
         if name not in names:
             hint = did_you_mean(name, names) or f" It may name: {', '.join(names)}."
             raise UsageError(f'--shape names "{name}", which is no input of the net.{hint}')

@@ -109,6 +109,11 @@ def test_deploy_asks_for_a_shape_that_only_the_data_knows(cli):
     assert "dim: 11" in cli("deploy net.prototxt --shape data=1,3,11,11")
 
 
+def test_a_shape_for_a_net_without_inputs(cli):
+    Path("net.prototxt").write_text(DATA + BODY)
+    assert "has no Input layer" in cli("time --model net.prototxt --shape data=1,3,6,6", 1)
+
+
 def test_check_finds_a_listed_image_that_is_absent_and_unused_solver_options(cli):
     cv2.imwrite("a.png", np.zeros((4, 4, 3), np.uint8))
     Path("list.txt").write_text("a.png 0\nb.png 1\n")
