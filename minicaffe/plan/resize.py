@@ -41,15 +41,24 @@ def resizer(old: Sizes, new: Sizes) -> Callable[[Place], Place]:
     """Return a function from the places of a plan for `old` to those for `new`, of one pattern."""
     shapes = dict(zip(old.shapes, new.shapes))
     parts = {before.part: after.part for before, after in zip(old.cuts, new.cuts)}
+    done: dict[int, Place] = {}  # by the id of an old place, which its plan keeps alive
 
-    def resized(place: Place) -> Place:
+    def from_whole(place: Place) -> Place:
         shape = shapes[place.shape]
         if place.whole is None:
             is_dense = place.strides == dense_strides(place.shape)
             return (Place.dense if is_dense else Place.pixels)(place.memory, shape)
         if place.cut is None:
-            return resized(place.whole).flattened(shape)
-        return resized(place.whole).part(parts.get(place.cut, place.cut), shape)
+            return done[id(place.whole)].flattened(shape)
+        return done[id(place.whole)].part(parts.get(place.cut, place.cut), shape)
+
+    def resized(place: Place) -> Place:
+        nested = [place]  # an unrolled sequence may nest its Concats too deeply for recursion
+        while (whole := nested[-1].whole) and id(whole) not in done:
+            nested.append(whole)
+        for one in reversed(nested):
+            done[id(one)] = from_whole(one)
+        return done[id(place)]
 
     return resized
 

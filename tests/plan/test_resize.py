@@ -4,7 +4,7 @@ import pytest
 
 from minicaffe.plan.layout import lay_out
 from minicaffe.plan.resize import Cut, Sizes, resizer
-from minicaffe.plan.steps import Fate, Use
+from minicaffe.plan.steps import Fate, Place, Use
 from minicaffe.plan.traits import Layout, Part
 from tests.support.sketch import Sketch
 
@@ -54,3 +54,15 @@ def test_a_cut_that_comes_to_take_a_whole_axis_is_another_pattern():
 def test_it_matters_which_shapes_are_equal():
     a, b = (2, 3), (2, 4)
     assert Sizes([a, a, b], []).pattern() != Sizes([a, b, b], []).pattern()
+
+
+def test_a_part_of_a_part_thousands_deep_is_carried_over():
+    def innermost(images):
+        shapes, cut = [(images, width) for width in range(3000, 1, -1)], Part((0, 1))
+        place = Place.dense(0, shapes[0])
+        for shape in shapes[1:]:
+            place = place.part(cut, shape)
+        return Sizes(shapes, []), place
+
+    (old, place), (new, expected) = innermost(2), innermost(3)
+    assert resizer(old, new)(place)[:4] == expected[:4]
