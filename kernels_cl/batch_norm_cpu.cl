@@ -4,11 +4,15 @@
 #include "epilogue.cl"
 #include "statistics.cl"
 
+#define BLOCK 16384  // values of a plane that are summed apart, to limit rounding
+
 // Visits the work-item's channel a vector at a time. `left` counts the values left in the plane.
-#define EACH_VECTOR                                                                      \
-    for (int image = 0; image < images; ++image)                                         \
-        for (int at = (image * channels + channel) * inner, left = inner; left > 0;      \
-             at += LANES, left -= LANES)
+#define EACH_VECTOR_THEN(after_block)                                                            \
+    for (int image = 0; image < images; ++image)                                                 \
+        for (int at = (image * channels + channel) * inner, left = inner; left > 0; after_block) \
+            for (const int rest = most(left - BLOCK, 0); left > rest; at += LANES, left -= LANES)
+#define EACH_VECTOR EACH_VECTOR_THEN((void)0)
+#define JOIN(total, block) (total += block, block = 0)
 
 // Loads from main memory. What comes next lies further on in a large plane, else in the next image.
 #define AHEAD (left > 1024 ? 1024 : channels * inner - inner + least(inner, 1024))
@@ -19,12 +23,12 @@ kernel void normalise(global float *y, global const float *x, int images, int ch
                       float epsilon, STATISTICS, EPILOGUE, SIDES) {
     const int channel = get_global_id(0);
     const float per_value = 1.0f / ((float)images * inner), guess = x[channel * inner];
-    vec sums = 0, squares = 0;
-    EACH_VECTOR sums += first_lanes(load_plane(x) - guess, left, 0);
+    vec sums = 0, squares = 0, block = 0;
+    EACH_VECTOR_THEN(JOIN(sums, block)) block += first_lanes(load_plane(x) - guess, left, 0);
     const float mean = guess + lane_sum(sums) * per_value;
-    EACH_VECTOR {
+    EACH_VECTOR_THEN(JOIN(squares, block)) {
         const vec deviation = first_lanes(load(x + at) - mean, left, 0);
-        squares += deviation * deviation;
+        block += deviation * deviation;
     }
     const float variance = lane_sum(squares) * per_value, factor = 1 / sqrt(variance + epsilon);
     note_statistics(PASS_STATISTICS, channel, mean, variance);
@@ -46,13 +50,13 @@ kernel void normalise_gradient(global float *dx, global float *dy, global float 
                                float epsilon, EPILOGUE) {
     const int channel = get_global_id(0);
     const Finish finish = finish_for_channel(PASS_EPILOGUE, channel);
-    vec sums = 0, products = 0;
-    EACH_VECTOR {
+    vec sums = 0, products = 0, block_sums = 0, block_products = 0;
+    EACH_VECTOR_THEN((JOIN(sums, block_sums), JOIN(products, block_products))) {
         const vec normal = first_lanes(load_plane(normals), left, 0);
         vec gradient = first_lanes(load_plane(dy), left, 0);
         gradient = normal * finish.SCALE + finish.SHIFT > 0.0f ? gradient : gradient * finish.SLOPE;
-        sums += gradient;
-        products += gradient * normal;
+        block_sums += gradient;
+        block_products += gradient * normal;
         store_first(dy + at, gradient * finish.SCALE, left);
     }
     const float sum = lane_sum(sums), product = lane_sum(products);

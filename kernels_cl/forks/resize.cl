@@ -11,7 +11,7 @@ static inline float position(int index, float rate, int size) {
     return rate * index < size - 1 ? rate * index : size - 1;
 }
 
-// A work-item makes `span` outputs, which on a CPU are whole rows.
+// A work-item makes `span` consecutive outputs, a row at a time.
 kernel void interpolate(int span, ResizeSizes s, float rate_y, float rate_x, global float *y,
                         global const float *x, int x_offset) {
     const int first = get_global_id(0) * span, count = s.planes * s.out_height * s.out_width;

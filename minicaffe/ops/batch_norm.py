@@ -11,6 +11,7 @@ _CPU = Program("batch_norm_cpu.cl", WIDE=True)
 _GPU = Program("batch_norm_gpu.cl", LANES=1)
 _LEAST_INNER = 8  # for the CPU's kernels, whose lanes run along it
 _MOST_PARTS = 256
+_CPU_PART = 2**14  # values that one float may sum before rounding shows
 _UNUSED = View.zeros(1)  # and not null, which llvmpipe would load from
 
 
@@ -65,8 +66,8 @@ def _launch(kernel: str, views: tuple[Any, ...], rest: tuple[Any, ...]) -> None:
         _CPU.launch(kernel, channels, *views, *shape, *rest, group=1)
         return
     group = 1 if on_cpu else group_for(_GPU, kernel, count)
-    parts = min(parts_for(channels, group, count), _MOST_PARTS)
-    parts = ceil_div(count, ceil_div(count, parts))  # so that none is empty
+    parts = ceil_div(count, _CPU_PART) if on_cpu else parts_for(channels, group, count)
+    parts = ceil_div(count, ceil_div(count, min(parts, _MOST_PARTS)))  # so that none is empty
     with scratch(channels, parts, 2) as partial:
         for is_second in range(min(parts, 2)):
             arguments = (*views, partial, is_second, *shape, parts, *rest)

@@ -12,6 +12,7 @@ from minicaffe.ops.pieces import ceil_div, power_of_two_within
 
 MAX_RANK = 7  # after merging; an int8 holds the sizes and their number
 MAX_ITEMS = 4096  # of a CPU launch. More gain nothing, and PoCL compiles again for large ranges.
+_MOST_ROUNDING = 2**19  # of a span, so that the end of the last still fits in 32 bits
 _LEAST_TERMS, _MOST_TERMS = 8, 4096  # for one work-item of a GPU
 
 Spacing = tuple[Shape, Shape]  # an operand's shape and strides
@@ -68,6 +69,7 @@ def spread(jobs: int, least: int) -> tuple[int, int, int]:
     """
     if not current().cpu_kernels:
         return 1, jobs, 64
+    least = min(least, _MOST_ROUNDING)
     span = max(ceil_div(jobs, MAX_ITEMS * least), 1) * least
     return span, ceil_div(jobs, span), 1
 

@@ -29,7 +29,8 @@ class ImplicitProduct(Algorithm):
 
     def data_gradient(self, dx: View, dy: View, weights: View, g: Geometry) -> None:
         products = _data_gradient(g)
-        if sum(math.prod(product.columns) for product in products) < g.images * g.pixels:
+        written = sum(product.rows * math.prod(product.columns) for product in products)
+        if written < g.channels * g.images * g.pixels:
             assign(dx, 0)  # some inputs fall between the windows
         for product in products:
             multiply(dx, weights, dy, product, accumulate=False, epilogue=NOTHING)
@@ -125,8 +126,22 @@ def _phases(size: int, kernel: int, stride: int, pad: int, dilation: int) -> lis
 def _data_gradient(g: Geometry) -> list[Product]:
     """One product for each phase of the stride, so that none multiplies the gaps between taps."""
     downs = _phases(g.height, g.kernel_h, g.stride_h, g.pad_h, g.dilation_h)
+    if g.kernel_w == g.width > g.channels and g.out_width == 1 and not g.pad_w:
+        return [_of_whole_rows(g, down, channel) for down in downs for channel in range(g.channels)]
     acrosses = _phases(g.width, g.kernel_w, g.stride_w, g.pad_w, g.dilation_w)
     return [_of_phase(g, down, across) for down, across in itertools.product(downs, acrosses)]
+
+
+def _of_whole_rows(g: Geometry, down: _Phase, channel: int) -> Product:
+    """Rows are one channel's input columns, for a window that spans them, as over word vectors.
+
+    Each column meets only one tap of a row, so a phase would spend all but that one on padding.
+    """
+    first_column = _Phase(0, 1, first_tap=0, taps=1, tap_step=1, output=0, output_step=0)
+    p = _of_phase(g, down, first_column)
+    a = p.a._replace(start=p.a.start + channel * g.taps, by_row=1)
+    c = p.c._replace(start=p.c.start + channel * g.pixels, by_row=1)
+    return p._replace(rows=g.width, a=a, c=c)
 
 
 def _of_phase(g: Geometry, down: _Phase, across: _Phase) -> Product:

@@ -10,8 +10,10 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from minicaffe.blob import MAX_COUNT
 from minicaffe.device import View, scratch
 from minicaffe.device.view import Shape
+from minicaffe.errors import ShapeError
 from minicaffe.ops import conv
 from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.geometry import Geometry, Window
@@ -81,6 +83,11 @@ class _Room(NamedTuple):
 @contextlib.contextmanager
 def _room(v: Volume) -> Iterator[_Room]:
     g, axes = v.unfolded, len(v.sizes)
+    if (count := g.images * g.groups * g.channels * g.pixels) > MAX_COUNT:
+        raise ShapeError(
+            f"one volume unfolds to {count} values, but kernels can index only {MAX_COUNT}. "
+            "Run the net on smaller pieces of it."
+        )
     with (
         scratch(g.images, g.groups * g.channels, g.height, g.width) as inputs,
         scratch(g.images, g.groups * g.outputs, g.out_height, g.out_width) as outputs,

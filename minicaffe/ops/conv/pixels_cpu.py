@@ -17,6 +17,8 @@ from minicaffe.plan.traits import Layout
 
 _LEAST_GROUPS = 4  # of a depthwise convolution. With fewer, lanes along the rows do better.
 _MOST_PLANES = 7  # that are read as they lie, as an image's are
+_MOST_ROW_FLOATS = 2**20  # that a block stages of such planes, with the gaps between its taps
+_ROW_TILES = 32  # in such a block
 _MOST_DEPTH = 2**16  # floats in a window
 _CACHED_WEIGHTS = 2**15  # floats that stay in the L2 cache from one block to the next
 _BLOCK_FLOATS = 2**16  # of a block's input, which stays there from one panel to the next
@@ -53,7 +55,9 @@ class StagedPixels(Algorithm):
         return device.cpu_kernels and not g.is_depthwise and _window(g) <= _MOST_DEPTH
 
     def layout(self, g: Geometry) -> Layout:
-        return Layout.INTO_PIXELS if g.groups * g.channels <= _MOST_PLANES else Layout.PIXELS
+        planes, length = g.groups * g.channels, _reach(g, _ROW_TILES * current_tiling().tile)
+        reads_planes = planes <= _MOST_PLANES and planes * g.kernel_h * length <= _MOST_ROW_FLOATS
+        return Layout.INTO_PIXELS if reads_planes else Layout.PIXELS
 
     def forward(self, y: View, x: View, weights: View, g: Geometry, epilogue: Epilogue) -> None:
         from_planes = not x.pitch
@@ -110,6 +114,11 @@ def _window(g: Geometry) -> int:
     return g.groups * g.channels * g.taps
 
 
+def _reach(g: Geometry, pixels: int) -> int:
+    """Count the input columns from the first to the last that some neighbouring outputs see."""
+    return (pixels - 1) * g.stride_w + (g.kernel_w - 1) * g.dilation_w + 1
+
+
 @functools.lru_cache(maxsize=4096)
 def _plan(g: Geometry, tiling: Tiling, staging_cycles: float, from_planes: bool) -> _Plan:
     """`staging_cycles` are those of one pixel. `from_planes` says that the input is dense."""
@@ -122,8 +131,8 @@ def _plan(g: Geometry, tiling: Tiling, staging_cycles: float, from_planes: bool)
         wanted = min(wanted, max(pixels // least // tiling.cores, 1) * tiling.cores)
     portion, items = apportion(pixels, panels, wanted, least, tiling)
     if from_planes:
-        block = even_piece(g.out_width, 32 * tiling.tile, tiling.tile)
-        length = (block - 1) * g.stride_w + (g.kernel_w - 1) * g.dilation_w + 1 + tiling.lanes
+        block = even_piece(g.out_width, _ROW_TILES * tiling.tile, tiling.tile)
+        length = _reach(g, block) + tiling.lanes
         rows = g.groups * g.channels * g.kernel_h
     else:
         cached = min(max(_BLOCK_FLOATS // window, _LEAST_PIXELS), _MOST_PIXELS)

@@ -3,10 +3,12 @@
 import contextlib
 from collections.abc import Iterator
 
+from minicaffe.blob import MAX_COUNT
 from minicaffe.device import Device, View, current, scratch
 from minicaffe.ops.conv import direct_cpu, winograd_cpu
 from minicaffe.ops.conv.algorithm import Algorithm
 from minicaffe.ops.conv.depthwise import gather_taps
+from minicaffe.ops.conv.implicit_gpu import ImplicitProduct
 from minicaffe.ops.epilogue import NOTHING, Epilogue
 from minicaffe.ops.gemm import strips_cpu
 from minicaffe.ops.gemm.tile_cpu import Matrix, current_tiling
@@ -39,22 +41,12 @@ class DirectPlanes(Algorithm):
             self.convolve(y, x, panels, g, epilogue)
 
     def data_gradient(self, dx: View, dy: View, weights: View, g: Geometry) -> None:
-        if not _reversing_pays(g):
+        if _reversing_pays(g):
+            _convolve_reversed(dx, dy, weights, g)
+        elif g.groups * g.channels * g.taps * g.out_pixels <= MAX_COUNT:
             _spread_over_taps(dx, dy, weights, g)
-            return
-        depth = g.channels * g.taps
-        flipped = Matrix(
-            rows=g.channels,
-            channels=g.outputs,
-            taps=g.taps,
-            row_stride=g.taps,
-            channel_stride=depth,
-            groups=g.groups,
-            group_stride=g.outputs * depth,
-            flipped=True,
-        )
-        with flipped.packed(weights) as panels:
-            _convolve(dx, dy, panels, g.reversed())
+        else:  # 32 bits could not index the taps' planes of even one image
+            ImplicitProduct().data_gradient(dx, dy, weights, g)
 
     def weight_gradient(self, dw: View, dy: View, x: View, g: Geometry) -> None:
         with _without_gaps(x, g) as (x, g):
@@ -95,6 +87,22 @@ ALGORITHMS = (WinogradPlanes(), StripPlanes(), DirectPlanes())
 def _convolve(y: View, x: View, panels: View, g: Geometry) -> None:
     algorithm = next(one for one in ALGORITHMS if one.suits(g, current()))
     algorithm.convolve(y, x, panels, g, NOTHING)
+
+
+def _convolve_reversed(dx: View, dy: View, weights: View, g: Geometry) -> None:
+    depth = g.channels * g.taps
+    flipped = Matrix(
+        rows=g.channels,
+        channels=g.outputs,
+        taps=g.taps,
+        row_stride=g.taps,
+        channel_stride=depth,
+        groups=g.groups,
+        group_stride=g.outputs * depth,
+        flipped=True,
+    )
+    with flipped.packed(weights) as panels:
+        _convolve(dx, dy, panels, g.reversed())
 
 
 def _spread_over_taps(dx: View, dy: View, weights: View, g: Geometry) -> None:
