@@ -72,8 +72,17 @@ def describe(
         tops = tuple([write(*pair) for pair in made])
         if layout is Layout.OWN:
             pinned.update(blob.values.memory for blob in node.top)
-        prologue = (traits.is_prologue or role in _STAGES, traits.takes_prologue)
-        layers.append(Step((number,), role, layout, tuple(bottoms), tops, tuple(parts), *prologue))
+        step = Step(
+            (number,),
+            role,
+            layout,
+            tuple(bottoms),
+            tops,
+            tuple(parts),
+            is_prologue=traits.is_prologue or role in _STAGES,
+            takes_prologue=traits.takes_prologue,
+        )
+        layers.append(step)
 
     wanted = {blob.values.memory for blob in fates.wanted} if fates else latest
     for memory, number in latest.items():

@@ -96,7 +96,7 @@ class LaidOut(Forward):
             if id(old) not in views:
                 place, memory = resized(old), plan.memories[old.memory]
                 memory.reserve(place.extent)
-                views[id(old)] = View(memory, *place[1:4])
+                views[id(old)] = place.view_of(memory)
             return views[id(old)]
 
         tasks = self._tasks(plan.steps, view)

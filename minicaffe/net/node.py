@@ -28,7 +28,9 @@ class Node:
         # The blobs that the layer is given. They differ from the net's where those would be
         # overwritten: by the layer itself while it reads them, or by any layer before `backward`.
         self.forward_bottom = [
-            Blob(blob.shape) if blob in top and not _safe(layer, top, blob, index) else blob
+            Blob(blob.shape)
+            if blob in top and not _may_overwrite(layer, top, blob, index)
+            else blob
             for index, blob in enumerate(bottom)
         ]
         self.backward_bottom = list(self.forward_bottom)
@@ -52,7 +54,7 @@ class Node:
             f"{len(self.top)} top(s)",
         )
         self.loss_weights = list(weights) or self.loss_weights
-        self._settle()
+        self._note_shapes()
 
     def restore_param_shapes(self) -> None:
         """Undo a script's reshape to the same count, which Caffe's layers never notice."""
@@ -69,7 +71,7 @@ class Node:
         self.layer.reshape(self.forward_bottom, self.top)
         if has_copies:
             self._check_in_place_shapes()
-        self._settle()
+        self._note_shapes()
 
     def _check_param_shapes(self) -> None:
         for index, (blob, shape) in enumerate(zip(self.layer.blobs, self._param_shapes)):
@@ -105,7 +107,7 @@ class Node:
 
     def after_forward(self) -> None:
         if self.layer.traits.varies:  # it may have found its real shape only now
-            self._settle()
+            self._note_shapes()
         if self.backward_top != self.top:
             for blob, saved in zip(self.top, self.backward_top):
                 _copy_values(saved, blob)
@@ -143,7 +145,7 @@ class Node:
                     f"{shape_text(found)}. Give its top a name of its own."
                 )
 
-    def _settle(self) -> None:
+    def _note_shapes(self) -> None:
         """Note the shapes, and give the saved copies and the loss weights theirs."""
         self._shapes = self._current_shapes()
         if self.backward_bottom != self.bottom or self.backward_top != self.top:
@@ -181,6 +183,6 @@ def _copy_values(target: Blob, source: Blob) -> None:
         assign(target.values, source.values)
 
 
-def _safe(layer: BaseLayer, top: list[Blob], blob: Blob, index: int) -> bool:
+def _may_overwrite(layer: BaseLayer, top: list[Blob], blob: Blob, index: int) -> bool:
     """Say whether the layer may write to `blob` while it reads it as bottom number `index`."""
     return layer.traits.in_place and top.index(blob) == index

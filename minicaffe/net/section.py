@@ -65,7 +65,7 @@ class Forward(Section):
     def _plan(self) -> list[Work]:
         self._follow_shapes()
         steps, homes = steps_at_home(self._nodes, self._numbers)
-        self.tasks = self._tasks(steps, lambda place: View(homes[place.memory], *place[1:4]))
+        self.tasks = self._tasks(steps, lambda place: place.view_of(homes[place.memory]))
         return self._sparing_uploads() + taped((task, task.repeats) for task in self.tasks)
 
     def _sparing_uploads(self) -> list[Work]:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from minicaffe.device import Derived, Memory, Program, View
-from minicaffe.ops.prepare_weights import fold_affines
+from minicaffe.ops.prepare_weights import Affine, fold_affines
 from minicaffe.ops.strided import spread
 
 _PROGRAM = Program("epilogue_apply.cl", WIDE=True)
@@ -41,9 +41,13 @@ class Epilogue(NamedTuple):
     curve: Curve = Curve.RECTIFIER
 
     @property
+    def affine(self) -> Affine:
+        return self.scale, self.shift
+
+    @property
     def simple(self) -> tuple[Any, ...]:
         """The arguments for `EPILOGUE` alone."""
-        return self[:5]
+        return self.scale, self.shift, self.slopes, self.slope, self.ceiling
 
     @property
     def sides(self) -> list[View]:
@@ -92,17 +96,17 @@ class Composer:
         """All stages but the last only scale and shift."""
         affines = [stage for stage in stages if stage.scale or stage.shift]
         if len(affines) > 1:
-            sources = [view.memory for stage in affines for view in stage[:2] if view]
+            sources = [view.memory for stage in affines for view in stage.affine if view]
             affines = [self._folded.get(sources, self._room, lambda: self._fold(affines))]
-        scale, shift = (affines[0] if affines else NOTHING)[:2]
+        scale, shift = (affines[0] if affines else NOTHING).affine
         return stages[-1]._replace(scale=scale, shift=shift)
 
     def _fold(self, affines: Sequence[Epilogue]) -> Epilogue:
         so_far, *rest = affines
-        channels = next(view.count for view in so_far[:2] if view)
+        channels = next(view.count for view in so_far.affine if view)
         self._room.reserve(2 * channels)
         room = View(self._room, (2, channels))
         for stage in rest:
-            fold_affines(room[0], room[1], so_far[:2], stage[:2])
+            fold_affines(room[0], room[1], so_far.affine, stage.affine)
             so_far = Epilogue(room[0], room[1])
         return so_far

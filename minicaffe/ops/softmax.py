@@ -19,8 +19,7 @@ def softmax(y: View, x: View) -> None:
         return
     if not current().cpu_kernels:
         with scratch(outer, 1, inner) as peak, scratch(outer, 1, inner) as total:
-            maximum(peak, x=x)
-            _SUM_OF_POWERS(total, x=x, peak=peak)
+            peaks_and_sums(peak, total, x)
             _PROBABILITY(y=y, x=x, peak=peak, sum=total)
     elif inner == 1:
         span, items, _ = spread(outer, max(4096 // classes, 1))
@@ -29,6 +28,12 @@ def softmax(y: View, x: View) -> None:
         jobs = outer * ceil_div(inner, _STRIP)
         span, items, _ = spread(jobs, 1)
         _CPU.launch("softmax_strips", items, y, x, jobs, span, classes, inner, group=1)
+
+
+def peaks_and_sums(peaks: View, sums: View, x: View) -> None:
+    """Find what makes exp(x - peak) / sum a softmax, over the axes on which those have size 1."""
+    maximum(peaks, x=x)
+    _SUM_OF_POWERS(sums, x=x, peak=peaks)
 
 
 def softmax_gradient(dx: View, dy: View, y: View) -> None:

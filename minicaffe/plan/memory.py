@@ -13,17 +13,17 @@ class Slots(NamedTuple):
 
 def assign_slots(steps: Sequence[Step], owed: Mapping[int, Place], homes: int) -> Slots:
     """A memory holds its slot from its first use to its last, or for good if a blob is owed it."""
-    uses = [[*step.reads(), *step.writes()] for step in steps]
+    uses = [[*step.reads(), *step.writes()] for step in steps] + [list(owed.values())]
     sizes: dict[int, int] = {}
     last_use: dict[int, int] = {}
-    for index, places in enumerate([*uses, list(owed.values())]):
+    for index, places in enumerate(uses):
         for place in places:
             if place.memory >= homes:
                 sizes[place.memory] = max(sizes.get(place.memory, 0), place.extent)
                 last_use[place.memory] = index
 
     slots, free = Slots({}, []), list[int]()
-    for index, places in enumerate([*uses, list(owed.values())]):
+    for index, places in enumerate(uses):
         memories = dict.fromkeys(place.memory for place in places if place.memory >= homes)
         for memory in memories:
             if memory not in slots.numbers:

@@ -8,6 +8,7 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from minicaffe.device import Memory, View
 from minicaffe.device.view import Shape, dense_strides, is_dense, pixel_pitch, pixel_strides
 from minicaffe.plan.traits import Layout, Part, Role
 
@@ -59,6 +60,9 @@ class Place(NamedTuple):
         last = sum(map(operator.mul, self.shape, self.strides)) - sum(self.strides)
         return self.offset + last + 1 if math.prod(self.shape) else 0
 
+    def view_of(self, memory: Memory) -> View:
+        return View(memory, self.shape, self.strides, self.offset)
+
     def suits(self, layout: Layout) -> bool:
         is_plain = not self.offset and is_dense(self.shape, self.strides)
         if layout is Layout.DENSE or layout is Layout.ANY:
@@ -82,12 +86,9 @@ class Place(NamedTuple):
 
     def coincides(self, other: Place) -> bool:
         steps = zip(self.shape, self.strides, other.strides)
-        is_here = (self.memory, self.offset, self.shape) == (
-            other.memory,
-            other.offset,
-            other.shape,
-        )
-        return is_here and all(size == 1 or a == b for size, a, b in steps)
+        starts_here = self.memory == other.memory and self.offset == other.offset
+        is_alike = self.shape == other.shape and all(size == 1 or a == b for size, a, b in steps)
+        return starts_here and is_alike
 
 
 Operand = Any  # a Use, and once it is laid out a Place; None where there is nothing

@@ -10,11 +10,11 @@ from minicaffe.blob import Blob
 from minicaffe.device import Fault, Program, View, current, scratch
 from minicaffe.errors import DataError, MinicaffeError
 from minicaffe.ops.map import Map
-from minicaffe.ops.reduce import Reduce, maximum, total
+from minicaffe.ops.reduce import total
+from minicaffe.ops.softmax import peaks_and_sums
 from minicaffe.ops.strided import group_for
 
 _PROGRAM = Program("ctc.cl", LANES=1)
-_SUM_OF_POWERS = Reduce("vexp(x - peak)")
 _WEIGHTED_SOFTMAX = Map("dx = step < steps ? vexp(x - peak) * (weight / sum) : 0.0f")
 _NOUNS = ("label", "number of steps", "target length", "blank")  # as in ctc.cl
 
@@ -74,8 +74,7 @@ class Paths:
 
     def mean_cost(self, loss: View, scores: View) -> None:
         x = scores.reshape(*self.shape)
-        maximum(self.peaks, x=x)
-        _SUM_OF_POWERS(self.sums, x=x, peak=self.peaks)
+        peaks_and_sums(self.peaks, self.sums, x)
         self._walk(self.prefixes, x, backwards=False)
         total(loss, scale=1 / max(self.sizes.sequences, 1), x=self.costs)
 
