@@ -18,12 +18,12 @@ kernel void top_k(global float *places, int places_offset, global float *values,
                   int team) {
     local int2 shared[LARGEST_TEAM];
     const int row = min((int)get_global_id(0) / team, rows - 1), member = get_global_id(0) % team;
-    const bool writes = member == 0 && get_global_id(0) / team < rows;
+    const bool has_row = get_global_id(0) / team < rows, writes = has_row && member == 0;
     x += row / inner * length * inner + row % inner;
     int2 last = (int2)(INT_MAX, length);  // a rank, and a place
     for (int found = 0; found < k; ++found) {
         int2 best = (int2)(INT_MIN, -1);
-        for (int at = member; at < length; at += team) {
+        for (int at = member; has_row && at < length; at += team) {
             const int2 own = (int2)(rank_of(x[at * inner]), at);
             if (is_before(last, own) && is_before(own, best)) best = own;
         }
