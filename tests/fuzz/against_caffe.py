@@ -23,7 +23,9 @@ from tests.fuzz.rounding import unexplained
 from tests.support.devices import device_for
 from tests.support.player import Player
 
-TOLERANCE = 1e-5  # of an array's largest value; rounding.py says where more is allowed
+# Of an array's largest value; rounding.py says where more is allowed. It is tight: Caffe adds up a
+# loss term by term, and over thousands of terms can itself be off by more, as at seed 2325.
+TOLERANCE = 1e-5
 
 
 def compare(seed, folder, caffe, devices):
