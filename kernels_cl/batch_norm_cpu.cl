@@ -4,9 +4,8 @@
 #include "epilogue.cl"
 #include "statistics.cl"
 
-#define BLOCK 16384  // values of a plane that are summed apart, to limit rounding
-
 // Visits the work-item's channel a vector at a time. `left` counts the values left in the plane.
+// Each BLOCK of them is summed apart, to limit rounding.
 #define EACH_VECTOR_THEN(after_block)                                                            \
     for (int image = 0; image < images; ++image)                                                 \
         for (int at = (image * channels + channel) * inner, left = inner; left > 0; after_block) \

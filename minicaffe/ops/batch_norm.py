@@ -7,11 +7,11 @@ from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.pieces import ceil_div
 from minicaffe.ops.strided import group_for, parts_for
 
-_CPU = Program("batch_norm_cpu.cl", WIDE=True)
+_CPU_PART = 2**14  # values that one float may sum before rounding shows
+_CPU = Program("batch_norm_cpu.cl", WIDE=True, BLOCK=_CPU_PART)
 _GPU = Program("batch_norm_gpu.cl", LANES=1)
 _LEAST_INNER = 8  # for the CPU's kernels, whose lanes run along it
 _MOST_PARTS = 256
-_CPU_PART = 2**14  # values that one float may sum before rounding shows
 _UNUSED = View.zeros(1)  # and not null, which llvmpipe would load from
 
 
