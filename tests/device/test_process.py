@@ -116,11 +116,12 @@ def test_dropped_nets_leave_no_memory_threads_or_files(here):
         ),
         (
             input_layer("x", (1000, 1000, 2000)) + 'layer { type: "TanH" bottom: "x" top: "y" }',
-            "OutOfMemoryError",
+            "no room",
         ),
     ],
 )
-def test_limits_are_refused_within_a_small_address_space(layers, message, here):
+def test_limits_are_refused_within_a_small_address_space(layers, message, here, monkeypatch):
+    monkeypatch.delenv("MINICAFFE_SHARED_MEMORY", raising=False)  # so that the host runs out first
     Path("net.prototxt").write_text(layers)
     limit = "import resource; resource.setrlimit(resource.RLIMIT_AS, (6 << 30, 6 << 30))\n"
     printed = python(limit + "import minicaffe; minicaffe.Net('net.prototxt', 1).forward()")
