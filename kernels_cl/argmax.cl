@@ -39,3 +39,37 @@ kernel void top_k(global float *places, int places_offset, global float *values,
         if (writes && values) values[values_offset + out] = x[best.y * inner];
     }
 }
+
+// Puts `own` at the root of a heap of `size`, and lets it sink. Each entry comes after its children.
+static inline void sink(global int2 *heap, int size, int2 own) {
+    int at = 0;
+    while (at < size / 2) {
+        int child = 2 * at + 1;
+        if (child + 1 < size && is_before(heap[child], heap[child + 1])) ++child;
+        if (!is_before(own, heap[child])) break;
+        heap[at] = heap[child];
+        at = child;
+    }
+    heap[at] = own;
+}
+
+// The same for a large k: a work-item reads its row once, and keeps the best so far in a heap.
+kernel void top_k_by_heap(global float *places, int places_offset, global float *values,
+                          int values_offset, global const float *x, int rows, int length, int inner,
+                          int k, int out_stride, global int2 *heaps) {
+    const int row = get_global_id(0);
+    if (row >= rows) return;
+    global int2 *heap = heaps + row * k;
+    x += row / inner * length * inner + row % inner;
+    for (int at = 0; at < k; ++at) heap[at] = (int2)(INT_MIN, -1);
+    for (int at = 0; at < length; ++at) {
+        const int2 own = (int2)(rank_of(x[at * inner]), at);
+        if (is_before(own, heap[0])) sink(heap, k, own);
+    }
+    for (int last = k - 1; last >= 0; --last) {
+        const int place = heap[0].y, out = row / inner * out_stride + last * inner + row % inner;
+        if (places) places[places_offset + out] = place;
+        if (values) values[values_offset + out] = x[place * inner];
+        sink(heap, last, heap[last]);
+    }
+}

@@ -7,7 +7,7 @@ from minicaffe.device import View, program, public_call
 from minicaffe.device.faults import Fault
 from minicaffe.errors import UsageError
 from minicaffe.layers.host import NO_BACKWARD
-from minicaffe.ops import batch_norm, conv, gemm, pooling, reduce, update, volume_pooling
+from minicaffe.ops import argmax, batch_norm, conv, gemm, pooling, reduce, update, volume_pooling
 from minicaffe.ops.conv.winograd_gpu import Winograd
 from minicaffe.ops.epilogue import Epilogue
 from minicaffe.ops.forks.suppress import suppress
@@ -105,6 +105,7 @@ def run_all():
         for kernel in (1, 3, 5):
             convolve(geometry(1, 1, 9, (5, 7), 9, kernel, pad=kernel // 2))
         convolve(geometry(2, 3, 1, (7, 9), 1, 3, stride=2, pad=1))
+        argmax.top_k(View.zeros(2, 33, 3), View.zeros(2, 33, 3), ones(2, 37, 3))
         reduce.total(View.zeros(1), x=ones(4099))
         reduce.maximum(View.zeros(3), x=ones(131, 3))
         boxes = np.array([[left, 0, left + 4, 4] for left in range(70)], np.float32)

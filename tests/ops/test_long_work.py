@@ -31,12 +31,14 @@ def test_batch_statistics_and_their_running_sums(shape):
     assert_close(dx.read(), (dy - level - unit * slope) / np.sqrt(variance + 0.5))
 
 
-@pytest.mark.parametrize("length", [127, 128, 3001])
-def test_of_equal_largest_values_the_later_comes_first(length):
+@pytest.mark.parametrize(
+    ("length", "k"), [(127, 7), (128, 7), (3001, 7), (3001, 32), (127, 127), (20000, 20000)]
+)
+def test_of_equal_largest_values_the_later_comes_first(length, k):
     x = np.round(normal(3, length, 2))
-    places, values = View.zeros(3, 7, 2), View.zeros(3, 7, 2)
+    places, values = View.zeros(3, k, 2), View.zeros(3, k, 2)
     argmax.top_k(places, values, View.of(x))
-    order = np.argsort(x, axis=1, kind="stable")[:, :-8:-1]
+    order = np.argsort(x, axis=1, kind="stable")[:, ::-1][:, :k]
     np.testing.assert_array_equal(places.read(), order)
     np.testing.assert_array_equal(values.read(), np.take_along_axis(x, order, 1))
 
