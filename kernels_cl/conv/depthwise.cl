@@ -73,19 +73,31 @@ kernel void depthwise(int span, Geometry g, global float *y, global const float 
     }
 }
 
+// Along an undilated axis only every `stride`th tap meets a place. A short stride is not worth the division.
+INLINE int tap_step(int stride, int dilation) { return stride > 2 && dilation == 1 ? stride : 1; }
+INLINE int first_tap(int place, int step) { return step > 1 ? place % step : 0; }
+
+// Returns the output row whose taps `ky` meet input row y, or -1.
+INLINE int row_that_sees(int y, int ky, Geometry g) {
+    const int down = y + g.pad_h - ky * g.dilation_h, row = per_row_stride(down, g);
+    return down >= 0 && row * g.stride_h == down && row < g.out_height ? row : -1;
+}
+
 // Sums, for each input, what the outputs that saw it send back. With weights, those are dy's planes.
 // Without, dy holds a plane for each tap, already weighted: this is then col2im.
 kernel void gather_taps(int span, Geometry g, global float *dx, int dx_offset,
                         global const float *dy, global const float *weights) {
     const int out_pixels = g.out_height * g.out_width;
     const int count = PLANES * out_pixels * (weights ? 1 : TAPS);
+    const int step_h = tap_step(g.stride_h, g.dilation_h);
+    const int step_w = LANES > 1 ? 1 : tap_step(stride_width(g), g.dilation_w);
     WALK(w, span, PLANES, g.height, g.width) {
         const int channel = w.plane % g.groups;
         vec sum = 0;
-        for (int ky = 0; ky < g.kernel_h; ++ky) {
-            const int down = w.y + g.pad_h - ky * g.dilation_h, row = per_row_stride(down, g);
-            if (down < 0 || row * g.stride_h != down || row >= g.out_height) continue;
-            for (int kx = 0; kx < kernel_width(g); ++kx) {
+        for (int ky = first_tap(w.y + g.pad_h, step_h); ky < g.kernel_h; ky += step_h) {
+            const int row = row_that_sees(w.y, ky, g);
+            if (row < 0) continue;
+            for (int kx = first_tap(w.x + g.pad_w, step_w); kx < kernel_width(g); kx += step_w) {
                 const int tap = ky * kernel_width(g) + kx;
                 const ivec across = w.x + g.pad_w - kx * g.dilation_w + LANE_NUMBERS;
                 const ivec columns = per_stride(across, stride_width(g));
@@ -100,6 +112,31 @@ kernel void gather_taps(int span, Geometry g, global float *dx, int dx_offset,
 }
 
 #if LANES > 1
+
+// The same, where a tap meets few of a vector's inputs, as in upsampling. A work-item takes `span`
+// rows of dx. No other writes to them, so it can add each output's share directly.
+kernel void scatter_taps(int span, Geometry g, global float *dx, int dx_offset,
+                         global const float *dy, global const float *weights) {
+    const int out_pixels = g.out_height * g.out_width, step_h = tap_step(g.stride_h, g.dilation_h);
+    const int first = get_global_id(0) * span, end = least(first + span, PLANES * g.height);
+    for (int job = first; job < end; ++job) {
+        const int plane = job / g.height, y = job % g.height;
+        global const float *filter = weights ? weights + plane % g.groups * TAPS : 0;
+        global float *own = dx + dx_offset + job * g.width;
+        for (int i = 0; i < g.width; i += LANES) store_first(own + i, 0.0f, g.width - i);
+        for (int ky = first_tap(y + g.pad_h, step_h); ky < g.kernel_h; ky += step_h) {
+            const int row = row_that_sees(y, ky, g);
+            for (int kx = 0; row >= 0 && kx < g.kernel_w; ++kx) {
+                const int tap = ky * g.kernel_w + kx, left = kx * g.dilation_w - g.pad_w;
+                const float weight = filter ? filter[tap] : 1.0f;
+                global const float *from = dy + (filter ? plane : plane * TAPS + tap) * out_pixels + row * g.out_width;
+                int column = left < 0 ? ceil_div(-left, g.stride_w) : 0, at = left + column * g.stride_w;
+                for (; column < g.out_width && at < g.width; ++column, at += g.stride_w)
+                    own[at] += weight * from[column];
+            }
+        }
+    }
+}
 
 // The usual 3 x 3 filter keeps its sums in registers, and loads each input once for its three rows.
 INLINE void add_3x3_gradient(global float *dw, global const float *dy, global const float *x,

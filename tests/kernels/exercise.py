@@ -105,6 +105,7 @@ def run_all():
         for kernel in (1, 3, 5):
             convolve(geometry(1, 1, 9, (5, 7), 9, kernel, pad=kernel // 2))
         convolve(geometry(2, 3, 1, (7, 9), 1, 3, stride=2, pad=1))
+        convolve(geometry(1, 2, 1, (9, 13), 1, 8, stride=4, pad=2))
         argmax.top_k(View.zeros(2, 33, 3), View.zeros(2, 33, 3), ones(2, 37, 3))
         reduce.total(View.zeros(1), x=ones(4099))
         reduce.maximum(View.zeros(3), x=ones(131, 3))

@@ -6,9 +6,10 @@ from minicaffe.ops.conv.algorithm import Algorithm, in_parts
 from minicaffe.ops.epilogue import NOTHING, Epilogue
 from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.pieces import ceil_div
-from minicaffe.ops.strided import group_for, parts_for
+from minicaffe.ops.strided import group_for, parts_for, spread
 
 _MOST_TAPS = 4096  # whose sums a CPU's work-item has room for
+_WIDE_FILTER = 16  # taps, as over word vectors
 _PROGRAM = Program("depthwise.cl", MOST_TAPS=_MOST_TAPS)
 
 
@@ -49,5 +50,11 @@ def _filter(
 
 def gather_taps(dx: View, dy: View, weights: View | None, g: Geometry) -> None:
     """Sum what each input's outputs send back. Without weights, dy has a plane for each tap."""
-    planes = (g.images * g.groups, g.height, g.width)
-    row_walk.walk(_PROGRAM, "gather_taps", g, planes, dx, dy, weights)
+    planes = g.images * g.groups
+    is_sparse = g.stride_w > 2 or g.kernel_w > max(g.out_width, _WIDE_FILTER)
+    if is_sparse and current().cpu_kernels:
+        span, items, _ = spread(planes * g.height, ceil_div(2048, g.width))
+        program = row_walk.for_window(_PROGRAM, g)
+        program.launch("scatter_taps", items, span, g, dx, dy, weights, group=1)
+    else:
+        row_walk.walk(_PROGRAM, "gather_taps", g, (planes, g.height, g.width), dx, dy, weights)

@@ -11,11 +11,11 @@ from minicaffe.ops.geometry import Geometry
 from minicaffe.ops.pieces import ceil_div, even_piece, round_up
 
 # The sizes of a work-item's private arrays. Together they stay well inside a core's L2 cache.
-_PATCH = 24576  # floats
+_PATCH = 24576  # floats. The array has twice that, for two channels of a very large window.
 _BLOCK = 120  # pixels
 _SUMS = 1152  # columns
 _TAPS = 4096
-_PROGRAM = tiled_program("direct_cpu.cl", PATCH=_PATCH, BLOCK=_BLOCK, SUMS=_SUMS, TAPS=_TAPS)
+_PROGRAM = tiled_program("direct_cpu.cl", PATCH=2 * _PATCH, BLOCK=_BLOCK, SUMS=_SUMS, TAPS=_TAPS)
 
 _PANEL_BYTES = 12288  # of weights in one pass, which then stay in the L1 cache
 _MOST_CHUNK_TAPS = 288  # whose gradients one work-item sums
@@ -40,8 +40,8 @@ class Blocking(NamedTuple):
 
 @functools.lru_cache(maxsize=4096)
 def fits(g: Geometry) -> bool:
-    """Say whether two channels of the patch for one tile fit in private memory."""
-    return g.taps <= _TAPS and 2 * _blocks(g, 1, _WIDEST_TILE).plane <= _PATCH
+    """Say whether a channel of the patch for one tile fits in private memory."""
+    return g.taps <= _TAPS and _blocks(g, 1, _WIDEST_TILE).plane <= _PATCH
 
 
 def convolve(y: View, x: View, panels: View, g: Geometry, epilogue: Epilogue) -> None:
@@ -87,7 +87,7 @@ def _choose_blocks(g: Geometry, tile: int) -> Blocking:
         if blocks.plane * min(g.channels, 4) <= _PATCH:
             return blocks
     # A few short rows may see far more of the input than the single row that `fits` has tried.
-    return blocks if 2 * blocks.plane <= _PATCH else _blocks(g, 1, g.out_width)
+    return blocks if blocks.plane <= _PATCH else _blocks(g, 1, g.out_width)
 
 
 @functools.lru_cache(maxsize=4096)
