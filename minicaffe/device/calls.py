@@ -1,34 +1,54 @@
-"""The border between scripts and the device. Threads take turns, and held arrays stay current."""
+"""The border between scripts and the device. Threads take turns, and held arrays stay current.
+
+Ctrl-C can strike between any two statements here, and a notebook then carries on. So nothing is
+counted: a call is nested only if the frame that opened the outermost one is still on the stack.
+"""
 
 import contextlib
 import os
+import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from types import FrameType
 
 from minicaffe.device import choice, shortage
 from minicaffe.device.memory import renew_leases
 
+
+class _Thread(threading.local):
+    opener: FrameType | None = None  # of its outermost call
+
+
+_thread = _Thread()
 _turn = threading.RLock()
-_depth = 0  # of nested calls in the thread whose turn it is
 
 
-@contextlib.contextmanager
-def _call(conclude: Callable[[], None]) -> Iterator[None]:
-    global _depth
-    with _turn:
-        _depth += 1
+class _Call:
+    def __init__(self, conclude: Callable[[], None]) -> None:
+        self._conclude = conclude
+
+    def __enter__(self) -> None:
+        caller = sys._getframe(1)
+        self._is_nested = _is_within_a_call(caller)
+        if not self._is_nested:
+            _turn.acquire()
+            _thread.opener = caller
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if self._is_nested:
+            return
         try:
-            yield
-            if _depth == 1:
-                conclude()
-        except BaseException as error:
-            if _depth == 1:
-                _relieve_and(conclude, error)
-            raise
+            if error is not None:
+                _relieve_and(self._conclude, error)
+                return
+            try:
+                self._conclude()
+            except BaseException as late:
+                _relieve_and(self._conclude, late)
+                raise
         finally:
-            _depth -= 1
-            if not _depth:
-                shortage.suspect(None)
+            shortage.suspect(None)
+            _give_up_turn()
 
 
 def public_call() -> contextlib.AbstractContextManager[None]:
@@ -37,32 +57,46 @@ def public_call() -> contextlib.AbstractContextManager[None]:
     At the end of the outermost, a fault that a kernel recorded is raised and held arrays are
     brought up to date.
     """
-    return _call(_hand_over)
+    return _Call(_hand_over)
 
 
 def turn() -> contextlib.AbstractContextManager[None]:
     """Only keep other threads off the device, and explain a shortage of memory."""
-    return _call(lambda: None)
+    return _Call(lambda: None)
 
 
-@contextlib.contextmanager
-def user_code() -> Iterator[None]:
+class user_code:
     """Wrap a call back into a script, such as a hook or a Python layer, within a public call."""
-    global _depth
-    with _turn:
-        _hand_over()
-        depth, _depth = _depth, 0
-        suspect = shortage.suspect(None)  # the script and other threads answer for themselves
-    for _ in range(depth):
-        _turn.release()
-    try:
-        yield
-    finally:
-        for _ in range(depth):
+
+    def __enter__(self) -> None:
+        self._opener = _thread.opener if _is_within_a_call(sys._getframe(1)) else None
+        with _turn:
+            _hand_over()
+            self._suspect = shortage.suspect(None)  # the script answers for itself
+        _give_up_turn()
+
+    def __exit__(self, *_: object) -> None:
+        if self._opener:
             _turn.acquire()
-        if depth:
-            _depth = depth
-            shortage.suspect(suspect)
+            _thread.opener = self._opener
+            shortage.suspect(self._suspect)
+
+
+def _is_within_a_call(frame: FrameType | None) -> bool:
+    opener = _thread.opener
+    while opener and frame and frame is not opener:
+        frame = frame.f_back
+    return bool(opener and frame)
+
+
+def _give_up_turn() -> None:
+    """Release it as often as it is held, which an interrupt may have made twice, or not at all."""
+    _thread.opener = None
+    try:
+        while True:
+            _turn.release()
+    except RuntimeError:
+        pass
 
 
 def _relieve_and(conclude: Callable[[], None], error: BaseException) -> None:
@@ -81,8 +115,8 @@ def _hand_over() -> None:
 
 
 def _after_fork() -> None:
-    global _turn, _depth
-    _turn, _depth = threading.RLock(), 0  # the thread that held the turn may not exist here
+    global _turn
+    _turn = threading.RLock()  # the thread that held the turn may not exist here
 
 
 if hasattr(os, "register_at_fork"):
