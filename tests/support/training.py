@@ -1,6 +1,7 @@
 """A small training job on an LMDB, with crops, mirrors and Dropout, and ways to run it."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -63,10 +64,17 @@ def weights_in(path):
     )
 
 
+def heed_signals():
+    """Tests that run under nohup, or in a script's background, inherit these as ignored."""
+    for number in (signal.SIGHUP, signal.SIGINT):
+        signal.signal(number, signal.SIG_DFL)
+
+
 def start(*command):
     """Start a job that logs to the file "log", and return once it has made an update."""
     with Path("log").open("w") as log:
-        job = subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=log, env=LOGGING)
+        streams = {"stdin": subprocess.DEVNULL, "stderr": log}
+        job = subprocess.Popen(command, env=LOGGING, preexec_fn=heed_signals, **streams)
     wait_for(job, lambda: Path("log").read_text().count("lr = ") > 1)
     return job
 
