@@ -6,7 +6,7 @@ import os
 import shutil
 import threading
 import uuid
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -60,7 +60,7 @@ class _Lmdb(Database):
     def __init__(self, path: Path, writable: bool = False) -> None:
         super().__init__(path)
         try:
-            # Without the lock file, a dataset on a read-only disk opens too.
+            # Without the lock file, a dataset on a read-only or a network disk opens too.
             self.handle = lmdb.open(str(path), readonly=not writable, lock=False, sync=False)
         except lmdb.Error as error:
             cure = " Close the script's own handle first." if "already open" in str(error) else ""
@@ -72,8 +72,26 @@ class _Lmdb(Database):
 
     @contextmanager
     def cursor(self, start: bytes) -> Iterator[Iterator[Record]]:
-        with self.handle.begin() as transaction, transaction.cursor() as cursor:
-            yield cursor.iternext() if cursor.set_range(start) else iter(())
+        try:
+            with self.handle.begin() as transaction, transaction.cursor() as cursor:
+                records = cursor.iternext() if cursor.set_range(start) else ()
+                yield self._while_intact(records, transaction.id())
+        except lmdb.MapResizedError:
+            raise self._written_to() from None
+
+    def _while_intact(self, records: Iterable[Record], version: int) -> Iterator[Record]:
+        """A writer does not know of us, so its third commit may reuse the pages that we read."""
+        remaining = iter(records)
+        while self.handle.info()["last_txnid"] <= version + 1:
+            if (record := next(remaining, None)) is None:
+                return
+            yield record
+        raise self._written_to()
+
+    def _written_to(self) -> FileError:
+        return FileError(
+            f"{self.path}: another process is writing to the database. Wait for it, or read a copy."
+        )
 
     def commit(self, records: list[Record]) -> None:
         while True:

@@ -49,6 +49,11 @@ def as_path(path: StrPath, what: str) -> Path:
     return Path(path)
 
 
+def as_text(path: StrPath) -> StrPath:
+    """Scripts from Python 2 encode their paths."""
+    return os.fsdecode(path) if isinstance(path, bytes) else path
+
+
 def is_text(head: bytes) -> bool:
     """Say whether a file that starts with `head` is text, in any 8-bit encoding."""
     return not _CONTROL_BYTE.search(head)
@@ -111,6 +116,8 @@ def atomic_path(path: StrPath) -> Iterator[Path]:
             raise FileError(f"cannot write {path}: the folder {given.parent} does not exist")
         if target.exists() and not target.is_file():
             raise FileError(f"cannot write {path}: it is a folder or a device, not a file")
+        if target.exists() and not os.access(target, os.W_OK):  # which a rename would not mind
+            raise FileError(f"cannot write {path}: it is write-protected")
         yield temporary
         with temporary.open("rb+") as stream:
             os.fsync(stream.fileno())

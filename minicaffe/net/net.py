@@ -13,17 +13,19 @@ from numpy.typing import ArrayLike
 from minicaffe.blob import Blob, BlobVec
 from minicaffe.device import public_call, user_code
 from minicaffe.errors import ShapeError, UsageError, did_you_mean, shape_text
-from minicaffe.formats.files import StrPath
+from minicaffe.formats.files import StrPath, as_text
 from minicaffe.formats.prototxt import read_net
 from minicaffe.glog import logger
 from minicaffe.graph.rules import state_for
 from minicaffe.layers import registry
+from minicaffe.layers.data.feed import Feed
 from minicaffe.layers.data.input import MemoryData
 from minicaffe.net import batches
 from minicaffe.net import weights as net_weights
 from minicaffe.net.batches import Arrays
 from minicaffe.net.debug import DebugLog
 from minicaffe.net.engine import Engine, Hook
+from minicaffe.net.fused import blamed
 from minicaffe.net.node import Node, weighted_loss
 from minicaffe.net.unfilled import Loader
 from minicaffe.net.wiring import wire
@@ -52,11 +54,13 @@ class Net:
         keep: Iterable[str] | None = None,
     ) -> None:
         if isinstance(phase, (str, bytes, os.PathLike)):
+            if weights is not None:
+                raise UsageError(f"weights are given twice: {phase!r} and {weights!r}")
             weights, phase, level = os.fsdecode(phase), TEST if level is None else level, None
         if phase not in (TRAIN, TEST):
             raise UsageError(f"the phase must be minicaffe.TRAIN or minicaffe.TEST, not {phase!r}")
         if not isinstance(network_file, NetDefinition):
-            network_file = read_net(_as_text(network_file), registry.declared_blocks())
+            network_file = read_net(as_text(network_file), registry.declared_blocks())
         self.name: str = network_file.param.name
         stages = [stages] if isinstance(stages, str) else list(stages or ())
         given = NetState(phase=phase, level=level or 0, stage=stages)
@@ -65,6 +69,10 @@ class Net:
         self.engine = Engine(wiring, [keep] if isinstance(keep, str) else keep)
         if network_file.param.debug_info:
             DebugLog(wiring).attach(self.engine)
+
+        for node in wiring.nodes:
+            if isinstance(node.layer, Feed):
+                blamed(node, node.layer.preload)
 
         self._layer_names = [node.layer.name for node in wiring.nodes]
         self._blob_names, self._blobs = wiring.blob_names, wiring.blobs
@@ -79,11 +87,12 @@ class Net:
         self.blob_loss_weights = OrderedDict.fromkeys(self.blobs, 0.0)
         for node in wiring.nodes:
             self.blob_loss_weights.update(zip(wiring.names_of(node.top), node.loss_weights))
+        self._blob_loss_weights = list(self.blob_loss_weights.values())
         self.inputs, self.outputs = wiring.inputs, wiring.outputs
         self._inputs = [wiring.blob_ids[self.blobs[name]] for name in self.inputs]
         self._outputs = [wiring.blob_ids[self.blobs[name]] for name in self.outputs]
 
-        self.loader = Loader(wiring, phase == TEST, None if weights is None else _as_text(weights))
+        self.loader = Loader(wiring, phase == TEST, None if weights is None else as_text(weights))
 
     def forward(
         self,
@@ -153,7 +162,7 @@ class Net:
     def copy_from(self, path: StrPath) -> None:
         """Load the weights of layers with the same names. A file that misfits changes nothing."""
         with public_call():
-            self.loader.load(_as_text(path))
+            self.loader.load(as_text(path))
 
     load_hdf5 = copy_from
 
@@ -267,11 +276,6 @@ class Net:
             net_weights.save(
                 self.engine.wiring, os.fsdecode(path), self.name, diffs=diffs, hdf5=hdf5
             )
-
-
-def _as_text(path: StrPath) -> StrPath:
-    """Scripts from Python 2 encode their paths."""
-    return os.fsdecode(path) if isinstance(path, bytes) else path
 
 
 def _as_user_code(hook: Hook) -> Hook:

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import minicaffe
-from minicaffe.data.databases import write_database
+from minicaffe.data.databases import open_database, write_database
 from minicaffe.data.labels import read_labels
 from minicaffe.data.lists import read_image_list
 from minicaffe.errors import DataError, FileError, MinicaffeError
@@ -191,6 +191,57 @@ def test_hdf5_output_keeps_a_file_of_another_kind(rows_before_resuming):
     with pytest.raises(FileError, match=r"out\.h5.*not HDF5"):
         net.forward()
     assert Path("notes.txt").read_text() == "mine"
+
+
+def test_hdf5_outputs_do_not_write_over_each_other():
+    first, second = output_net(), output_net()
+    first.forward(x=[[1], [2]], y=[[3], [4]])
+    with pytest.raises(FileError, match="rows of another HDF5Output"):
+        second.forward()
+    assert written() == [[1, 2], [3, 4]]
+    output_net().forward(x=[[5], [6]], y=[[7], [8]])
+    with pytest.raises(FileError, match="rows of another HDF5Output"):
+        first.forward()
+    assert written() == [[5, 6], [7, 8]]
+
+
+def test_hdf5_output_stays_with_its_file_in_another_folder(here, monkeypatch):
+    net = output_net()
+    Path("elsewhere").mkdir()
+    with monkeypatch.context() as moved:
+        moved.chdir("elsewhere")
+        net.forward(x=[[1], [2]], y=[[3], [4]])
+    assert written() == [[1, 2], [3, 4]]
+
+
+@pytest.mark.parametrize("shuffle", ["false", "true"])
+def test_hdf5_data_is_what_the_file_held_when_the_net_was_built(shuffle):
+    Path("list.txt").write_text("fold.h5")
+    nets, options = [], f'source: "list.txt" batch_size: 2 shuffle: {shuffle}'
+    for fold in (1, 2, 3):
+        with h5py.File("fold.h5", "w") as file:
+            file["data"] = file["label"] = np.full(3, fold)
+        nets.append(data_net("HDF5Data", "hdf5_data_param", options))
+    Path("fold.h5").unlink()
+    for _ in range(3):
+        assert [net.forward()["data"][0] for net in nets] == [1, 2, 3]
+        nets[0].layers[0].restore(nets[0].layers[0].state())
+
+
+@pytest.mark.parametrize(("commits", "size"), [(4, 9), (1, 2**24)])
+def test_a_database_that_another_process_writes_to(commits, size):
+    write_database("db", *samples())
+    writer = f"""if True:
+        import lmdb
+        with lmdb.open("db", map_size=2**26) as database:
+            for _ in range({commits}):
+                with database.begin(write=True) as transaction:
+                    transaction.put(b"more", bytes({size}))"""
+    with open_database("db") as database:
+        next(records := database.records())
+        subprocess.run([sys.executable, "-c", writer], check=True)
+        with pytest.raises(FileError, match="another process is writing"):
+            list(records), list(database.records())
 
 
 def test_hdf5_output_fills_an_empty_file():

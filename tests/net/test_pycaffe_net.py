@@ -160,6 +160,13 @@ def test_memory_data_borrows_its_arrays():
     data[2] = 9
     assert [net.forward()["x"].ravel().tolist() for _ in range(3)] == [[0, 1], [9, 3], [0, 1]]
     assert net.blobs["y"].shape == (2, 1, 1, 1)
+    net.layers[0].restore(3)  # from a snapshot with another batch size
+    assert net.forward()["x"].ravel().tolist() == [9, 3]
+
+
+def test_weights_may_be_given_only_once():
+    with pytest.raises(UsageError, match="given twice"):
+        caffe.Net("lenet", "a.caffemodel", caffe.TEST, weights="b.caffemodel")
 
 
 def test_a_gradient_passes_through_a_chain_of_aliases():

@@ -88,6 +88,9 @@ class Source:
     shapes: Sequence[Shape]  # of each top, before the first batch
     is_heavy = False  # whether `batch` spends its time outside Python, so that more threads help
 
+    def preload(self, shard: Shard) -> None:
+        """Read what Caffe reads as it builds a net. A script may then rewrite or delete that."""
+
     def raw_batches(self, shard: Shard, place: Place) -> Generator[RawBatch, None, None]:
         """Do the part of the work that must happen in order, and no more."""
         raise NotImplementedError

@@ -18,9 +18,13 @@ class Hdf5Source(Source):
     def __init__(self, path: str, names: Sequence[str], shuffle: bool, batch_size: int) -> None:
         self.path, self.names, self.shuffle = path, names, shuffle
         self.entries = read_hdf5_list(path)
+        self._loaded: dict[lists.Entry, list[np.ndarray]] = {}  # the one file that is in memory
         first = self.entries[0]
         with lists.at_line(path, first), open_datasets(first.name, names) as datasets:
             self.shapes = [(batch_size, *dataset.shape[1:]) for dataset in datasets]
+
+    def preload(self, shard: Shard) -> None:
+        self._rows(self._entry(0, shard))
 
     def raw_batches(self, shard: Shard, place: Place) -> Generator[RawBatch, None, None]:
         # A visit is one pass over one file; they are counted through all rounds of the list.
@@ -45,27 +49,28 @@ class Hdf5Source(Source):
     def _visits(
         self, first: int, shard: Shard
     ) -> Iterator[tuple[int, list[np.ndarray], np.ndarray]]:
-        count, loaded = len(self.entries), None
-        arrays: list[np.ndarray] = []
         empty = set()
         for visit in itertools.count(first):
-            round_number, index = divmod(visit, count)
-            entry = self.entries[
-                shard.order(count, 0, round_number)[index] if self.shuffle else index
-            ]
-            if entry != loaded:
-                del arrays
-                arrays, loaded = self._load(entry), entry
-            if rows := len(arrays[0]):
-                yield (
-                    visit,
-                    arrays,
-                    shard.order(rows, 1, visit) if self.shuffle else np.arange(rows),
-                )
+            entry = self._entry(visit, shard)
+            if rows := len(self._rows(entry)[0]):
+                order = shard.order(rows, 1, visit) if self.shuffle else np.arange(rows)
+                yield visit, self._rows(entry), order
                 continue
             empty.add(entry)
             if len(empty) == len(set(self.entries)):
                 raise DataError(f"{self.path}: none of the listed files has any rows")
+
+    def _entry(self, visit: int, shard: Shard) -> lists.Entry:
+        count = len(self.entries)
+        round_number, index = divmod(visit, count)
+        return self.entries[shard.order(count, 0, round_number)[index] if self.shuffle else index]
+
+    def _rows(self, entry: lists.Entry) -> list[np.ndarray]:
+        if (arrays := self._loaded.get(entry)) is None:
+            self._loaded.clear()
+            arrays = self._load(entry)
+            self._loaded = {entry: arrays}
+        return arrays
 
     def _load(self, entry: lists.Entry) -> list[np.ndarray]:
         with lists.at_line(self.path, entry), open_datasets(entry.name, self.names) as datasets:

@@ -63,6 +63,10 @@ class Feed(BaseLayer):
         for blob, shape in zip(top, self._reading.source.shapes):
             blob.reshape(shape)
 
+    def preload(self) -> None:
+        """A `Net` calls this. Tools that only want shapes do not."""
+        self._reading.source.preload(Shard(self.batch_size, self.seed))
+
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         pass
 

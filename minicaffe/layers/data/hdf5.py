@@ -1,5 +1,6 @@
 """HDF5Data and HDF5Output."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from minicaffe import ranks
 from minicaffe.data.hdf5 import write_rows
 from minicaffe.data.sources.base import Source
 from minicaffe.data.sources.hdf5 import Hdf5Source
+from minicaffe.errors import FileError
 from minicaffe.formats.solver_state import stored_count
 from minicaffe.layers.base import Blobs
 from minicaffe.layers.data.feed import Feed
@@ -16,6 +18,9 @@ from minicaffe.layers.host import Arrays, HostLayer
 from minicaffe.layers.registry import register
 from minicaffe.plan.traits import Traits
 from minicaffe.proto.caffe_pb2 import HDF5DataParameter
+
+# A token for the last write to each file. A layer may only replace or extend what it knows of.
+_last_writes: dict[str, object] = {}
 
 
 @register("HDF5Data")
@@ -45,7 +50,8 @@ class HDF5Output(HostLayer):
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         self.path = self.param.hdf5_output_param.file_name
         self.require(self.path, "needs hdf5_output_param.file_name")
-        self.rows = 0
+        self.rows, self._file = 0, os.path.realpath(self.path)
+        self._last_write = _last_writes.get(self._file)
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         fits = bottom[0].num == bottom[1].num and all(blob.count for blob in bottom)
@@ -53,13 +59,21 @@ class HDF5Output(HostLayer):
 
     def compute(self, *bottoms: np.ndarray) -> Arrays:
         if not ranks.solver_rank():  # ranks would overwrite each other's file
+            if _last_writes.get(self._file) is not self._last_write:
+                raise FileError(
+                    f"cannot write {self.path}: it holds the rows of another HDF5Output. Give "
+                    "each its own file_name. If a solver's train and test nets both have this "
+                    "layer, keep it to one of them with include { phase: TEST }."
+                )
             arrays = [array.reshape(array.shape + (1,) * (4 - array.ndim)) for array in bottoms]
-            write_rows(self.path, dict(zip(("data", "label"), arrays)), self.rows)
+            write_rows(self._file, dict(zip(("data", "label"), arrays)), self.rows)
             self.rows += len(arrays[0])
+            self._last_write = _last_writes[self._file] = object()
         return []
 
     def state(self) -> Any:
         return self.rows
 
     def restore(self, state: Any) -> None:
-        self.rows = stored_count(state) if Path(self.path).exists() else 0
+        self.rows = stored_count(state) if Path(self._file).exists() else 0
+        self._last_write = _last_writes.get(self._file)

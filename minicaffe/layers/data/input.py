@@ -85,6 +85,7 @@ class MemoryData(BaseLayer):
         if self.arrays is None:
             raise UsageError("has no data yet; call net.set_input_arrays(data, labels) first")
         start = self.position % len(self.arrays[0])
+        start -= start % self.shape[0]  # a snapshot may come from another batch size
         self.position = start + self.shape[0]
         top[1].reshape(self.shape[0], 1, 1, 1)
         for blob, array in zip(top, self.arrays):
