@@ -47,10 +47,13 @@ def model_and_output(flags: Namespace) -> tuple[str, str | None]:
     return model, output
 
 
-def check_output(output: str | None, *inputs: str | None, text: bool | None = None) -> None:
+def check_output(
+    output: str | None, *inputs: str | None, text: bool | None = None, weights: bool = False
+) -> None:
     """Refuse an output that would replace an input, a snapshot, or a file of another kind.
 
-    `text` says whether the output is text; None leaves the kind unchecked.
+    `text` says whether the output is text; None leaves the kind unchecked. `weights` may
+    replace weights.
     """
     if not output or not Path(output).is_file():
         return
@@ -58,7 +61,8 @@ def check_output(output: str | None, *inputs: str | None, text: bool | None = No
         raise UsageError(f"the output would replace the input {output}")
     with suppress(OSError), Path(output).open("rb") as stream:
         head = stream.read(files.HEAD_BYTES)
-        is_snapshot = {".caffemodel", ".solverstate"} & set(Path(output).suffixes)
+        suffixes = Path(output).suffixes
+        is_snapshot = ".solverstate" in suffixes or (".caffemodel" in suffixes and not weights)
         if is_snapshot or (head and text is not None and files.is_text(head) != text):
             raise UsageError(f"the output would replace {output}, which is another kind of file")
 

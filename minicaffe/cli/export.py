@@ -30,6 +30,8 @@ def export(parser: Parser) -> int:
         raise UsageError(f"--output must end in .onnx, .py, {', '.join(_WEIGHT_SUFFIXES)}")
     if suffix in _WEIGHT_SUFFIXES and (flags.verify or flags.dynamic_batch):
         raise UsageError("--verify and --dynamic_batch are for an .onnx or .py output")
+    inputs = (flags.model, *flags.weights)
+    common.check_output(flags.output, *inputs, weights=suffix in _WEIGHT_SUFFIXES)
     set_random_seed(0)
     definition = nets.read_model(flags)
     if suffix == ".py":  # the tops of data layers are arguments there, so only their shapes matter

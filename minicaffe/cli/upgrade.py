@@ -43,6 +43,6 @@ def _paths(parser: Parser, kind: str) -> tuple[str, str]:
     parser.add_argument("input", help=f"the old {kind}")
     parser.add_argument("output", help="the file to write")
     flags = parser.parse()
-    if kind.endswith("prototxt"):
-        check_output(flags.output, text=True)
+    is_text = kind.endswith("prototxt")
+    check_output(flags.output, text=is_text, weights=not is_text)
     return flags.input, flags.output

@@ -3,7 +3,7 @@
 import os
 
 from minicaffe.errors import DefinitionError
-from minicaffe.formats.files import StrPath
+from minicaffe.formats.files import StrPath, as_text
 from minicaffe.formats.prototxt import read_solver
 from minicaffe.proto.caffe_pb2 import SolverParameter
 from minicaffe.solvers.monitor import Monitor
@@ -54,7 +54,8 @@ _CLASSES = {kind.type: kind for kind in _KINDS}
 
 def get_solver(solver_file: StrPath) -> Solver:
     """Make the solver that a solver prototxt asks for with `type`."""
-    return make_solver(read_solver(solver_file), os.fspath(solver_file), None, Monitor())
+    path = as_text(solver_file)
+    return make_solver(read_solver(path), os.fspath(path), None, Monitor())
 
 
 def make_solver(

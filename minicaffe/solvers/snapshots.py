@@ -4,7 +4,7 @@ import filecmp
 import os
 import tempfile
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -55,6 +55,8 @@ class Snapshots:
         folder = Path(self.paths(0)[0]).parent
         try:
             tempfile.TemporaryFile(dir=folder).close()
+            with suppress(FileNotFoundError):  # the name may be too long
+                Path(self.paths(self._param.max_iter)[1]).stat()
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", error) if folder.is_dir() else "it does not exist"
             raise FileError(

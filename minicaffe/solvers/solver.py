@@ -11,7 +11,7 @@ from minicaffe.device import current, public_call, user_code
 from minicaffe.device.pending import Checkpoint
 from minicaffe.errors import DefinitionError, FileError, MinicaffeError
 from minicaffe.formats.blobs import StoredBlob
-from minicaffe.formats.files import StrPath
+from minicaffe.formats.files import StrPath, as_text
 from minicaffe.formats.prototxt import read_solver
 from minicaffe.formats.solver_state import State, read_state
 from minicaffe.glog import logger
@@ -37,7 +37,8 @@ class Solver:
     type = "SGD"
 
     def __init__(self, solver_file: StrPath) -> None:
-        self.prepare(read_solver(solver_file), os.fspath(solver_file), None, Monitor())
+        path = as_text(solver_file)
+        self.prepare(read_solver(path), os.fspath(path), None, Monitor())
 
     def prepare(
         self, param: SolverParameter, path: str, trainers: Trainers | None, monitor: Monitor
@@ -165,7 +166,7 @@ class Solver:
     def restore(self, state_file: StrPath) -> None:
         """Go on from a solver state, as if training had never stopped."""
         self.trainers.agree("restore()")  # rank 0 may still be writing the file
-        state, path = read_state(state_file), os.fspath(state_file)
+        state, path = read_state(as_text(state_file)), os.fsdecode(state_file)
         snapshots.check_history(state, self._updater.history, self.type, path)
         with public_call():
             if state.weights_path:

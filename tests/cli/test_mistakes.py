@@ -25,12 +25,16 @@ from tests.support.training import COMMAND, write_job
         ("infogain_matrix costs.csv --costs costs.csv", "costs.csv"),
         ("compute_image_mean db w.caffemodel", "w.caffemodel"),
         ("upgrade_net_proto_text lenet w.caffemodel", "w.caffemodel"),
+        ("upgrade_net_proto_binary w.caffemodel costs.csv", "costs.csv"),
+        ("export --model hinge --weights w.caffemodel --output w.caffemodel", "w.caffemodel"),
+        ("export --model hinge --output a.solverstate.h5", "a.solverstate.h5"),
     ],
 )
 def test_an_output_replaces_no_file_of_another_kind(cli, line, victim):
     minicaffe.Net("hinge").save("w.caffemodel")
     np.save("x.npy", np.ones((32, 64)))
     Path("costs.csv").write_text("0,1\n2,0\n")
+    Path("a.solverstate.h5").write_bytes(b"\0")
     before = Path(victim).read_bytes()
     assert "would replace" in cli(line, 1)
     assert Path(victim).read_bytes() == before

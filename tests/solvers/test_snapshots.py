@@ -121,6 +121,18 @@ def test_a_full_disk_leaves_the_last_snapshot_whole(here, monkeypatch, failing_w
     assert {path: path.read_bytes() for path in here.iterdir() if path.is_file()} == before
 
 
+def test_a_name_that_is_too_long_is_refused_before_training(here):
+    with pytest.raises(FileError, match=r"too long.*snapshot_prefix"):
+        minicaffe.get_solver(write_job(snapshot=1, snapshot_prefix=f'"{"x" * 250}"'))
+
+
+def test_paths_may_be_bytes(here):
+    path = os.fsencode(write_job(max_iter=2))
+    minicaffe.get_solver(path).solve()
+    (solver := minicaffe.SGDSolver(path)).restore(b"run_iter_2.solverstate")
+    assert solver.iter == 2
+
+
 def test_kill_9_during_a_snapshot_leaves_the_others_whole(here):
     wide = DATA + BODY.replace("num_output: 3", "num_output: 40000")
     write_job(wide, snapshot=1, display=1, max_iter=1000)
