@@ -125,7 +125,7 @@ class _Walk:
     def _runnable(self, layer: LayerDefinition) -> LayerDefinition | None:
         """Return the layer, or what can stand in for it here."""
         param = layer.param
-        if shapeless := shapeless_tops(param):
+        if (shapeless := shapeless_tops(param)) and not param.bottom:
             for name in (name for name in shapeless if name not in self.options.shapes):
                 self.findings.warn(
                     f'{layer.describe()}: "{name}" has no shape, so the shapes after it are not '

@@ -3,18 +3,21 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
+from dataclasses import replace
 
-from minicaffe.errors import DefinitionError, MinicaffeError, UsageError
+from minicaffe.errors import DefinitionError, MinicaffeError, ShapeError, UsageError
 from minicaffe.formats.diagnose import Problem
-from minicaffe.glog import logger
+from minicaffe.glog import logger, warnings_sent_to
 from minicaffe.graph.dialects.unit_norms import mark_unit_norms
 from minicaffe.graph.rules import data_layers, is_included
 from minicaffe.layers.base import BaseLayer
 from minicaffe.layers.data import stand_ins
 from minicaffe.layers.data.input import shapeless_tops
+from minicaffe.layers.linear import Linear
+from minicaffe.layers.recurrent import Recurrent
 from minicaffe.layers.registry import class_of
-from minicaffe.net.wiring import Wiring
-from minicaffe.porting.heads import heads_for, predictions_of
+from minicaffe.net.wiring import Wiring, wire
+from minicaffe.porting.heads import head_type, heads_for, predictions_of
 from minicaffe.porting.margins import without_margins
 from minicaffe.proto.caffe_pb2 import TRAIN, LayerParameter, NetParameter, NetState, ParamSpec
 from minicaffe.proto.definition import LayerDefinition, NetDefinition
@@ -33,6 +36,7 @@ def deploy_net(
     Of the `problems` in the text, a fork's fields do no harm in a layer that is dropped.
     """
     layers = without_margins(mark_unit_norms(_for_use(net, state), net.layers))
+    layers = [_prediction_first(one, layers) if _judges(one) else one for one in layers]
     sources = data_layers(layers)
     losses = [layer.param for layer in layers if _is_loss(layer)]
     heads = heads_for(losses, [layer.param for layer in layers if not _scores(layer)])
@@ -60,10 +64,10 @@ def deploy_net(
         batch = (*one.param.input_param.shape[0].dim, batch)[0]
     if not kept and not heads:
         raise DefinitionError(f"{net.path}: no layer is left once data and losses are taken out")
-    return NetDefinition(
-        NetParameter(name=net.param.name),
-        [*inputs, *(_stripped(layer, batch) for layer in kept), *map(LayerDefinition, heads)],
-    )
+    made = [*inputs, *(_stripped(layer, batch) for layer in kept), *map(LayerDefinition, heads)]
+    deployed = NetDefinition(NetParameter(name=net.param.name), made)
+    _warn_unless_shapes_fit(deployed)
+    return deployed
 
 
 def input_names(net: NetDefinition) -> list[str]:
@@ -73,11 +77,13 @@ def input_names(net: NetDefinition) -> list[str]:
 
 
 def _for_use(net: NetDefinition, state: NetState) -> list[LayerDefinition]:
-    """Take the TEST net, or the TRAIN one if that alone has data. Losses may come from either."""
+    """Take the TEST net. If it has no data, TRAIN fills its gaps. Losses may come from either."""
     training = NetState(phase=TRAIN, level=state.level, stage=state.stage)
     test, train = ([one for one in net.layers if is_included(one, s)] for s in (state, training))
     if not data_layers(test):
-        return train
+        own = {name for one in test for name in one.param.top if name not in one.param.bottom}
+        wanted = {*map(id, test), *(id(one) for one in train if own.isdisjoint(one.param.top))}
+        test = [one for one in net.layers if id(one) in wanted]
     made = {name for layer in test for name in layer.param.top}
     losses = [one for one in train if _is_loss(one) and made.intersection(one.param.bottom[:1])]
     return test + [loss for loss in losses if loss not in test]
@@ -97,6 +103,21 @@ def _judges(layer: LayerDefinition) -> bool:
 
 def _scores(layer: LayerDefinition) -> bool:
     return _judges(layer) or layer.param.type in _SINKS
+
+
+def _prediction_first(judge: LayerDefinition, layers: Sequence[LayerDefinition]) -> LayerDefinition:
+    """A distance, such as EuclideanLoss, takes its label as the first bottom just as well."""
+    first, second = judge.param.bottom[:1], judge.param.bottom[1:2]
+    if head_type(judge.param) or _is_learned(first, layers) or not _is_learned(second, layers):
+        return judge
+    param = deepcopy(judge.param)
+    param.bottom[:2] = [*second, *first]
+    return replace(judge, param=param)
+
+
+def _is_learned(blobs: Sequence[str], layers: Sequence[LayerDefinition]) -> bool:
+    kinds = (class_of(layer.param) for layer in _makers(set(blobs), layers))
+    return any(issubclass(kind, Linear | Recurrent) for kind in kinds)
 
 
 def _predictions(layers: Sequence[LayerDefinition]) -> set[str]:
@@ -152,6 +173,18 @@ def _stripped(layer: LayerDefinition, batch: int) -> LayerDefinition:
     if param.HasField("continuation_indicator_param"):
         param.continuation_indicator_param.batch_size = batch
     return LayerDefinition(param, layer.place, layer.blocks)
+
+
+def _warn_unless_shapes_fit(net: NetDefinition) -> None:
+    """A layer may count on the batch size of training, as a Slice into triplets does."""
+    if any(layer.param.type == "Python" for layer in net.layers):  # whose code is not ours to run
+        return
+    with suppress(MinicaffeError):  # `check` reports the other faults
+        try:
+            with warnings_sent_to(lambda warning: None):
+                wire(deepcopy(net), NetState())
+        except ShapeError as error:
+            logger.warning("The deploy net will not load; try another --batch_size. %s", error)
 
 
 def _shape_of(name: str, source: LayerDefinition) -> Sequence[int]:

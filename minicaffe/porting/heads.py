@@ -1,7 +1,9 @@
 """The layers that stand in a deploy net where a loss stood: those that the loss has inside."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from minicaffe.graph.names import claim
 from minicaffe.layers.losses.base import Loss
 from minicaffe.layers.registry import class_of
 from minicaffe.proto.caffe_pb2 import LayerParameter
@@ -19,14 +21,15 @@ def heads_for(
     """Return what turns the losses' raw bottoms into results, unless `others` do that already."""
     present = {(one.type, *one.bottom[:1]) for one in others}
     present |= {("Softmax", *one.top) for one in others if one.type == "Softmax"}
-    wanted = {(kind, one.bottom[0]): one for one in losses if (kind := _head_type(one))}
-    taken = {name for one in others for name in (one.name, *one.top)}
+    wanted = {(kind, one.bottom[0]): one for one in losses if (kind := head_type(one))}
+    taken = Counter(name for one in others for name in (one.name, *one.top))
     heads: list[LayerParameter] = []
     for (kind, scores), loss in wanted.items():
         if (kind, scores) in present:
             continue
         usual = "detection_out" if kind == "DetectionOutput" else "prob"
         name = usual if len(wanted) == 1 and usual not in taken else f"{scores}_{usual}"
+        name = claim(name, taken)
         if kind == "DetectionOutput":
             heads += _detector(name, loss)
             continue
@@ -37,7 +40,7 @@ def heads_for(
     return heads
 
 
-def _head_type(loss: LayerParameter) -> str | None:
+def head_type(loss: LayerParameter) -> str | None:
     kind = class_of(loss)
     head = kind.head if issubclass(kind, Loss) and loss.bottom else None
     return None if head == "DetectionOutput" and len(loss.bottom) != 4 else head

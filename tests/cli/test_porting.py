@@ -9,10 +9,13 @@ import pytest
 
 import minicaffe
 from minicaffe.device import choice, drivers
+from minicaffe.formats.prototxt import read_net
 from minicaffe.resources import MODELS
-from tests.support.nets import assert_close, input_layer
+from tests.support.nets import assert_close, input_layer, layer
 from tests.support.training import BODY, DATA, weights_in, write_job
 
+PRODUCT = layer("InnerProduct", "x", "fc", "inner_product_param { num_output: 4 }")
+TRAIN_ONLY = "include { phase: TRAIN }"
 FAULTY = (
     input_layer("x", (2, 3, 4, 4))
     + """\
@@ -107,6 +110,41 @@ def test_deploy_asks_for_a_shape_that_only_the_data_knows(cli):
     Path("net.prototxt").write_text(DATA.replace("crop_size: 6", "") + BODY)
     assert "--shape data=" in cli("deploy net.prototxt", 1)
     assert "dim: 11" in cli("deploy net.prototxt --shape data=1,3,11,11")
+
+
+def kept_by_deploy(cli, layers, data=""):
+    """Return the names of the layers that `deploy` keeps."""
+    shapes = "top: 'label' dummy_data_param { shape { dim: [6, 4] } }"
+    Path("net.prototxt").write_text(layer("DummyData", "", "x", shapes + data, "in") + layers)
+    cli("deploy net.prototxt deploy.prototxt")
+    return [one.param.name for one in read_net("deploy.prototxt").layers]
+
+
+@pytest.mark.parametrize("kind", ["EuclideanLoss", "SmoothL1Loss"])
+@pytest.mark.parametrize("bottoms", ["fc flat", "flat fc"])
+def test_deploy_finds_the_prediction_on_either_side(cli, kind, bottoms):
+    layers = PRODUCT + layer("Flatten", "label", "flat") + layer(kind, bottoms, "loss")
+    assert kept_by_deploy(cli, layers) == ["x", "fc"]
+
+
+def test_deploy_keeps_the_test_layers_when_only_training_has_data(cli):
+    layers = PRODUCT + layer("Dropout", "fc", "fc", TRAIN_ONLY, "drop")
+    layers += layer("AbsVal", "fc", "y", TRAIN_ONLY, "noisy")
+    layers += layer("Power", "fc", "y", "include { phase: TEST }", "calm")
+    layers += layer("SoftmaxWithLoss", "y label", "loss", TRAIN_ONLY)
+    assert kept_by_deploy(cli, layers, TRAIN_ONLY) == ["x", "fc", "calm", "prob"]
+
+
+def test_deploy_gives_a_head_a_free_name(cli):
+    layers = layer("TanH", "x", "prob") + layer("TanH", "prob", "prob_prob")
+    names = kept_by_deploy(cli, layers + layer("SoftmaxWithLoss", "prob label", "loss"))
+    assert len(set(names)) == len(names) == 4
+
+
+def test_deploy_says_when_a_layer_needs_the_old_batch_size(cli, log):
+    triplets = layer("Slice", "fc", "a", "top: 'p' top: 'n' slice_param { axis: 0 }", "thirds")
+    kept_by_deploy(cli, PRODUCT + triplets + layer("TripletLoss", "a p n", "loss"))
+    assert "try another --batch_size" in log.text
 
 
 def test_a_shape_for_a_net_without_inputs(cli):
