@@ -40,11 +40,14 @@ CONSTANTS = {
     "places": np.int64([3, 0, 1, 1]),
     "ends": np.int64([99, 7]),
     "rois": np.float32([[0, 0, 2, 9, 11], [1, 4, 0, 14, 7]]),
+    "ninety": np.int64([90]),
     "counts": np.int64([1, 2, 1, 3]),
 }
 WINDOW = "kernel_shape = [3, 3], strides = [2, 2]"
 NEAREST = 'coordinate_transformation_mode = "asymmetric", nearest_mode = "floor"'
 CORNERS = 'coordinate_transformation_mode = "align_corners"'
+LONG_STRIDE = "kernel_shape = [4, 1], strides = [5, 1], ceil_mode = 1"
+ASPECT = "s = Shape(x) h = Gather(s, i2) k = Gather(s, i3) d = Sub(h, k) r = Cast<to = 1>(d)"
 # ONNX's own text. Each reads x, and the last result is y.
 GRAPHS = [
     *(
@@ -177,6 +180,10 @@ def test_free_sizes_stay_free():
         ('y = Conv<group = 2, strides = [2, 2], auto_pad = "SAME_UPPER">(x, w)', (2, 4, 7, 8), 3),
         ("y = Gather<axis = 2>(x, last)", (2, 4, 8, 6), 3),
         (f'y = Resize<mode = "linear", {CORNERS}>(x, "", x2)', (2, 4, 6, 9), 1),
+        ("y = Slice(x, i0, ninety, i2)", (2, 4, 99, 8), 3),
+        ("y = Slice(x, i0, ninety, i0)", (99, 4, 6, 8), None),
+        (f"y = MaxPool<{LONG_STRIDE}>(x)", (2, 4, 10, 8), 3),
+        (f"{ASPECT} y = Mul(x, r)", (2, 4, 6, 9), 3),
     ],
 )
 def test_a_size_that_went_into_the_layers_cannot_change_unnoticed(nodes, refused, taken):

@@ -43,6 +43,7 @@ class Builder:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.layers: list[tuple[LayerParameter, list[np.ndarray]]] = []
+        self.premises: list[int] = []  # sizes that the layers count on, but do not show
         self._wiring = Wiring()
         self._names = Counter([*source.inputs, *source.outputs])
 
@@ -67,7 +68,9 @@ class Builder:
 
     def is_like(self, other: Builder) -> bool:
         """Say whether the two differ in nothing but their inputs' shapes."""
-        return len(self.layers) == len(other.layers) and all(
+        if (self.premises, len(self.layers)) != (other.premises, len(other.layers)):
+            return False
+        return all(
             a.type == b.type == "Input" or (a == b and all(map(np.array_equal, ours, theirs)))
             for (a, ours), (b, theirs) in zip(self.layers, other.layers)
         )

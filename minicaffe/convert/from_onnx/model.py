@@ -21,6 +21,7 @@ from minicaffe.proto.caffe_pb2 import TEST, NetParameter
 
 _NO_MEANING = "has no meaning in Caffe"
 _SMALLEST_OUTPUT = 1e-3  # over a floor of 1, any two softmaxes of 1,000 classes might agree
+_U_NET_STEP = 64  # such a net takes only multiples of its stride
 
 
 def import_onnx(
@@ -59,9 +60,11 @@ def _bound_axes(source: Source, builder: Builder) -> list[Axis]:
     bound = []
     batch = [one for one in source.free_axes if not one[1]]
     rest = [one for one in source.free_axes if one[1]]
-    # Padding depends on what is odd, and a U-Net takes only multiples of its stride.
-    for noun, axes, steps in (("batch size", batch, [1]), ("size", rest, [1, -1, 64])):
-        if axes and not _is_alike(builder, [source.grown(axes, step) for step in steps]):
+    for noun, axes, others in (
+        ("batch size", batch, [source.grown(batch, 1)]),
+        ("size", rest, _other_sizes(source, rest)),
+    ):
+        if axes and not _is_alike(builder, others):
             logger.warning(
                 "%s: the net holds only for the %s that it is imported with, and refuses others. "
                 "For another, import it again with --shape.",
@@ -70,6 +73,15 @@ def _bound_axes(source: Source, builder: Builder) -> list[Axis]:
             )
             bound += axes
     return bound
+
+
+def _other_sizes(source: Source, axes: Sequence[Axis]) -> list[Source]:
+    """Padding and rounding depend on what a stride leaves over, so each remainder is tried."""
+    windows = [n for n in source.nodes if "Pool" in n.type or "auto_pad" in n.attributes]
+    longest = max((s for node in windows for s in node.attributes.get("strides", ())), default=1)
+    steps = (1, -1, *range(2, min(longest - 1, _U_NET_STEP)), _U_NET_STEP)
+    wider = source.grown([one for one in axes if one[1] == axes[-1][1]], _U_NET_STEP)
+    return [*(source.grown(axes, step) for step in steps), wider]
 
 
 def _is_alike(builder: Builder, others: Sequence[Source]) -> bool:

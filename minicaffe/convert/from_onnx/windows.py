@@ -14,6 +14,7 @@ from minicaffe.convert.from_onnx.builder import Site, Tensor, converts
 
 TAKE_A_BORDER = ("Conv", "MaxPool", "AveragePool")
 _LOWEST = float(np.finfo(np.float32).min)
+_NO_BOUND = 2**20  # a Slice's end from which its exporter means "all"
 
 
 class _Window(NamedTuple):
@@ -137,6 +138,8 @@ def slice_(site: Site) -> Tensor:
     site.require((steps > 0).all(), "with a negative step")
     site.require((steps[:2] == 1).all(), "with a step over the batch or the channels")
     for axis, start, stop in zip(axes, starts, stops):
+        if any(x.shape[axis] < abs(bound) < _NO_BOUND for bound in (start, stop)):
+            site.builder.premises.append(x.shape[axis])  # a larger size would meet that bound
         x = site.part(x, axis % x.ndim, *slice(start, stop).indices(x.shape[axis])[:2])
     return strided(site, x, steps[2:]) if steps.max() > 1 else x
 
