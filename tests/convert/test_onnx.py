@@ -15,6 +15,7 @@ from tests.support.nets import assert_close, layer, net_on, normal, one_layer
 from tests.support.ssd import detector
 
 CONSTANT = Case("DummyData", "dummy_data_param { shape { dim: 2 } data_filler { value: 3 } }", [])
+RECURRENT = "recurrent_param { num_output: 2 weight_filler { type: 'gaussian' } }"
 EXPORTED = [case for case in [*CASES, *FORKS, CONSTANT] if case.kind in CONVERTERS]
 
 
@@ -115,3 +116,44 @@ def test_another_packages_layer_is_not_taken_for_ours(tmp_path, monkeypatch):
     monkeypatch.setitem(registry._classes, "ReLU", Theirs)
     with pytest.raises(UsageError, match="its code is from another package"):
         minicaffe.export_onnx(one_layer("ReLU", "", X), tmp_path / "net.onnx")
+
+
+@pytest.mark.parametrize("shape", [(1, 4), (3, 2, 4)])
+def test_mvn_gives_later_layers_four_axes(shape, tmp_path):
+    layers = layer("MVN", "x", "m", "mvn_param { across_channels: true }")
+    layers += layer("Scale", "m", "y", "scale_param { filler { type: 'gaussian' } }")
+    net = net_on(layers, minicaffe.TEST, x=normal(*shape))
+    minicaffe.export_onnx(net, path := tmp_path / "net.onnx")
+    assert_close(run(path, x=net.blobs["x"].data)["y"], net.forward()["y"])
+
+
+def test_verifying_leaves_the_net_as_it_is(tmp_path):
+    layers = layer("BatchNorm", "x", "n") + layer("LSTM", "n on", "y", RECURRENT)
+    net = net_on(layers, x=normal(2, 3, 4), on=np.ones((2, 3)))
+    net.forward()
+    before = [blob.data.copy() for blob in net.params["n"]]
+    assert minicaffe.export_onnx(net, tmp_path / "net.onnx", verify=True) < 1e-5
+    assert all(map(np.array_equal, before, (blob.data for blob in net.params["n"])))
+
+
+def test_a_state_cannot_last_from_run_to_run(tmp_path, log):
+    def export(steps):
+        lstm = layer("LSTM", "x on", "y", RECURRENT)
+        net = net_on(lstm, x=normal(steps, 1, 4), on=np.ones((steps, 1)))
+        minicaffe.export_onnx(net, tmp_path / "net.onnx")
+
+    with pytest.raises(UsageError, match=r"single step.*expose_hidden"):
+        export(1)
+    export(2)
+    assert "starts each run from 0" in log.text
+
+
+def test_what_onnx_runtime_rejects_is_not_written(tmp_path, monkeypatch):
+    monkeypatch.setitem(CONVERTERS, "TanH", lambda site: [site.op("NoSuchOperator", site.x)])
+    with pytest.raises(UsageError, match="ONNX Runtime cannot run"):
+        minicaffe.export_onnx(one_layer("TanH", "", X), tmp_path / "net.onnx", verify=True)
+    with pytest.raises(UsageError, match="needs an output"):
+        minicaffe.export_onnx(
+            net_on("layer { type: 'Silence' bottom: 'x' }", x=X), tmp_path / "net.onnx"
+        )
+    assert not list(tmp_path.iterdir())

@@ -53,7 +53,7 @@ def tile(site: Site) -> list[Operand]:
 
 @converts("Permute", "Transpose")
 def permute(site: Site) -> list[Operand]:
-    return [site.op("Transpose", site.x, perm=site.layer.order)]
+    return [site.op("Transpose", site.x, perm=site.layer.order) if site.x.shape else site.x]
 
 
 @converts("Reverse", "Flip")
@@ -86,6 +86,7 @@ def shuffle_channel(site: Site) -> list[Operand]:
 def im2col(site: Site) -> list[Operand]:
     """A convolution with a filter for each channel and tap, which is 1 at that tap."""
     channels, *sizes = site.x.sizes(site.layer.axis)
+    site.require(sizes, "with no axis to slide along")
     kernel, stride, pad, dilation = site.layer.window
     filters = np.tile(np.eye(math.prod(kernel)), (channels, 1)).reshape(-1, 1, *kernel)
     window = {"kernel_shape": kernel, "strides": stride, "pads": pad * 2, "dilations": dilation}

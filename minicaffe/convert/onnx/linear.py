@@ -97,6 +97,10 @@ def unrolled(site: Site, continues: Operand, *params: np.ndarray) -> list[Operan
     x, _, *rest = site.bottom
     exposed, is_lstm = site.layer.exposed, site.layer.type != "RNN"
     static, initial = rest[: len(rest) - exposed], rest[len(rest) - exposed :]
+    if not exposed and site.bottom[1].name not in site.graph.constants:
+        cure = "ONNX keeps no state between runs; pass it on with recurrent_param.expose_hidden"
+        site.require(x.size(0) > 1, f"for a single step. {cure}")
+        site.layer.warn(f"the export starts each run from 0, whatever the first markers. {cure}")
     w_x, bias, *weights = params
     inputs = site.reshape(x, 0, 0, math.prod(x.sizes(2)))
     drive = site.op("Add", site.op("MatMul", inputs, w_x.T), bias)

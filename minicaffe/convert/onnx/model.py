@@ -1,6 +1,5 @@
 """Writes a net as an ONNX file, and holds that against ONNX Runtime."""
 
-import os
 from typing import Any
 
 import numpy as np
@@ -9,12 +8,15 @@ from minicaffe import optional
 from minicaffe.convert.compare import difference, difference_of_rows
 from minicaffe.convert.onnx.graph import FLOAT, OPSET, Graph, Tensor
 from minicaffe.convert.onnx.walk import build_graph
+from minicaffe.convert.twin import twin_of
 from minicaffe.device import public_call
-from minicaffe.errors import FileError
+from minicaffe.errors import FileError, UsageError
 from minicaffe.formats import files
 from minicaffe.formats.files import StrPath
 from minicaffe.layers.forks.detection import result_files
+from minicaffe.net.engine import Engine
 from minicaffe.net.net import Net
+from minicaffe.net.wiring import Wiring
 
 _IR_VERSION = 7  # the oldest that has our opset, so that old runtimes load the file too
 
@@ -26,7 +28,7 @@ def export_onnx(
 
     With `verify`, both minicaffe and ONNX Runtime run on the inputs that the net holds, and the
     largest difference is returned, relative to the largest value of its output where that is
-    above 1.
+    above 1. The net itself stays as it is.
     """
     onnx = optional.require("onnx", "onnx", "Exporting to ONNX")
     runtime = optional.require("onnxruntime", "onnx", "Verifying an export") if verify else None
@@ -37,9 +39,10 @@ def export_onnx(
         if (size := sum(a.nbytes for a in graph.constants.values())) > files.MAX_FILE_BYTES - 2**24:
             raise FileError(f"cannot write {path}: {size:,} bytes of weights are too many for ONNX")
         contents = _model(onnx, graph, net.name or "net").SerializeToString()
+        gap = _largest_difference(runtime, net.engine.wiring, contents) if runtime else None
     with files.atomic_path(path) as temporary:
         temporary.write_bytes(contents)
-    return _largest_difference(runtime, net, path) if runtime else None
+    return gap
 
 
 def _model(onnx: Any, graph: Graph, name: str) -> Any:
@@ -66,17 +69,24 @@ def _model(onnx: Any, graph: Graph, name: str) -> Any:
     )
 
 
-def _largest_difference(runtime: Any, net: Net, path: StrPath) -> float:
+def _largest_difference(runtime: Any, wiring: Wiring, contents: bytes) -> float:
+    inputs = {name: wiring.by_name[name].values.read().copy() for name in wiring.inputs}
     options = runtime.SessionOptions()
-    options.log_severity_level = 3
-    session = runtime.InferenceSession(os.fspath(path), options, ["CPUExecutionProvider"])
-    theirs = session.run(None, {name: net.blobs[name].data.copy() for name in net.inputs})
+    options.log_severity_level = 4
+    try:
+        session = runtime.InferenceSession(contents, options, ["CPUExecutionProvider"])
+        theirs = session.run(None, inputs)
+    except Exception as error:  # its classes have no base of their own
+        problem = f"ONNX Runtime cannot run the export, so nothing was written: {error}"
+        raise UsageError(problem) from error
+    sources = [node for node in wiring.nodes if node.layer.type == "Input"]
+    twin, _ = twin_of(wiring, sources, force_backward=False)
     with result_files.paused():
-        ours = net.forward()
-    detectors = [node for node in net.engine.nodes if node.layer.traits.detects]
-    detections = [node.top[0] for node in detectors]
+        Engine(twin).forward()
+    detections = [node.top[0] for node in twin.nodes if node.layer.traits.detects]
+    ours = [twin.by_name[name] for name in wiring.outputs]
     differences = [
-        (difference_of_rows if net.blobs[name] in detections else difference)(ours[name], found)
-        for name, found in zip(net.outputs, theirs)
+        (difference_of_rows if blob in detections else difference)(blob.values.read(), found)
+        for blob, found in zip(ours, theirs)
     ]
     return float(np.max(differences, initial=0))

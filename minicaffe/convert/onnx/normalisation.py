@@ -61,13 +61,18 @@ def _scaled(site: Site, x: Operand, scale_and_shift: Sequence[np.ndarray]) -> Op
 
 @converts("MVN")
 def mvn(site: Site) -> list[Operand]:
+    y, added = _standardised(site), list(range(len(site.x.shape), len(site.top[0].shape)))
+    return [site.op("Unsqueeze", y, added) if added else y]
+
+
+def _standardised(site: Site) -> Operand:
     axes = list(range(site.layer.axis, len(site.x.shape)))
     if not axes:  # each value is its own mean
-        return [site.zeros_like(site.x)]
+        return site.zeros_like(site.x)
     centred, variance = _moments(site, axes)
     if not site.layer.divides:
-        return [centred]
-    return [site.op("Div", centred, site.op("Add", site.op("Sqrt", variance), site.layer.eps))]
+        return centred
+    return site.op("Div", centred, site.op("Add", site.op("Sqrt", variance), site.layer.eps))
 
 
 @converts("LRN")

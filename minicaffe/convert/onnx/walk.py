@@ -12,6 +12,8 @@ _NO_OPERATORS = ("Input", "Silence")
 
 def build_graph(wiring: Wiring, dynamic_batch: bool) -> Graph:
     _require_converters(wiring)
+    if not wiring.outputs or "" in (*wiring.inputs, *wiring.outputs):
+        raise UsageError("ONNX needs an output, and a name for every input and output")
     graph, problems = Graph(), []
     graph.names.update(wiring.inputs)
     # An output that overwrites an input cannot have its name too.

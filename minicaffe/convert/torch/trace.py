@@ -2,20 +2,17 @@
 
 import math
 from collections.abc import Container, Iterable
-from dataclasses import replace
 
 import numpy as np
 
 from minicaffe.blob import Blob
 from minicaffe.convert.compare import largest
 from minicaffe.convert.torch.walk import Program, Top, is_blocked
-from minicaffe.glog import warnings_sent_to
+from minicaffe.convert.twin import twin_of
 from minicaffe.layers.base import BaseLayer
 from minicaffe.layers.forks.detection import result_files
 from minicaffe.net.fused import blamed
 from minicaffe.net.node import Node
-from minicaffe.net.wiring import Wiring
-from minicaffe.proto.caffe_pb2 import LayerParameter
 
 # A gradient this much smaller than the one that it came from has lost its digits to cancellation.
 _CANCELLED = 1e-2
@@ -37,7 +34,8 @@ class Trace:
         self.gradients: dict[Top, np.ndarray] = {}
         self.floors: dict[Top, float] = {}
         self.layer_floors: dict[BaseLayer, float] = {}  # for the gradients of the parameters
-        twins = _copy(program)
+        sources = {top.node for top in program.inputs.values()}
+        _, twins = twin_of(program.wiring, sources, force_backward=True)
         self.params = {node.layer: twin.layer.blobs for node, twin in twins.items()}
         outputs = {output.top: output.loss_weight for output in program.outputs.values()}
         with result_files.paused():
@@ -85,39 +83,3 @@ class Trace:
 def _clear(blobs: Iterable[Blob]) -> None:
     for blob in blobs:
         blob.grads.write(0)
-
-
-def _copy(program: Program) -> dict[Node, Node]:
-    """Wire the net again with force_backward, and with Input layers for all that supplies data."""
-    sources = {top.node for top in program.inputs.values()}
-    wiring, twins = Wiring(), {}
-    inputs: dict[Blob, np.ndarray] = {}
-    with warnings_sent_to(lambda warning: None):  # the net itself has given them
-        for node in program.wiring.nodes:
-            layer, definition = node.layer, node.layer.definition
-            if node in sources or layer.type == "DummyData":
-                arrays = _next_batch(node)
-                param = LayerParameter(name=layer.name, type="Input", top=layer.param.top)
-                for array in arrays:
-                    param.input_param.shape.add(dim=array.shape)
-                twins[node] = wiring.add(replace(definition, param=param))
-                inputs |= zip(twins[node].top, arrays)
-            else:
-                twins[node] = wiring.add(definition)
-            own = twins[node].layer
-            if len(own.blobs) < len(layer.blobs):  # those that came with the weights
-                own.blobs.extend(own.spare)
-                own.spare = []
-            for blob, copy in zip(layer.blobs, own.blobs):
-                copy.values.write(blob.values.read())
-        wiring.finish(force_backward=True)
-    for blob, array in inputs.items():
-        blob.values.write(array)
-    return twins
-
-
-def _next_batch(node: Node) -> list[np.ndarray]:
-    state = node.layer.state()
-    blamed(node, node.forward)
-    node.layer.restore(state)
-    return [blob.values.read().copy() for blob in node.top]
