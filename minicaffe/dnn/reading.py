@@ -13,6 +13,7 @@ from minicaffe.formats.files import InMemory, StrPath
 from minicaffe.formats.prototxt import read_net
 from minicaffe.formats.weights import read_weights
 from minicaffe.glog import logger
+from minicaffe.graph.dialects.unit_norms import mark_unit_norms
 from minicaffe.graph.rules import select_layers, state_for
 from minicaffe.layers import registry
 from minicaffe.proto.caffe_pb2 import TEST, NetState
@@ -29,6 +30,7 @@ def read(prototxt: Any, caffemodel: Any) -> tuple[Table, str]:
             raise DefinitionError(str(problem))
         logger.warning("%s It is skipped, as in OpenCV.", problem)
     layers = select_layers(net, state_for(net, TEST, NetState(phase=TEST)))
+    layers = mark_unit_norms(layers, net.layers)
     if caffemodel is None or (isinstance(caffemodel, (str, *_BUFFERS)) and not len(caffemodel)):
         return Table(layers, []), "the script"
     source = _source(caffemodel, "bufferModel")

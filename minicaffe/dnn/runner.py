@@ -1,6 +1,6 @@
 """Wires a table's layers for the inputs at hand, and runs them as far as is asked."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
 
@@ -33,7 +33,9 @@ class Runner:
         source: str,
     ) -> None:
         layers = [_shaped(layer, inputs) for layer in table.inputs]
-        layers += [_definition(row, classes) for row in table.rows]
+        unweighted = (row.definition.param for row in table.rows if not row.weights)
+        borrowed = {spec.name for param in unweighted for spec in param.param}
+        layers += [_unshared(_definition(row, classes), borrowed) for row in table.rows]
         self._wiring = wire(NetDefinition(NetParameter(), layers), NetState(), forward_only=True)
         self._engines: Recent[Engine] = Recent(_MOST_ENGINES)
         self._numbers = {node.layer.name: n for n, node in enumerate(self._wiring.nodes)}
@@ -102,6 +104,15 @@ def _definition(row: Row, classes: Mapping[str, type]) -> LayerDefinition:
     if cls := classes.get(row.definition.param.type):
         return custom.run_by(cls, row.definition, row.arrays())
     return row.definition
+
+
+def _unshared(layer: LayerDefinition, borrowed: Container[str]) -> LayerDefinition:
+    """In OpenCV each layer has weights of its own. Only one that got none takes another's."""
+    param = deepcopy(layer.param)
+    for spec in param.param:
+        if spec.name not in borrowed:
+            spec.ClearField("name")
+    return replace(layer, param=param)
 
 
 def _fitted(stored: Sequence[StoredBlob], layer: BaseLayer) -> list[StoredBlob]:

@@ -292,3 +292,21 @@ def test_an_unchanged_script_runs_and_so_do_its_children(here):
     (here / "relu.prototxt").write_text(input_layer("data", X.shape) + layer("ReLU", "data", "y"))
     found = python("-m", "minicaffe", "python", "script.py")
     assert found == ["4.0", "minicaffe.dnn.net", "minicaffe.dnn.models", "cv2.dnn", "cv2.dnn"]
+
+
+@pytest.mark.parametrize("changed", [0, 1])
+def test_layers_that_shared_weights_each_have_their_own(here, changed):
+    options = "param { name: 'w' } inner_product_param { num_output: 1 bias_term: false }"
+    text = input_layer("x", (1, 1)) + "".join(layer("InnerProduct", "x", y, options) for y in "ab")
+    ours, files = saved(here, text)
+    net, expected = dnn.readNetFromCaffe(*files), [ours.params["a"][0].data.item()] * 2
+    net.setParam("ab"[changed], 0, np.float32([[100]]))
+    expected[changed] = 100
+    assert [y.item() for y in run(net, np.float32([[1]]), ["a", "b"])] == expected
+
+
+def test_a_layer_for_training_still_tells_which_normalize_is_meant(here):
+    options = "inner_product_param { num_output: 2 normalize: true } include { phase: TRAIN }"
+    text = input_layer("x", X.shape) + layer("Normalize", "x", "y")
+    ours, files = saved(here, text + layer("InnerProduct", "y", "fc", options))
+    assert_close(run(dnn.readNetFromCaffe(*files), X), ours.forward(x=X)["y"])
