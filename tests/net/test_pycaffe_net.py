@@ -7,7 +7,7 @@ import pytest
 
 import minicaffe as caffe
 from minicaffe.errors import ShapeError, UsageError
-from tests.support.nets import assert_close, input_layer, make_net, net_on, normal
+from tests.support.nets import assert_close, input_layer, layer, make_net, net_on, normal
 
 TEXT = (
     input_layer("x", (2, 3))
@@ -185,3 +185,14 @@ def test_weights_without_a_phase_mean_test_and_paths_may_be_bytes(here):
     assert (here / "w.H5").read_bytes().startswith(b"\x89HDF")
     net = caffe.Net("lenet", b"w.H5")
     assert net.outputs == [net._blob_names[index] for index in net._outputs] == ["prob"]
+
+
+def test_a_frozen_batch_norm_goes_back_by_the_statistics_that_it_used():
+    shared = "".join(f"param {{ name: '{name}' lr_mult: 0 }}" for name in "mvw")
+    frozen = layer("BatchNorm", "x", "a", shared + "batch_norm_param { use_global_stats: true }")
+    net = net_on(frozen + layer("BatchNorm", "x", "b", shared), x=10 * normal(4, 3))
+    for _ in range(4):  # the last passes are replayed
+        for blob, value in zip(net.params["a"], (0, 4, 1)):
+            blob.data[...] = value
+        net.forward()
+        assert_close(net.backward(a=np.ones((4, 3)), b=np.zeros((4, 3)))["x"], np.full((4, 3), 0.5))

@@ -157,7 +157,8 @@ class BatchNorm(BaseLayer):
     def backward(self, top: Blobs, propagate_down: Flags, bottom: Blobs) -> None:
         self._add_own_gradients(self._planes(top[0].grads), self._planes(bottom[0].values))
         if propagate_down[0] and self.uses_stored:
-            scaling = Epilogue(self.epilogue().scale)
+            # As forward left it: a layer that shares the statistics may have moved them since.
+            scaling = Epilogue((self._scaled if self.has_scale else self._affine)[0])
             scaling.apply(self._planes(bottom[0].grads), self._planes(top[0].grads))
         elif propagate_down[0] and self.has_scale:
             dx = self._planes(bottom[0].grads)
@@ -189,7 +190,6 @@ class BatchNorm(BaseLayer):
 
     def _add_own_gradients(self, dy: View, x: View) -> None:
         if (grads := self.param_grads(3)) and self.uses_stored:
-            self.epilogue()  # brings `_affine` up to date
             scale, shift = (self._affine[row].reshape(-1, 1) for row in range(2))
             _SCALE_GRADIENT(
                 grads.reshape(-1, 1), accumulate=True, dy=dy, x=x, factor=scale, shift=shift
