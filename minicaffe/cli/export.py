@@ -8,7 +8,8 @@ from minicaffe.cli.random_inputs import feed_random_inputs
 from minicaffe.convert.compare import TOLERANCE
 from minicaffe.convert.onnx import export_onnx
 from minicaffe.convert.torch import export_torch
-from minicaffe.errors import UsageError
+from minicaffe.errors import FileError, UsageError
+from minicaffe.formats.weights import read_weights
 from minicaffe.glog import logger
 from minicaffe.seeding import set_random_seed
 
@@ -32,6 +33,8 @@ def export(parser: Parser) -> int:
         raise UsageError("--verify and --dynamic_batch are for an .onnx or .py output")
     inputs = (flags.model, *flags.weights)
     common.check_output(flags.output, *inputs, weights=suffix in _WEIGHT_SUFFIXES)
+    if suffix in _WEIGHT_SUFFIXES:
+        _require_no_dataset(Path(flags.output))
     set_random_seed(0)
     definition = nets.read_model(flags)
     if suffix == ".py":  # the tops of data layers are arguments there, so only their shapes matter
@@ -57,3 +60,12 @@ def export(parser: Parser) -> int:
         return 0
     logger.error("%s was written, but differs by more than %g", flags.output, TOLERANCE)
     return 1
+
+
+def _require_no_dataset(output: Path) -> None:
+    """Datasets end in .h5 and .npz too."""
+    try:
+        if output.is_file() and output.stat().st_size:
+            read_weights(output)
+    except FileError as error:
+        raise UsageError(f"the output would replace {output}, which holds no weights") from error

@@ -28,6 +28,7 @@ from tests.support.training import COMMAND, write_job
         ("upgrade_net_proto_binary w.caffemodel costs.csv", "costs.csv"),
         ("export --model hinge --weights w.caffemodel --output w.caffemodel", "w.caffemodel"),
         ("export --model hinge --output a.solverstate.h5", "a.solverstate.h5"),
+        ("export --model hinge --output data.npz", "data.npz"),
     ],
 )
 def test_an_output_replaces_no_file_of_another_kind(cli, line, victim):
@@ -35,6 +36,7 @@ def test_an_output_replaces_no_file_of_another_kind(cli, line, victim):
     np.save("x.npy", np.ones((32, 64)))
     Path("costs.csv").write_text("0,1\n2,0\n")
     Path("a.solverstate.h5").write_bytes(b"\0")
+    np.savez("data.npz", images=np.ones(3))
     before = Path(victim).read_bytes()
     assert "would replace" in cli(line, 1)
     assert Path(victim).read_bytes() == before
