@@ -46,7 +46,7 @@ CONSTANTS = {
 WINDOW = "kernel_shape = [3, 3], strides = [2, 2]"
 NEAREST = 'coordinate_transformation_mode = "asymmetric", nearest_mode = "floor"'
 CORNERS = 'coordinate_transformation_mode = "align_corners"'
-LONG_STRIDE = "kernel_shape = [4, 1], strides = [5, 1], ceil_mode = 1"
+LONG_STRIDE = "kernel_shape = [3, 1], strides = [4, 1], ceil_mode = 1"
 ASPECT = "s = Shape(x) h = Gather(s, i2) k = Gather(s, i3) d = Sub(h, k) r = Cast<to = 1>(d)"
 # ONNX's own text. Each reads x, and the last result is y.
 GRAPHS = [
@@ -182,7 +182,7 @@ def test_free_sizes_stay_free():
         (f'y = Resize<mode = "linear", {CORNERS}>(x, "", x2)', (2, 4, 6, 9), 1),
         ("y = Slice(x, i0, ninety, i2)", (2, 4, 99, 8), 3),
         ("y = Slice(x, i0, ninety, i0)", (99, 4, 6, 8), None),
-        (f"y = MaxPool<{LONG_STRIDE}>(x)", (2, 4, 10, 8), 3),
+        (f"y = MaxPool<{LONG_STRIDE}>(x)", (2, 4, 8, 8), 3),
         (f"{ASPECT} y = Mul(x, r)", (2, 4, 6, 9), 3),
     ],
 )
