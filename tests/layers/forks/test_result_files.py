@@ -42,6 +42,17 @@ def test_voc_files_come_when_all_images_are_seen():
     assert written()["det_18.txt"] == "2 0.5 5 0 10 5\n"
 
 
+def test_a_resumed_net_gives_each_image_its_own_detections():
+    first, resumed = saver('output_format: "VOC"'), saver('output_format: "VOC"')
+    first.forward()
+    resumed.layers[-1].restore(json.loads(json.dumps(first.layers[-1].state())))
+    resumed.forward()
+    assert written()["cat.txt"] == "007 0.75 25 25 99 62\n3 0.75 10 10 39 25\n"
+    for damaged in (["AAAA"], ["A" * 32]):
+        with pytest.raises(ValueError):
+            resumed.layers[-1].restore(damaged)
+
+
 def test_coco_has_numbers_where_names_are_numbers():
     net = saver('output_format: "COCO" output_name_prefix: "r"', names=(r"a\"b", "18"))
     net.forward()

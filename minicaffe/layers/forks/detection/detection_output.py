@@ -84,6 +84,13 @@ class DetectionOutput(HostLayer):
         self.results = result_files(options, self.warn)
         self.refine(remembers=self.results is not None)
 
+    def state(self) -> Any:
+        return self.results.state() if self.results else None
+
+    def restore(self, state: Any) -> None:
+        if self.results:
+            self.results.restore(state or [])
+
     def _read_refinement(self, bottom: Blobs) -> None:
         """A fourth bottom is RefineDet's scores, or else the image, which SSD and OpenCV take."""
         options = self.param.detection_output_param

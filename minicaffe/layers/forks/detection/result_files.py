@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -99,6 +100,16 @@ class ResultFiles:
             if len(self._gathered) == len(self._images):
                 gathered, self._gathered = self._gathered, []
                 self._write(self._detections(gathered))
+
+    def state(self) -> list[str]:
+        """Return the rows of the round that is under way, as Base64 of each image's floats."""
+        return [b64encode(rows.astype("<f4").tobytes()).decode() for rows in self._gathered]
+
+    def restore(self, state: Sequence[str]) -> None:
+        gathered = [np.frombuffer(b64decode(text), "<f4").reshape(-1, 6) for text in state]
+        if not all(np.isin(rows[:, 0], list(self._names)).all() for rows in gathered):
+            raise ValueError("a stored detection has a label that the net lacks")
+        self._gathered = gathered[: len(gathered) % len(self._images)]
 
     def _detections(self, gathered: Sequence[np.ndarray]) -> Iterator[Detection]:
         for image, rows in zip(self._images, gathered):
