@@ -9,7 +9,7 @@ from minicaffe.data import annotations, lists
 from minicaffe.data.augment.resize import MAX_SIDE
 from minicaffe.data.images import Size
 from minicaffe.data.label_maps import classes_by_name
-from minicaffe.errors import UsageError
+from minicaffe.errors import FileError, UsageError
 from minicaffe.glog import logger
 from minicaffe.proto.annotations_pb2 import AnnotatedDatum
 from minicaffe.proto.caffe_pb2 import Datum
@@ -54,6 +54,10 @@ def _store_boxes(flags: Namespace) -> None:
         raise UsageError("--anno_type=detection needs a --label_map_file")
     classes = classes_by_name(flags.label_map_file, unique=flags.check_label)
     names = dict(lists.read_pair_list(flags.list))
+    root = lists.root_prefix(flags.root, (first := next(iter(names))).name)
+    if not any(os.path.lexists(root + name) for name in names.values()):
+        missing = root + names[first]
+        raise FileError(f"{flags.list}: none of its annotation files exists, such as {missing}")
 
     def record(entry: lists.Entry, datum: Datum, size: Size) -> AnnotatedDatum:
         path, datum.label = flags.root + names[entry], -1

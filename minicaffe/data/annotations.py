@@ -5,6 +5,7 @@ import math
 import os
 import re
 import unicodedata
+from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -28,8 +29,10 @@ SPLIT = (
 _WHAT = "annotation file"
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _FARTHEST = 2**24  # pixels
+_MOST_WORDS = 16  # of a line of text
 _FLAGS = {"": False, "0": False, "false": False, "1": True, "true": True}
 _TEXT_LINE = "class xmin ymin xmax ymax"
+_PYTHONS_UTF8 = re.compile(rb"(?i)\A(<\?xml[^>]{0,200})utf_?8")  # which expat does not know
 
 
 class _Object(NamedTuple):
@@ -49,6 +52,12 @@ def read_groups(
     objects, stated = FORMS[form](path)
     height, width = (own if given is None else given for given, own in zip(stated, image_size))
     _compare_sizes(path, (height, width), image_size)
+    corners = [corner for one in objects for corner in one.corners]
+    if max(corners, default=0) < 2 < max(height, width) and any(c % 1 for c in corners):
+        raise DataError(
+            f"{objects[0].place}: the numbers are fractions, as in YOLO's files, but must be "
+            "pixels" + f': "{_TEXT_LINE}"' * (form == "txt")
+        )
     groups: dict[int, AnnotationGroup] = defaultdict(AnnotationGroup)
     for one in objects:
         x1, y1, x2, y2 = one.corners
@@ -141,8 +150,11 @@ def _from_xml(path: str) -> _Contents:
         for box in boxes:
             corners = [_number(box.findtext(tag), f"<{tag}>", place) for tag in _CORNERS]
             objects.append(_Object(place, name, corners, is_difficult))
-    if not objects and root.find(".//bndbox") is not None:
-        raise DataError(f"{path}: it has a <bndbox>, but no <object> directly in <annotation>")
+    if not objects and any(one.tag.lower() == "bndbox" for one in root.iter()):
+        raise DataError(
+            f"{path}: it has a <bndbox>, but no <object> directly in <annotation>. Tags are in "
+            "lower case."
+        )
     return objects, _stated_size(root.findtext("size/height"), root.findtext("size/width"), path)
 
 
@@ -156,8 +168,9 @@ def _parse_xml(path: str) -> Element:
     parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
     parser.CharacterDataHandler = builder.data
     contents = read_bytes(path, _WHAT, MAX_BYTES, text=True)
+    contents = contents.removeprefix(BOM_UTF8).lstrip()  # nothing may precede an XML declaration
     try:
-        parser.Parse(contents.lstrip(), True)  # nothing may precede an XML declaration
+        parser.Parse(_PYTHONS_UTF8.sub(rb"\1utf-8", contents), True)
     except DataError:
         raise
     except (expat.ExpatError, LookupError, ValueError) as error:
@@ -196,12 +209,6 @@ def _from_json(path: str) -> _Contents:
 
 def _from_text(path: str) -> _Contents:
     objects = [] if _bytes_in(path) == 0 else list(_text_objects(path))
-    corners = [corner for one in objects for corner in one.corners]
-    if corners and max(corners) <= 1 and not all(corner.is_integer() for corner in corners):
-        raise DataError(
-            f"{objects[0].place}: the numbers are fractions, as in YOLO's files, but a line must "
-            f'be "{_TEXT_LINE}" in pixels'
-        )
     return objects, (None, None)
 
 
@@ -209,7 +216,9 @@ def _text_objects(path: str) -> Iterator[_Object]:
     for number, line in lists.lines_of(read_text(path, _WHAT, MAX_BYTES)):
         place = f"{path}:{number}"
         # Commas part the numbers only where nothing else does: one may be a decimal mark.
-        words = re.split(r"[\s;]+", line.strip(",;\t "), maxsplit=5)
+        words = re.split(r"[\s;]+", line.strip(",;\t "), maxsplit=_MOST_WORDS)
+        if len(words) > 5 and not re.search(r"\d", words[-5]):  # a name with spaces
+            words[:-4] = [" ".join(words[:-4])]
         if len(words) != 5:
             words = [word.strip() for word in line.strip(",;\t ").split(",", maxsplit=5)]
         if len(words) != 5:

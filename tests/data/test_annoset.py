@@ -95,6 +95,8 @@ def test_each_form_gives_the_same_record(convert, form, log):
         ("xml", XML.replace("size>", "other>")),
         ("xml", XML.replace("<width>16", "<width>").replace("<height>8", "<height>")),
         ("xml", '\n<?xml version="1.0" encoding="utf-8"?>\n' + XML),
+        ("xml", '\ufeff\n<?xml version="1.0"?>' + XML),
+        ("xml", "<?xml version='1.0' encoding='utf8'?>" + XML.replace(">ear<", ">Öhrchen<")),
         ("json", "\ufeff" + JSON.replace("18", "18.0").replace("16,", '"16",')),
         ("txt", "\ufeff# boxes\r\n\r\n" + TXT.replace(" ", "\t").replace("\n", " \r\n")),
         ("txt", TXT.replace(" ", ",")),
@@ -103,6 +105,32 @@ def test_each_form_gives_the_same_record(convert, form, log):
 )
 def test_annotations_as_people_save_them(convert, form, text):
     assert in_pixels(convert(form, text)) == PIXELS
+
+
+@pytest.mark.parametrize("name", ["big old cat ", '"big old cat"\t', "big old cat, "])
+def test_a_name_in_text_may_have_spaces(convert, name):
+    Path("map.txt").write_text(MAP.replace("cat", "big old cat"))
+    assert in_pixels(convert("txt", TXT.replace("\n1 ", f"\n{name}"))) == PIXELS
+
+
+BOX = "<xmin>0.1</xmin><ymin>0.1</ymin><xmax>0.5</xmax><ymax>0.5</ymax>"
+
+
+@pytest.mark.parametrize(
+    ("form", "text", "words"),
+    [
+        ("xml", f"<annotation><object><bndbox>{BOX}</bndbox></object></annotation>", "fractions"),
+        ("json", '{"annotation": [{"category_id": 18, "bbox": [0, 0, 0.5, 1]}]}', "fractions"),
+        ("txt", "1 0.5 0.5 1.000001 0.9", "fractions"),
+        ("xml", XML.replace("object>", "Object>").replace("bndbox>", "BndBox>"), "lower case"),
+    ],
+)
+def test_what_would_give_no_usable_box(convert, form, text, words):
+    assert words in convert(form, text)
+
+
+def test_some_annotation_file_must_exist(convert):
+    assert "none of its annotation files" in convert(listed="a b.jpg a b.xml\n")
 
 
 @pytest.mark.parametrize(
