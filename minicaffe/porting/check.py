@@ -120,6 +120,7 @@ def _check_solver(
         attempt(lambda p: snapshots.Snapshots(p, path).check([]))
 
     options = _with_weights(options, weights or nets.weight_files(param.weights), findings)
+    options = replace(options, needs_tables=param.eval_type == "detection")
     for source, phase, given in sources:
         try:
             if isinstance(source, str):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from minicaffe.blob import Blob
 from minicaffe.data import lists
-from minicaffe.errors import MinicaffeError, ShapeError, did_you_mean
+from minicaffe.errors import MinicaffeError, ShapeError, did_you_mean, shape_text
 from minicaffe.formats import files
 from minicaffe.formats.weights import StoredLayers
 from minicaffe.formats.windows import WINDOW_FIELDS, listed, window_options
@@ -27,8 +27,10 @@ from minicaffe.net.wiring import Wiring
 from minicaffe.porting.findings import Findings
 from minicaffe.proto.caffe_pb2 import TEST, LayerParameter, NetState, Phase
 from minicaffe.proto.definition import LayerDefinition, NetDefinition
+from minicaffe.solvers.average_precision import require_table
 
 Shapes = Mapping[str, Sequence[int]]
+Trained = dict[str, list[tuple[int, ...]]]  # each layer's parameters, if their shapes are known
 
 _ANY_SHAPE = (1, 3, 224, 224)
 _ANY_DEPTH, _MOST_AXES_GUESSED = 16, 6  # of a guess that must have other than four axes
@@ -40,13 +42,12 @@ class Options:
     shapes: Shapes = field(default_factory=dict)  # of tops, by name; "" is the first input
     run_python: bool = False
     for_solver: bool = False  # whose nets may learn what their weights lack
-    trained: set[str] | None = None  # for a solver's test net: the train net's layers
+    trained: Trained | None = None  # for a solver's test net
+    needs_tables: bool = False  # as outputs, under eval_type "detection"
 
 
-def check_net(
-    net: NetDefinition, state: NetState, options: Options, findings: Findings
-) -> set[str]:
-    """Add the findings on a net in `state`, and return the names of its layers."""
+def check_net(net: NetDefinition, state: NetState, options: Options, findings: Findings) -> Trained:
+    """Add the findings on a net in `state`, and return its layers."""
     sound = []
     for layer in net.layers:
         with findings.caught():
@@ -68,9 +69,12 @@ def check_net(
         walk.wiring.finish(net.param.force_backward)
         if state.phase != TEST and any(any(node.loss_weights) for node in walk.wiring.nodes):
             _check_backward(walk.wiring, findings.error if options.for_solver else findings.warn)
+        if options.needs_tables and state.phase == TEST:
+            _check_tables(walk, findings)
     is_deploy = state.phase == TEST and is_fed_by_script(layers) and not options.for_solver
     _check_weights(walk, net, is_deploy, findings)
-    return {layer.param.name for layer in layers}
+    shapes = _check_sharing(walk, findings)
+    return {layer.param.name: shapes.get(layer.param.name, []) for layer in layers}
 
 
 def _named(
@@ -215,6 +219,28 @@ def _check_backward(wiring: Wiring, report: Callable[[str], None]) -> None:
     for node in wiring.nodes:
         if node.layer.refuses_backward and any(node.propagate_down):
             report(f"{node.layer.definition.describe()}: {NO_BACKWARD}")
+
+
+def _check_tables(walk: _Walk, findings: Findings) -> None:
+    for name in walk.wiring.outputs:
+        if (blob := walk.wiring.by_name[name]) not in walk.guessed:
+            with findings.caught():
+                require_table(name, blob.shape)
+
+
+def _check_sharing(walk: _Walk, findings: Findings) -> Trained:
+    """A test net uses the train net's parameters. Return the shapes that are not guessed."""
+    nodes = [node for node in walk.wiring.nodes if walk.guessed.isdisjoint(node.bottom)]
+    sure, trained = {node.layer.name: node.layer for node in nodes}, walk.options.trained or {}
+    for name, layer in sure.items():
+        for index, (blob, theirs) in enumerate(zip(layer.blobs, trained.get(name, ()))):
+            if blob.shape != theirs:
+                findings.error(
+                    f"{layer.definition.describe()}: parameter {index} is "
+                    f"{shape_text(blob.shape)}, but in the train net it is {shape_text(theirs)}"
+                )
+                break
+    return {name: [blob.shape for blob in layer.blobs] for name, layer in sure.items()}
 
 
 def _check_softmaxes(layers: Sequence[LayerDefinition], findings: Findings) -> None:

@@ -147,6 +147,20 @@ def test_deploy_says_when_a_layer_needs_the_old_batch_size(cli, log):
     assert "try another --batch_size" in log.text
 
 
+def test_check_holds_a_test_net_against_its_solver(cli):
+    net = input_layer("x", (2, 3)) + PRODUCT
+    Path("train.prototxt").write_text(net)
+    Path("test.prototxt").write_text(net.replace("num_output: 4", "num_output: 21"))
+    Path("solver.prototxt").write_text(
+        """train_net: "train.prototxt" test_net: "test.prototxt" test_iter: 1 test_interval: 1
+           eval_type: "detection" lr_policy: "multistep" gamma: 0.1"""
+    )
+    printed = cli("check solver.prototxt", 1)
+    assert "is 21 x 3, but in the train net it is 4 x 3" in printed
+    assert "DetectionEvaluate" in printed
+    assert "lr_policy has no effect without a stepvalue" in printed
+
+
 def test_a_shape_for_a_net_without_inputs(cli):
     Path("net.prototxt").write_text(DATA + BODY)
     assert "has no Input layer" in cli("time --model net.prototxt --shape data=1,3,6,6", 1)
