@@ -2,7 +2,7 @@
 
 import re
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -48,12 +48,14 @@ def model_and_output(flags: Namespace) -> tuple[str, str | None]:
 
 
 def check_output(
-    output: str | None, *inputs: str | None, text: bool | None = None, weights: bool = False
+    output: str | None,
+    *inputs: str | None,
+    kind: Callable[[bytes], bool] = bool,
+    weights: bool = False,
 ) -> None:
     """Refuse an output that would replace an input, a snapshot, or a file of another kind.
 
-    `text` says whether the output is text; None leaves the kind unchecked. `weights` may
-    replace weights.
+    `kind` tells the output's own kind by a file's first bytes. `weights` may replace weights.
     """
     if not output or not Path(output).is_file():
         return
@@ -63,8 +65,22 @@ def check_output(
         head = stream.read(files.HEAD_BYTES)
         suffixes = Path(output).suffixes
         is_snapshot = ".solverstate" in suffixes or (".caffemodel" in suffixes and not weights)
-        if is_snapshot or (head and text is not None and files.is_text(head) != text):
+        if is_snapshot or (head and not kind(head)):
             raise UsageError(f"the output would replace {output}, which is another kind of file")
+
+
+def is_zip(head: bytes) -> bool:
+    return head.startswith(files.ZIP_START)
+
+
+def is_blob(head: bytes) -> bool:
+    """A BlobProto begins with the tag of `num`, `data` or `shape`."""
+    return head[0] in b"\x08\x2a\x3a" and not files.is_text(head)
+
+
+def is_net(head: bytes) -> bool:
+    """A binary NetParameter begins with the tag of `name`, `layers`, `input` or `layer`."""
+    return head[0] in b"\x0a\x12\x1a\xa2" and not files.is_text(head)
 
 
 def add_state_flags(parser: Parser) -> None:

@@ -35,8 +35,11 @@ def convert_npz(parser: Parser) -> None:
     add_shuffle_flags(parser)
     flags = parser.parse()
     pictures = arrays.read_npz(flags.npz, flags.data, arrays.IMAGE_NAMES, "images (--data)")
-    labels = None
-    if flags.label or len(arrays.npz_names(flags.npz)) > 1:
+    labels, names = None, arrays.npz_names(flags.npz)
+    usual = next(filter(names.__contains__, arrays.IMAGE_NAMES), flags.data)
+    if not flags.label and len(names) > 2 and flags.data not in (None, usual):
+        raise UsageError(f'the usual labels go with "{usual}"; name those of --data with --label')
+    if flags.label or len(names) > 1:
         labels = arrays.read_npz(flags.npz, flags.label, arrays.LABEL_NAMES, "labels (--label)")
     if pictures.ndim == 4 and flags.channels_last:
         pictures = pictures.transpose(0, 3, 1, 2)

@@ -18,7 +18,7 @@ def deploy(parser: Parser) -> None:
     model, output = common.model_and_output(flags)
     if flags.batch_size < 1:
         raise UsageError(f"--batch_size must be at least 1, but is {flags.batch_size}")
-    common.check_output(output, text=True)
+    common.check_output(output, kind=files.is_text)
     problems: list[Problem] = []
     net = prototxt.read_net(model, registry.declared_blocks(), problems)
     shapes = common.given_shapes(flags, input_names(net))

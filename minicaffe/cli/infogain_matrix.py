@@ -1,5 +1,8 @@
 """`minicaffe infogain_matrix`."""
 
+import re
+from argparse import ArgumentTypeError
+
 from minicaffe.cli import common
 from minicaffe.cli.parser import Parser
 from minicaffe.data import infogain
@@ -9,6 +12,8 @@ _MOST_CLASSES_LOGGED = 100
 
 
 def counts(text: str) -> list[float]:
+    if re.search(r"\d,\d", text) and re.search(r"\d\s+\d", text):
+        raise ArgumentTypeError("write the counts without a thousands separator")
     return [float(word) for word in text.replace(",", " ").split()]
 
 
@@ -28,7 +33,7 @@ def infogain_matrix(parser: Parser) -> None:
         default=infogain.MAX_WEIGHT,
     )
     flags = parser.parse()
-    common.check_output(flags.output, flags.labels, flags.costs, text=False)
+    common.check_output(flags.output, flags.labels, flags.costs, kind=common.is_blob)
     matrix = infogain.infogain_matrix(**vars(flags))
     for label, weight in enumerate(matrix.sum(1)[:_MOST_CLASSES_LOGGED]):
         logger.info("Weight of class %d: %g", label, weight)

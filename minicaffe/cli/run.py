@@ -67,7 +67,9 @@ def _parse(parser: Parser) -> Namespace:
     parser.flag("top", "print this many best classes (default with --labels: 5)", type=int)
     flags = parser.parse()
     inputs_named = [word.rpartition("=")[2] for word in flags.files]
-    common.check_output(flags.output, *flags.weights, *flags.files, *inputs_named, text=False)
+    common.check_output(
+        flags.output, *flags.weights, *flags.files, *inputs_named, kind=common.is_zip
+    )
     if flags.top is not None and flags.top < 1:
         raise UsageError(f"--top must be at least 1, but is {flags.top}")
     return flags

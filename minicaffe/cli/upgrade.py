@@ -3,7 +3,7 @@
 from google.protobuf import text_format
 from google.protobuf.message import DecodeError
 
-from minicaffe.cli.common import check_output
+from minicaffe.cli.common import check_output, is_net
 from minicaffe.cli.parser import Parser
 from minicaffe.errors import FileError
 from minicaffe.formats import files, prototxt
@@ -43,6 +43,8 @@ def _paths(parser: Parser, kind: str) -> tuple[str, str]:
     parser.add_argument("input", help=f"the old {kind}")
     parser.add_argument("output", help="the file to write")
     flags = parser.parse()
-    is_text = kind.endswith("prototxt")
-    check_output(flags.output, text=is_text, weights=not is_text)
+    if kind.endswith("prototxt"):
+        check_output(flags.output, kind=files.is_text)
+    else:
+        check_output(flags.output, kind=is_net, weights=True)
     return flags.input, flags.output

@@ -20,7 +20,12 @@ _ENDS_IN_NUMBER = re.compile(r"(^|[\s,;])[-+]?[\d.]+$")
 def read_labels(path: StrPath) -> np.ndarray:
     """Read a database, an HDF5, .npy or .npz file, a table, or a list of files or labels."""
     if os.path.isdir(path):
-        return records.read_labels(path)
+        if not (labels := records.read_labels(path)).any():  # which a record without one gives
+            raise DataError(
+                f"{path}: no record has a label but 0. From a database of label maps, or one that "
+                "convert_annoset made, give the labels as a list, .npy or HDF5 file instead."
+            )
+        return labels
     head = read_head(path, _WHAT)
     if head.startswith(NPY_START):
         return arrays.read_npy(path, _WHAT)

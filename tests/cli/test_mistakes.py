@@ -2,12 +2,15 @@
 
 import os
 import subprocess
+from argparse import ArgumentTypeError
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import minicaffe
+from minicaffe.cli.infogain_matrix import counts
+from minicaffe.data.databases import write_database
 from minicaffe.device import choice
 from tests.support.devices import device_for
 from tests.support.nets import input_layer
@@ -29,6 +32,10 @@ from tests.support.training import COMMAND, write_job
         ("export --model hinge --weights w.caffemodel --output w.caffemodel", "w.caffemodel"),
         ("export --model hinge --output a.solverstate.h5", "a.solverstate.h5"),
         ("export --model hinge --output data.npz", "data.npz"),
+        ("compute_image_mean db data.npz", "data.npz"),
+        ("infogain_matrix data.npz --counts 1,2", "data.npz"),
+        ("upgrade_net_proto_binary w.caffemodel data.npz", "data.npz"),
+        ("run --model hinge --output x.npy", "x.npy"),
     ],
 )
 def test_an_output_replaces_no_file_of_another_kind(cli, line, victim):
@@ -107,3 +114,26 @@ def test_caffes_other_flags_are_taken(here):
     log = Path("caffe.INFO").read_text()
     assert "--model has no effect on train" in log
     assert log.endswith("Optimization Done.\n")
+
+
+def test_an_output_replaces_one_of_its_own_kind(cli):
+    write_database("db", np.ones((2, 3)))
+    minicaffe.Net("hinge").save("w.caffemodel")
+    for line in (
+        "compute_image_mean db mean",
+        "infogain_matrix H --counts 1,2",
+        "run --model hinge --output results",
+        "upgrade_net_proto_binary w.caffemodel new.caffemodel",
+        "export --model hinge --output new.npz",
+    ):
+        cli(line)
+        assert "would replace" not in cli(line)
+
+
+def test_labels_that_are_not_the_ones_meant(cli):
+    write_database("db", np.ones((2, 3)))
+    assert "no record has a label" in cli("infogain_matrix H --labels db", 1)
+    np.savez("both.npz", x=np.ones((2, 3)), y=[0, 0], x_test=np.ones((2, 3)), y_test=[1, 2])
+    assert "--label" in cli("convert_npz both.npz test_db --data x_test", 1)
+    with pytest.raises(ArgumentTypeError, match="thousands"):
+        counts("1,200 350")
