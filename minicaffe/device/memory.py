@@ -248,7 +248,7 @@ class Memory:
 
     def _leave_device(self) -> None:
         if self._device is not None and self._device.shares_memory:
-            self._device.finish()  # queued kernels point into the host array
+            self._device.outwait()  # queued kernels point into the host array
         self.on_device = self._device = self._upload = None
         Memory.changes += self.is_taped
         self.cache.clear()

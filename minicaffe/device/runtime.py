@@ -211,9 +211,17 @@ class Device:
     def finish(self) -> None:
         """Wait until the queue is empty."""
         if self.busy:
-            self.busy, self._unflushed = False, 0
             self.queue.finish()
+            self.busy, self._unflushed = False, 0
             self.counts["waits"] += 1
+
+    def outwait(self) -> None:
+        """Wait for what is queued so far, and note nothing.
+
+        This is for finalisers, which run in any thread and between any two launches.
+        """
+        if self.busy:
+            self.queue.finish()
 
     def raise_fault(self) -> None:
         """Raise the error that a kernel recorded, if one did, and clear the record."""
