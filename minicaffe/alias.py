@@ -29,5 +29,5 @@ def install_unless_taken() -> None:
 
 
 def _forget_caffe() -> None:
-    for name in [name for name in sys.modules if name.partition(".")[0] == "caffe"]:
+    for name in [name for name in list(sys.modules) if name.partition(".")[0] == "caffe"]:
         del sys.modules[name]

@@ -1,7 +1,7 @@
 """The border between scripts and the device. Threads take turns, and held arrays stay current.
 
-Ctrl-C can strike between any two statements here, and a notebook then carries on. So nothing is
-counted: a call is nested only if the frame that opened the outermost one is still on the stack.
+Ctrl-C can strike between any two statements here, and a notebook then carries on. So the turn is no
+lock or count that must be given back: it lapses when the frame that took it has ended.
 """
 
 import contextlib
@@ -9,18 +9,18 @@ import os
 import sys
 import threading
 from collections.abc import Callable
+from queue import Empty, SimpleQueue
 from types import FrameType
 
 from minicaffe.device import choice, shortage
 from minicaffe.device.memory import renew_leases
 
+_PATIENCE_SECONDS = 0.1  # after which a waiting thread looks whether the turn has lapsed
 
-class _Thread(threading.local):
-    opener: FrameType | None = None  # of its outermost call
-
-
-_thread = _Thread()
-_turn = threading.RLock()
+# Threads, each with the frame of its outermost call. The first has the turn, and any other is about
+# to withdraw. Each change of a list is atomic, so this needs no lock.
+_claims: list[tuple[int, FrameType]] = []
+_given_up: SimpleQueue[None] = SimpleQueue()
 
 
 class _Call:
@@ -28,17 +28,17 @@ class _Call:
         self._conclude = conclude
 
     def __enter__(self) -> None:
-        caller = sys._getframe(1)
-        self._is_nested = _is_within_a_call(caller)
+        self._is_nested = _own_frame() is not None
         if not self._is_nested:
-            _turn.acquire()
-            _thread.opener = caller
+            _take_turn(sys._getframe(1))
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if self._is_nested:
             return
         try:
             if error is not None:
+                if not _own_frame():  # it was interrupted on its way back from a script's code
+                    _take_turn(sys._getframe(1))
                 _relieve_and(self._conclude, error)
                 return
             try:
@@ -47,7 +47,6 @@ class _Call:
                 _relieve_and(self._conclude, late)
                 raise
         finally:
-            shortage.suspect(None)
             _give_up_turn()
 
 
@@ -69,34 +68,54 @@ class user_code:
     """Wrap a call back into a script, such as a hook or a Python layer, within a public call."""
 
     def __enter__(self) -> None:
-        self._opener = _thread.opener if _is_within_a_call(sys._getframe(1)) else None
-        with _turn:
+        self._frame = _own_frame()
+        with turn():
             _hand_over()
             self._suspect = shortage.suspect(None)  # the script answers for itself
         _give_up_turn()
 
     def __exit__(self, *_: object) -> None:
-        if self._opener:
-            _turn.acquire()
-            _thread.opener = self._opener
+        if self._frame:
+            _take_turn(self._frame)
             shortage.suspect(self._suspect)
 
 
-def _is_within_a_call(frame: FrameType | None) -> bool:
-    opener = _thread.opener
-    while opener and frame and frame is not opener:
-        frame = frame.f_back
-    return bool(opener and frame)
+def _own_frame() -> FrameType | None:
+    """Return the frame of the call that this thread is within, if it has the turn."""
+    for thread, frame in _claims[:1]:
+        if thread == threading.get_ident() and _is_running(frame):
+            return frame
+    return None
+
+
+def _is_running(frame: FrameType) -> bool:
+    try:
+        frame.clear()  # which Python refuses until the frame has ended
+    except RuntimeError:
+        return True
+    return False
+
+
+def _take_turn(frame: FrameType) -> None:
+    own = threading.get_ident(), frame
+    while True:
+        _claims.append(own)
+        if (first := _claims[0]) == own:
+            return
+        _claims.remove(own)
+        with contextlib.suppress(Empty, ValueError):  # another thread may remove it first
+            if _is_running(first[1]):
+                _given_up.get(timeout=_PATIENCE_SECONDS)
+            else:
+                _claims.remove(first)
 
 
 def _give_up_turn() -> None:
-    """Release it as often as it is held, which an interrupt may have made twice, or not at all."""
-    _thread.opener = None
-    try:
-        while True:
-            _turn.release()
-    except RuntimeError:
-        pass
+    if frame := _own_frame():
+        shortage.suspect(None)
+        _claims.remove((threading.get_ident(), frame))
+        if _given_up.empty():
+            _given_up.put(None)
 
 
 def _relieve_and(conclude: Callable[[], None], error: BaseException) -> None:
@@ -115,8 +134,9 @@ def _hand_over() -> None:
 
 
 def _after_fork() -> None:
-    global _turn
-    _turn = threading.RLock()  # the thread that held the turn may not exist here
+    """The thread that had the turn may not exist here."""
+    global _claims, _given_up
+    _claims, _given_up = [], SimpleQueue()
 
 
 if hasattr(os, "register_at_fork"):

@@ -1,10 +1,10 @@
-"""Ctrl-C at each line of the border between scripts and the device, as a notebook survives it."""
+"""What can strike between any two lines: Ctrl-C, which a notebook survives, and finalisers."""
 
 import itertools
 import sys
 import threading
 
-from minicaffe.device import calls
+from minicaffe.device import Memory, calls, current, public_call
 from tests.support.nets import convolution, input_layer, make_net
 
 NET = input_layer("x", (1, 8, 3, 3)) + convolution("x", "y", "num_output: 2 kernel_size: 3")
@@ -40,10 +40,23 @@ def test_held_arrays_stay_live_and_other_threads_get_their_turn():
     for step in itertools.count():
         if not (_kept := interrupt(hooked.forward, step)):
             break
-        for value in (1, 1, 1, 2):
-            weights[...] = value
-            assert round(net.forward()["y"].flat[0]) == 72 * value
         (other := threading.Thread(target=net.forward, daemon=True)).start()
         other.join(60)
         assert not other.is_alive()
+        for value in (1, 1, 1, 2):
+            weights[...] = value
+            assert round(net.forward()["y"].flat[0]) == 72 * value
     assert step > 20
+
+
+def test_a_net_that_is_freed_in_mid_pass_leaves_the_device_busy():
+    """Else that pass, in this thread or another, would read its results without waiting."""
+    net = make_net(NET)
+    net.forward()
+    memory = Memory()
+    memory.reserve(8)
+    memory.buffer(current(), write=True)
+    with public_call():
+        net.engine.forward()
+        del memory
+        assert current().busy
