@@ -16,6 +16,8 @@ from minicaffe.layers.data.input import shapeless_tops
 from minicaffe.layers.linear import Linear
 from minicaffe.layers.recurrent import Recurrent
 from minicaffe.layers.registry import class_of
+from minicaffe.layers.scale import Scale
+from minicaffe.layers.shapes.gather import Embed
 from minicaffe.net.wiring import Wiring, wire
 from minicaffe.porting.heads import head_type, heads_for, predictions_of
 from minicaffe.porting.margins import without_margins
@@ -81,8 +83,13 @@ def _for_use(net: NetDefinition, state: NetState) -> list[LayerDefinition]:
     training = NetState(phase=TRAIN, level=state.level, stage=state.stage)
     test, train = ([one for one in net.layers if is_included(one, s)] for s in (state, training))
     if not data_layers(test):
-        own = {name for one in test for name in one.param.top if name not in one.param.bottom}
-        wanted = {*map(id, test), *(id(one) for one in train if own.isdisjoint(one.param.top))}
+        made = {name for one in test for name in one.param.top if name not in one.param.bottom}
+        redone = {name for one in test if not is_included(one, training) for name in one.param.top}
+        wanted = set(map(id, test))
+        for one in train:
+            tops = set(one.param.top)
+            if not (tops & made or tops & redone & set(one.param.bottom)):
+                wanted.add(id(one))
         test = [one for one in net.layers if id(one) in wanted]
     made = {name for layer in test for name in layer.param.top}
     losses = [one for one in train if _is_loss(one) and made.intersection(one.param.bottom[:1])]
@@ -116,8 +123,13 @@ def _prediction_first(judge: LayerDefinition, layers: Sequence[LayerDefinition])
 
 
 def _is_learned(blobs: Sequence[str], layers: Sequence[LayerDefinition]) -> bool:
-    kinds = (class_of(layer.param) for layer in _makers(set(blobs), layers))
-    return any(issubclass(kind, Linear | Recurrent) for kind in kinds)
+    makers = (layer.param for layer in _makers(set(blobs), layers))
+    return any(
+        any(spec.lr_mult for spec in param.param)
+        if param.param
+        else issubclass(class_of(param), Linear | Recurrent | Embed | Scale)
+        for param in makers
+    )
 
 
 def _predictions(layers: Sequence[LayerDefinition]) -> set[str]:
@@ -184,7 +196,9 @@ def _warn_unless_shapes_fit(net: NetDefinition) -> None:
             with warnings_sent_to(lambda warning: None):
                 wire(deepcopy(net), NetState())
         except ShapeError as error:
-            logger.warning("The deploy net will not load; try another --batch_size. %s", error)
+            logger.warning(
+                "The deploy net will not load; try another --batch_size or --shape. %s", error
+            )
 
 
 def _shape_of(name: str, source: LayerDefinition) -> Sequence[int]:

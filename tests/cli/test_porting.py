@@ -135,6 +135,19 @@ def test_deploy_keeps_the_test_layers_when_only_training_has_data(cli):
     assert kept_by_deploy(cli, layers, TRAIN_ONLY) == ["x", "fc", "calm", "prob"]
 
 
+def test_deploy_takes_one_of_two_phases_layers_that_work_in_place(cli):
+    layers = layer("BatchNorm", "x", "x", TRAIN_ONLY, "learning")
+    layers += layer("BatchNorm", "x", "x", "include { phase: TEST }", "stored") + PRODUCT
+    layers += layer("EuclideanLoss", "fc label", "loss")
+    assert kept_by_deploy(cli, layers, TRAIN_ONLY) == ["x", "stored", "fc"]
+
+
+def test_deploy_takes_a_frozen_branch_for_the_target(cli):
+    frozen = "param { lr_mult: 0 } inner_product_param { num_output: 4 bias_term: false }"
+    layers = layer("InnerProduct", "label", "target", frozen) + layer("Scale", "x", "y")
+    assert kept_by_deploy(cli, layers + layer("EuclideanLoss", "target y", "loss")) == ["x", "y"]
+
+
 def test_deploy_gives_a_head_a_free_name(cli):
     layers = layer("TanH", "x", "prob") + layer("TanH", "prob", "prob_prob")
     names = kept_by_deploy(cli, layers + layer("SoftmaxWithLoss", "prob label", "loss"))
