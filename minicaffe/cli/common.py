@@ -63,8 +63,8 @@ def check_output(
         raise UsageError(f"the output would replace the input {output}")
     with suppress(OSError), Path(output).open("rb") as stream:
         head = stream.read(files.HEAD_BYTES)
-        suffixes = Path(output).suffixes
-        is_snapshot = ".solverstate" in suffixes or (".caffemodel" in suffixes and not weights)
+        suffix = Path(output.removesuffix(".h5")).suffix
+        is_snapshot = suffix == ".solverstate" or (suffix == ".caffemodel" and not weights)
         if is_snapshot or (head and not kind(head)):
             raise UsageError(f"the output would replace {output}, which is another kind of file")
 

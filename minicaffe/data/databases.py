@@ -90,7 +90,8 @@ class _Lmdb(Database):
 
     def _written_to(self) -> FileError:
         return FileError(
-            f"{self.path}: another process is writing to the database. Wait for it, or read a copy."
+            f"{self.path}: another process has written to the database while a net had it open. "
+            "Let that finish, drop the nets that read it, and make new ones."
         )
 
     def commit(self, records: list[Record]) -> None:

@@ -116,7 +116,8 @@ def atomic_path(path: StrPath) -> Iterator[Path]:
             raise FileError(f"cannot write {path}: the folder {given.parent} does not exist")
         if target.exists() and not target.is_file():
             raise FileError(f"cannot write {path}: it is a folder or a device, not a file")
-        if target.exists() and not os.access(target, os.W_OK):  # which a rename would not mind
+        # A rename would not mind the mode, and `access` lets root write anything.
+        if target.exists() and not (os.access(target, os.W_OK) and target.stat().st_mode & 0o222):
             raise FileError(f"cannot write {path}: it is write-protected")
         yield temporary
         with temporary.open("rb+") as stream:

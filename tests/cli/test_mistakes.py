@@ -125,6 +125,7 @@ def test_an_output_replaces_one_of_its_own_kind(cli):
         "run --model hinge --output results",
         "upgrade_net_proto_binary w.caffemodel new.caffemodel",
         "export --model hinge --output new.npz",
+        "run --model hinge --output w.caffemodel.npz",
     ):
         cli(line)
         assert "would replace" not in cli(line)

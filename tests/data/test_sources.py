@@ -199,6 +199,8 @@ def test_hdf5_outputs_do_not_write_over_each_other():
     with pytest.raises(FileError, match="rows of another HDF5Output"):
         second.forward()
     assert written() == [[1, 2], [3, 4]]
+    Path("out.h5").rename("first.h5")
+    second.forward()
     output_net().forward(x=[[5], [6]], y=[[7], [8]])
     with pytest.raises(FileError, match="rows of another HDF5Output"):
         first.forward()
@@ -240,7 +242,7 @@ def test_a_database_that_another_process_writes_to(commits, size):
     with open_database("db") as database:
         next(records := database.records())
         subprocess.run([sys.executable, "-c", writer], check=True)
-        with pytest.raises(FileError, match="another process is writing"):
+        with pytest.raises(FileError, match="another process has written"):
             list(records), list(database.records())
 
 

@@ -104,10 +104,9 @@ def test_writing_keeps_links_and_permissions(tmp_path):
     assert (real.read_text(), real.stat().st_mode & 0o777) == ("new", 0o600)
 
 
-def test_a_write_protected_file_is_kept(tmp_path, monkeypatch):
+def test_a_write_protected_file_is_kept(tmp_path):
     write_text(path := tmp_path / "best", "old")
     path.chmod(0o444)
-    monkeypatch.setattr(os, "access", lambda name, _: name.stat().st_mode & 0o200)  # also as root
     with pytest.raises(FileError, match="write-protected"):
         write_text(path, "new")
     assert path.read_text() == "old"

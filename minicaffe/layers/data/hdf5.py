@@ -59,7 +59,8 @@ class HDF5Output(HostLayer):
 
     def compute(self, *bottoms: np.ndarray) -> Arrays:
         if not ranks.solver_rank():  # ranks would overwrite each other's file
-            if _last_writes.get(self._file) is not self._last_write:
+            is_anothers = _last_writes.get(self._file) is not self._last_write
+            if is_anothers and Path(self._file).exists():
                 raise FileError(
                     f"cannot write {self.path}: it holds the rows of another HDF5Output. Give "
                     "each its own file_name. If a solver's train and test nets both have this "
