@@ -29,11 +29,11 @@ def export(parser: Parser) -> int:
     suffix = Path(flags.output).suffix.lower()
     if suffix not in (".onnx", ".py", *_WEIGHT_SUFFIXES):
         raise UsageError(f"--output must end in .onnx, .py, {', '.join(_WEIGHT_SUFFIXES)}")
-    if suffix in _WEIGHT_SUFFIXES and (flags.verify or flags.dynamic_batch):
+    is_weights = suffix in _WEIGHT_SUFFIXES
+    if is_weights and (flags.verify or flags.dynamic_batch):
         raise UsageError("--verify and --dynamic_batch are for an .onnx or .py output")
-    inputs = (flags.model, *flags.weights)
-    common.check_output(flags.output, *inputs, weights=suffix in _WEIGHT_SUFFIXES)
-    if suffix in _WEIGHT_SUFFIXES:
+    common.check_output(flags.output, flags.model, *flags.weights, weights=is_weights)
+    if is_weights:
         _require_no_dataset(Path(flags.output))
     set_random_seed(0)
     definition = nets.read_model(flags)
@@ -41,7 +41,7 @@ def export(parser: Parser) -> int:
         nets.do_without_datasets(flags, definition)
     net = nets.load_model(flags, definition)
     nets.require_trained(flags, net)
-    if suffix in _WEIGHT_SUFFIXES:
+    if is_weights:
         net.save(flags.output)
         return 0
     if flags.verify:

@@ -6,7 +6,7 @@ import os
 import shutil
 import threading
 import uuid
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -74,16 +74,15 @@ class _Lmdb(Database):
     def cursor(self, start: bytes) -> Iterator[Iterator[Record]]:
         try:
             with self.handle.begin() as transaction, transaction.cursor() as cursor:
-                records = cursor.iternext() if cursor.set_range(start) else ()
+                records = cursor.iternext() if cursor.set_range(start) else iter(())
                 yield self._while_intact(records, transaction.id())
         except lmdb.MapResizedError:
             raise self._written_to() from None
 
-    def _while_intact(self, records: Iterable[Record], version: int) -> Iterator[Record]:
+    def _while_intact(self, records: Iterator[Record], version: int) -> Iterator[Record]:
         """A writer does not know of us, so its third commit may reuse the pages that we read."""
-        remaining = iter(records)
         while self.handle.info()["last_txnid"] <= version + 1:
-            if (record := next(remaining, None)) is None:
+            if (record := next(records, None)) is None:
                 return
             yield record
         raise self._written_to()

@@ -1,6 +1,6 @@
 """Turns a net for training into one for use: inputs for data, predictions for losses."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
@@ -83,17 +83,25 @@ def _for_use(net: NetDefinition, state: NetState) -> list[LayerDefinition]:
     training = NetState(phase=TRAIN, level=state.level, stage=state.stage)
     test, train = ([one for one in net.layers if is_included(one, s)] for s in (state, training))
     if not data_layers(test):
-        made = {name for one in test for name in one.param.top if name not in one.param.bottom}
-        redone = {name for one in test if not is_included(one, training) for name in one.param.top}
-        wanted = set(map(id, test))
-        for one in train:
-            tops = set(one.param.top)
-            if not (tops & made or tops & redone & set(one.param.bottom)):
-                wanted.add(id(one))
+        wanted = {id(one) for one in (*test, *_gap_fillers(test, train, training))}
         test = [one for one in net.layers if id(one) in wanted]
     made = {name for layer in test for name in layer.param.top}
     losses = [one for one in train if _is_loss(one) and made.intersection(one.param.bottom[:1])]
     return test + [loss for loss in losses if loss not in test]
+
+
+def _gap_fillers(
+    test: Sequence[LayerDefinition], train: Sequence[LayerDefinition], training: NetState
+) -> Iterator[LayerDefinition]:
+    """Yield the TRAIN layers whose work no TEST layer does, be it in place or into a new blob."""
+    made = {name for one in test for name in one.param.top if name not in one.param.bottom}
+    by_test_alone = {
+        name for one in test if not is_included(one, training) for name in one.param.top
+    }
+    for one in train:
+        in_place = set(one.param.top) & set(one.param.bottom)
+        if made.isdisjoint(one.param.top) and by_test_alone.isdisjoint(in_place):
+            yield one
 
 
 def _is_loss(layer: LayerDefinition) -> bool:
@@ -123,13 +131,13 @@ def _prediction_first(judge: LayerDefinition, layers: Sequence[LayerDefinition])
 
 
 def _is_learned(blobs: Sequence[str], layers: Sequence[LayerDefinition]) -> bool:
-    makers = (layer.param for layer in _makers(set(blobs), layers))
-    return any(
-        any(spec.lr_mult for spec in param.param)
-        if param.param
-        else issubclass(class_of(param), Linear | Recurrent | Embed | Scale)
-        for param in makers
-    )
+    return any(_learns(layer.param) for layer in _makers(set(blobs), layers))
+
+
+def _learns(param: LayerParameter) -> bool:
+    if param.param:
+        return any(spec.lr_mult for spec in param.param)
+    return issubclass(class_of(param), Linear | Recurrent | Embed | Scale)
 
 
 def _predictions(layers: Sequence[LayerDefinition]) -> set[str]:
@@ -191,14 +199,15 @@ def _warn_unless_shapes_fit(net: NetDefinition) -> None:
     """A layer may count on the batch size of training, as a Slice into triplets does."""
     if any(layer.param.type == "Python" for layer in net.layers):  # whose code is not ours to run
         return
-    with suppress(MinicaffeError):  # `check` reports the other faults
-        try:
-            with warnings_sent_to(lambda warning: None):
-                wire(deepcopy(net), NetState())
-        except ShapeError as error:
-            logger.warning(
-                "The deploy net will not load; try another --batch_size or --shape. %s", error
-            )
+    try:
+        with warnings_sent_to(lambda warning: None):
+            wire(deepcopy(net), NetState())
+    except ShapeError as error:
+        logger.warning(
+            "The deploy net will not load; try another --batch_size or --shape. %s", error
+        )
+    except MinicaffeError:
+        pass  # `check` reports the other faults
 
 
 def _shape_of(name: str, source: LayerDefinition) -> Sequence[int]:

@@ -75,6 +75,6 @@ def unused_options(param: SolverParameter) -> Iterator[tuple[str, str]]:
     for field, _ in param.ListFields():
         if policy not in _POLICIES_OPTIONS.get(field.name, [policy]):
             yield field.name, f'under lr_policy "{policy}"'
-    for name, its_policy in (("stepvalue", "multistep"), ("plateau_winsize", "plateau")):
-        if policy == its_policy and not getattr(param, name):
+    for name in ("stepvalue", "plateau_winsize"):
+        if policy in _POLICIES_OPTIONS[name] and not getattr(param, name):
             yield "lr_policy", f"without a {name}"

@@ -80,8 +80,11 @@ def _other_sizes(source: Source, axes: Sequence[Axis]) -> list[Source]:
     windows = [n for n in source.nodes if "Pool" in n.type or "auto_pad" in n.attributes]
     longest = max((s for node in windows for s in node.attributes.get("strides", ())), default=1)
     steps = (1, -1, *range(2, min(longest - 1, _U_NET_STEP)), _U_NET_STEP)
-    wider = source.grown([one for one in axes if one[1] == axes[-1][1]], _U_NET_STEP)
-    return [*(source.grown(axes, step) for step in steps), wider]
+    others = [source.grown(axes, step) for step in steps]
+    last = [one for one in axes if one[1] == axes[-1][1]]
+    if len(last) < len(axes):  # then the proportions can change too
+        others.append(source.grown(last, _U_NET_STEP))
+    return others
 
 
 def _is_alike(builder: Builder, others: Sequence[Source]) -> bool:
